@@ -1,0 +1,1 @@
+"""Treeforge beside its peers."""

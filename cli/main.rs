@@ -1,0 +1,3 @@
+//! The `treeforge` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Compile decision trees and ensembles to dependency-free Rust or C, from build.rs.

@@ -1,0 +1,91 @@
+//! The reference interpreter: the plain statement of what a model predicts.
+
+use crate::{Combine, Model, Target, Tree};
+
+impl Model {
+    /// The value of each target or, for a classifier, the probability of each class of each target.
+    ///
+    /// `row` holds one number for each feature: a category is its code, and NaN is missing.
+    ///
+    /// # Panics
+    /// This and the other predicting methods panic if `row` has another length.
+    pub fn predict(&self, row: &[f64]) -> Vec<f64> {
+        let mut outputs = Vec::with_capacity(self.n_outputs());
+        self.link_scores(&mut self.predict_raw(row), &mut outputs);
+        outputs
+    }
+
+    /// The index of each target's predicted class; zero for a regression target.
+    pub fn predict_classes(&self, row: &[f64]) -> Vec<usize> {
+        self.classes_of(&self.predict_raw(row)).collect()
+    }
+
+    /// The raw scores, before the link.
+    pub fn predict_raw(&self, row: &[f64]) -> Vec<f64> {
+        assert_eq!(row.len(), self.features.len(), "one input for each feature");
+        let mut scores = self.base_scores.clone();
+        for tree in &self.trees {
+            self.add_node(tree, self.leaf(tree, row), &mut scores);
+        }
+        self.average_if(Combine::Mean, &mut scores);
+        scores
+    }
+
+    /// The nodes that a row visits in one of this model's trees, from the root to a leaf.
+    pub fn path(&self, tree: &Tree, row: &[f64]) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(0), move |&node| {
+            let split = tree.nodes()[node].split.as_ref()?;
+            let x = self.input_precision.round(row[split.feature]);
+            Some(tree.child(node, split.side(&self.features[split.feature], x)))
+        })
+    }
+
+    /// The leaf that a row reaches in one of this model's trees.
+    pub fn leaf(&self, tree: &Tree, row: &[f64]) -> usize {
+        self.path(tree, row).last().unwrap_or(0)
+    }
+
+    /// Appends to `outputs` the values or probabilities for these raw scores, which it overwrites.
+    pub fn link_scores(&self, scores: &mut [f64], outputs: &mut Vec<f64>) {
+        self.average_if(Combine::MeanInLink, scores);
+        self.link.apply(scores, self.score_precision);
+        for (target, range) in self.target_scores() {
+            if target.cutoff.is_some() {
+                outputs.push(self.score_precision.round(1.0 - scores[range.start]));
+            }
+            outputs.extend_from_slice(&scores[range]);
+        }
+    }
+
+    /// The index of each target's class, given the raw scores.
+    pub fn classes_of(&self, scores: &[f64]) -> impl Iterator<Item = usize> {
+        self.target_scores().map(|(target, range)| target.class_of(&scores[range]))
+    }
+
+    #[inline]
+    pub(crate) fn add_node(&self, tree: &Tree, node: usize, scores: &mut [f64]) {
+        let scores = &mut scores[tree.scores()];
+        for (position, entry) in tree.entries(node) {
+            scores[position] = self.score_precision.round(scores[position] + entry);
+        }
+    }
+
+    pub(crate) fn average_if(&self, combine: Combine, scores: &mut [f64]) {
+        if self.combine == combine {
+            let rounds = self.score_precision.round(self.n_rounds() as f64);
+            scores.iter_mut().for_each(|sum| *sum = self.score_precision.round(*sum / rounds));
+        }
+    }
+}
+
+impl Target {
+    /// The index of the class that this target's raw scores give.
+    pub fn class_of(&self, scores: &[f64]) -> usize {
+        match self.cutoff {
+            Some(cutoff) => usize::from(scores[0] >= cutoff),
+            None => {
+                (1..scores.len()).fold(0, |best, k| if scores[k] > scores[best] { k } else { best })
+            }
+        }
+    }
+}

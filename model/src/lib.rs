@@ -1,0 +1,50 @@
+//! Treeforge's model format, reference interpreter and importers.
+//!
+//! A [`Model`] is one tree, a forest or a boosted ensemble. Its interpreter defines the answer
+//! that all generated code must give.
+//!
+//! ```
+//! use treeforge_model::{Feature, Model, ModelParts, Node, Side, Split, Target, TreeBuilder};
+//!
+//! let mut tree = TreeBuilder::new(0..1);
+//! tree.push(Node::split(Split::at_most(0, 2.5, Side::Right)), &[5.0]);
+//! tree.push(Node::leaf(), &[1.0]);
+//! tree.push(Node::leaf(), &[9.0]);
+//!
+//! let features = vec![Feature::numeric("size")];
+//! let targets = vec![Target::regression("price")];
+//! let model = Model::new(ModelParts::new(features, targets, vec![tree.finish()?]))?;
+//!
+//! assert_eq!(model.predict(&[2.0]), [1.0]);
+//! assert_eq!(model.predict(&[f64::NAN]), [9.0]);
+//! assert_eq!(Model::from_bytes(model.to_json().as_bytes())?, model);
+//! # Ok::<(), treeforge_model::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod error;
+mod feature;
+mod format;
+mod import;
+mod importance;
+mod interpret;
+pub mod limits;
+mod link;
+mod model;
+#[cfg(feature = "save")]
+mod save;
+mod training;
+mod tree;
+mod validate;
+mod values;
+
+pub use error::Error;
+pub use feature::{Codes, Feature, Kind};
+pub use import::{Imported, Importer};
+pub use link::Link;
+pub use model::{Combine, Model, ModelParts, Precision, Target};
+#[cfg(feature = "save")]
+pub use save::replace_file;
+pub use training::{PruningStep, Training};
+pub use tree::{Node, Side, Split, Test, Tree, TreeBuilder, ZERO_BAND};

@@ -1,0 +1,54 @@
+//! Link functions: from raw scores to predictions.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Precision;
+
+/// What turns raw scores into values or probabilities.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Link {
+    /// `m` itself.
+    #[default]
+    Identity,
+    /// `1 / (1 + exp(-scale * m))`, for each score on its own.
+    Sigmoid {
+        /// The slope.
+        scale: f64,
+    },
+    /// `exp(m - max)`, divided by the sum of those over all scores.
+    Softmax,
+    /// `exp(m)`.
+    Exp,
+    /// `ln(1 + exp(m))`.
+    Softplus,
+    /// `m * |m|`.
+    SignedSquare,
+    /// 1 when `m > 0`, else 0.
+    Step,
+    /// The scores in ascending order, so that quantiles do not cross.
+    Sorted,
+}
+
+impl Link {
+    /// Applies the link in place, rounding every step to `precision` as the source libraries do.
+    pub(crate) fn apply(self, scores: &mut [f64], precision: Precision) {
+        let round = |x| precision.round(x);
+        let mut each = |f: &dyn Fn(f64) -> f64| scores.iter_mut().for_each(|m| *m = round(f(*m)));
+        match self {
+            Self::Identity => {}
+            Self::Sigmoid { scale } => each(&|m| 1.0 / round(1.0 + round(round(-scale * m).exp()))),
+            Self::Exp => each(&f64::exp),
+            Self::Softplus => each(&|m| m.max(0.0) + (-m.abs()).exp().ln_1p()),
+            Self::SignedSquare => each(&|m| m * m.abs()),
+            Self::Step => each(&|m| f64::from(m > 0.0)),
+            Self::Sorted => scores.sort_by(f64::total_cmp),
+            Self::Softmax => {
+                let max = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+                scores.iter_mut().for_each(|m| *m = round(round(*m - max).exp()));
+                let total = round(scores.iter().sum());
+                scores.iter_mut().for_each(|m| *m = round(*m / total));
+            }
+        }
+    }
+}

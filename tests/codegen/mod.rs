@@ -1,0 +1,1 @@
+//! Generated Rust and C against the interpreter.

@@ -1,0 +1,1 @@
+//! The macro, build scripts and the example projects.

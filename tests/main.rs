@@ -1,0 +1,7 @@
+//! End-to-end tests: they run the command, then compile and run what it generates.
+
+mod cli;
+mod codegen;
+mod embedding;
+mod imports;
+mod views;

@@ -1,0 +1,1 @@
+//! Simple models that a tree should beat.
