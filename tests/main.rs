@@ -4,4 +4,5 @@ mod cli;
 mod codegen;
 mod embedding;
 mod imports;
+mod support;
 mod views;
