@@ -1,0 +1,42 @@
+//! Arguments that name something to read. `-` is stdin.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use treeforge_model::{Importer, Model};
+
+use crate::terminal;
+
+/// Whether a path stands for stdin or stdout.
+pub(crate) fn is_standard_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+// The `MODEL` argument, to be flattened into a command's arguments.
+#[derive(clap::Args)]
+pub(crate) struct ModelArg {
+    /// A Treeforge, XGBoost or LightGBM model, or one exported from scikit-learn; - reads stdin
+    #[arg(id = "model", value_name = "MODEL")]
+    pub(crate) path: PathBuf,
+}
+
+impl ModelArg {
+    /// Reads the model, and prints the importer's notes.
+    pub(crate) fn load(&self) -> Result<Model> {
+        load_model(&self.path, Importer::new())
+    }
+}
+
+/// Reads a model from a file or stdin, and prints the importer's notes.
+pub(crate) fn load_model(path: &Path, importer: Importer) -> Result<Model> {
+    let imported = if is_standard_stream(path) {
+        let mut bytes = Vec::new();
+        io::stdin().read_to_end(&mut bytes).context("stdin")?;
+        importer.read(&bytes).context("stdin")?
+    } else {
+        importer.load(path)?
+    };
+    imported.notes.iter().for_each(terminal::note);
+    Ok(imported.model)
+}

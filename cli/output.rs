@@ -1,0 +1,77 @@
+//! Where results go: stdout, or a file that is replaced only once the whole result is written.
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use same_file::Handle;
+use treeforge_model::{Model, replace_file};
+
+use crate::input::is_standard_stream;
+
+/// A place to write that is known not to be one of the run's inputs.
+pub(crate) struct Output {
+    file: Option<PathBuf>,
+}
+
+impl Output {
+    /// Standard output.
+    pub(crate) const STDOUT: Self = Self { file: None };
+
+    /// The file at `path`, or stdout for `-`. Call this first, so that a bad path fails before
+    /// any long work.
+    pub(crate) fn new(path: &Path, inputs: impl IntoIterator<Item: AsRef<Path>>) -> Result<Self> {
+        if is_standard_stream(path) {
+            return Ok(Self::STDOUT);
+        }
+        let name = path.display();
+        ensure!(!path.is_dir(), "{name}: is a folder; name a file to write");
+        if let Some(folder) = path.parent().filter(|folder| !folder.as_os_str().is_empty()) {
+            ensure!(folder.is_dir(), "{name}: there is no folder {}", folder.display());
+        }
+        if let Some(output) = identity(path) {
+            let mut inputs = inputs.into_iter().filter_map(|input| identity(input.as_ref()));
+            let is_input = inputs.any(|input| input == output);
+            ensure!(!is_input, "{name}: is also an input; write to another file");
+        }
+        Ok(Self { file: Some(path.to_owned()) })
+    }
+
+    /// Writes what `write` produces, through a buffer. If it fails, an existing file is untouched.
+    pub(crate) fn write<T>(&self, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+        let result = match &self.file {
+            Some(path) => replace_file(path, write),
+            None => write_stdout(write),
+        };
+        // An error about an input names its own file.
+        match result {
+            Err(error) if error.is::<io::Error>() => Err(error).context(self.name()),
+            result => result,
+        }
+    }
+
+    /// Writes a model as JSON.
+    pub(crate) fn write_model(&self, model: &Model) -> Result<()> {
+        self.write(|out| Ok(model.write_json(out)?))
+    }
+
+    /// The file's path, or `stdout`.
+    pub(crate) fn name(&self) -> String {
+        self.file.as_ref().map_or("stdout".into(), |path| path.display().to_string())
+    }
+}
+
+fn write_stdout<T>(write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    let mut stdout = BufWriter::new(io::stdout().lock());
+    let result = write(&mut stdout)?;
+    stdout.flush()?;
+    Ok(result)
+}
+
+/// Tells files apart, whatever links lead to them. A pipe is never opened, as that could drain it.
+fn identity(path: &Path) -> Option<Handle> {
+    if is_standard_stream(path) {
+        return Handle::stdin().ok();
+    }
+    path.is_file().then(|| Handle::from_path(path).ok())?
+}
