@@ -1,0 +1,135 @@
+//! One named column of numbers or categories.
+
+use std::collections::BTreeSet;
+
+use treeforge_model::Feature;
+use treeforge_model::limits::MAX_CATEGORIES;
+
+use crate::Error;
+use crate::error::ensure;
+
+/// The category code of a missing value.
+pub const MISSING_CODE: u32 = u32::MAX;
+
+/// One named column of a [`Dataset`](crate::Dataset).
+#[derive(Debug, Clone, PartialEq)]
+pub struct Column {
+    /// The name that the model will know it by.
+    pub name: String,
+    /// One value for each row.
+    pub values: Values,
+}
+
+/// The contents of a [`Column`].
+#[derive(Debug, Clone, PartialEq)]
+pub enum Values {
+    /// Numbers, with NaN for a missing one.
+    Numbers(Vec<f64>),
+    /// Categories, or the classes of a target.
+    Categories {
+        /// Each row's position in `names`, or [`MISSING_CODE`].
+        codes: Vec<u32>,
+        /// The distinct names.
+        names: Vec<String>,
+    },
+}
+
+impl Column {
+    /// A column of numbers, with NaN for a missing one.
+    pub fn numbers<T: Copy + Into<f64>>(name: impl Into<String>, numbers: &[T]) -> Self {
+        let values = Values::Numbers(numbers.iter().map(|&x| x.into()).collect());
+        Self { name: name.into(), values }
+    }
+
+    /// A column of categories or classes, from each row's position in `names`.
+    pub fn categories(name: impl Into<String>, codes: Vec<u32>, names: Vec<String>) -> Self {
+        Self { name: name.into(), values: Values::Categories { codes, names } }
+    }
+
+    /// A column of categories or classes, from each row's label. Codes follow the labels' order.
+    pub fn labels<T: Ord + ToString>(name: impl Into<String>, labels: &[T]) -> Self {
+        let distinct = Vec::from_iter(labels.iter().collect::<BTreeSet<_>>());
+        let code = |label| distinct.partition_point(|&other| other < label) as u32;
+        let names = distinct.iter().map(|label| label.to_string()).collect();
+        Self::categories(name, labels.iter().map(code).collect(), names)
+    }
+
+    /// The number of rows.
+    pub fn n_rows(&self) -> usize {
+        match &self.values {
+            Values::Numbers(numbers) => numbers.len(),
+            Values::Categories { codes, .. } => codes.len(),
+        }
+    }
+
+    /// A row's value as a model takes it: a number or a category's code, with NaN for missing.
+    #[inline]
+    pub fn get(&self, row: usize) -> f64 {
+        match &self.values {
+            Values::Numbers(numbers) => numbers[row],
+            Values::Categories { codes, .. } if codes[row] == MISSING_CODE => f64::NAN,
+            Values::Categories { codes, .. } => f64::from(codes[row]),
+        }
+    }
+
+    /// The category names, or `None` for a column of numbers.
+    pub fn names(&self) -> Option<&[String]> {
+        match &self.values {
+            Values::Numbers(_) => None,
+            Values::Categories { names, .. } => Some(names),
+        }
+    }
+
+    /// The column as a model's input.
+    pub fn to_feature(&self) -> Feature {
+        match &self.values {
+            Values::Numbers(numbers) => describe_numbers(&self.name, numbers),
+            Values::Categories { codes, names } => Feature {
+                has_missing: codes.contains(&MISSING_CODE),
+                ..Feature::categorical(&self.name, names.clone())
+            },
+        }
+    }
+
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
+        let values = match &self.values {
+            Values::Numbers(numbers) => Values::Numbers(pick(numbers, rows)),
+            Values::Categories { codes, names } => {
+                Values::Categories { codes: pick(codes, rows), names: names.clone() }
+            }
+        };
+        Self { name: self.name.clone(), values }
+    }
+
+    pub(crate) fn check(&self, rows: usize) -> Result<(), Error> {
+        ensure!(self.n_rows() == rows, "has {} rows, but the target has {rows}", self.n_rows());
+        if let Values::Categories { codes, names } = &self.values {
+            ensure!(names.len() <= MAX_CATEGORIES, "has more than {MAX_CATEGORIES} categories");
+            let is_unnamed = |&code: &u32| code != MISSING_CODE && code as usize >= names.len();
+            if let Some(row) = codes.iter().position(is_unnamed) {
+                return Err(Error::new(format_args!("the code in row {} has no name", row + 1)));
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
+    rows.iter().map(|&row| values[row]).collect()
+}
+
+fn describe_numbers(name: &str, numbers: &[f64]) -> Feature {
+    let (mut low, mut high, mut has_missing) = (f64::INFINITY, f64::NEG_INFINITY, false);
+    for &x in numbers {
+        low = if x < low { x } else { low };
+        high = if x > high { x } else { high };
+        has_missing |= x.is_nan();
+    }
+    let is_whole = |&x: &f64| x.is_nan() || x as i64 as f64 == x || x.fract() == 0.0;
+    Feature {
+        range: (low <= high).then_some([low, high]),
+        has_missing,
+        whole_numbers: Some(numbers.iter().all(is_whole)),
+        ..Feature::numeric(name)
+    }
+}

@@ -1,0 +1,182 @@
+//! The rows that a model is fitted to.
+
+use std::collections::HashSet;
+
+use treeforge_model::Target;
+use treeforge_model::limits::{MAX_FEATURES, MAX_SCORES};
+
+use crate::column::pick;
+use crate::error::ensure;
+use crate::{Column, Error, Values};
+
+/// Most rows in a [`Dataset`].
+pub const MAX_ROWS: usize = (1 << 31) - 1;
+
+/// Feature columns and their targets, checked to fit together.
+///
+/// Targets that hold categories are classified, and targets that hold numbers are regressed.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Dataset {
+    features: Vec<Column>,
+    targets: Vec<Column>,
+    weights: Option<Vec<f64>>,
+    groups: Option<Vec<u32>>,
+}
+
+impl Dataset {
+    /// A data set from its columns.
+    ///
+    /// # Errors
+    /// If there are no rows, features or targets; if columns differ in length or share a name;
+    /// or if a target has a missing or infinite value.
+    pub fn new(features: Vec<Column>, targets: Vec<Column>) -> Result<Self, Error> {
+        ensure!(!targets.is_empty(), "there is no target column");
+        ensure!(!features.is_empty(), "there are no feature columns");
+        ensure!(features.len() <= MAX_FEATURES, "there are more than {MAX_FEATURES} features");
+        let rows = targets[0].n_rows();
+        ensure!(rows > 0, "there are no rows");
+        ensure!(rows <= MAX_ROWS, "there are more than {MAX_ROWS} rows");
+
+        let mut names = HashSet::new();
+        for column in features.iter().chain(&targets) {
+            ensure!(names.insert(&column.name), "two columns are named {:?}", column.name);
+            column.check(rows).map_err(|e| e.at(format_args!("column {:?}", column.name)))?;
+        }
+        for target in &targets {
+            check_target(target, &targets[0])
+                .map_err(|e| e.at(format_args!("target {:?}", target.name)))?;
+        }
+        let scores: usize = targets.iter().map(|t| t.names().map_or(1, <[_]>::len)).sum();
+        ensure!(scores <= MAX_SCORES, "there are more than {MAX_SCORES} classes or targets");
+        Ok(Self { features, targets, weights: None, groups: None })
+    }
+
+    /// A data set from rows of numbers, each with one value for each of `names`.
+    /// For one flat row-major slice, pass `flat.chunks(names.len())`.
+    ///
+    /// # Errors
+    /// If a row has another length, and as for [`Dataset::new`].
+    pub fn from_rows<T: Copy + Into<f64>>(
+        names: &[impl AsRef<str>],
+        rows: impl IntoIterator<Item = impl AsRef<[T]>>,
+        target: Column,
+    ) -> Result<Self, Error> {
+        let width = names.len();
+        let mut columns: Vec<_> = (0..width).map(|_| Vec::with_capacity(target.n_rows())).collect();
+        for (number, row) in (1usize..).zip(rows) {
+            let row = row.as_ref();
+            ensure!(row.len() == width, "row {number} has {} values, not {width}", row.len());
+            columns.iter_mut().zip(row).for_each(|(column, &x)| column.push(x.into()));
+        }
+        let features = names.iter().zip(columns).map(|(name, numbers)| Column {
+            name: name.as_ref().to_owned(),
+            values: Values::Numbers(numbers),
+        });
+        Self::new(features.collect(), vec![target])
+    }
+
+    /// Gives each row a weight. Rows of weight zero take no part in training.
+    ///
+    /// # Errors
+    /// Unless there is one finite, non-negative weight for each row, and some weight is positive.
+    pub fn with_weights(mut self, weights: Vec<f64>) -> Result<Self, Error> {
+        let rows = self.n_rows();
+        ensure!(weights.len() == rows, "there are {} weights for {rows} rows", weights.len());
+        for (row, weight) in (1usize..).zip(&weights) {
+            let is_valid = weight.is_finite() && *weight >= 0.0;
+            ensure!(is_valid, "row {row}: a weight must be finite and not negative, not {weight}");
+        }
+        let total: f64 = weights.iter().sum();
+        ensure!(total > 0.0, "every weight is zero");
+        ensure!(total.is_finite(), "the weights are too large to add up");
+        self.weights = Some(weights);
+        Ok(self)
+    }
+
+    /// Gives each row a group, such as a patient or a device. Cross-validation then keeps the
+    /// rows of a group in one fold.
+    ///
+    /// # Errors
+    /// Unless there is one group for each row.
+    pub fn with_groups(mut self, groups: Vec<u32>) -> Result<Self, Error> {
+        let rows = self.n_rows();
+        ensure!(groups.len() == rows, "there are {} groups for {rows} rows", groups.len());
+        self.groups = Some(groups);
+        Ok(self)
+    }
+
+    /// A copy that holds these rows, in this order.
+    ///
+    /// # Errors
+    /// If no row with any weight is left.
+    ///
+    /// # Panics
+    /// If a row is out of range.
+    pub fn select(&self, rows: &[usize]) -> Result<Self, Error> {
+        let select = |columns: &[Column]| columns.iter().map(|c| c.select(rows)).collect();
+        let mut data = Self::new(select(&self.features), select(&self.targets))?;
+        data.groups = self.groups().map(|groups| pick(groups, rows));
+        match self.weights() {
+            Some(weights) => data.with_weights(pick(weights, rows)),
+            None => Ok(data),
+        }
+    }
+
+    /// The number of rows.
+    pub fn n_rows(&self) -> usize {
+        self.targets[0].n_rows()
+    }
+
+    /// The feature columns, in the model's order.
+    pub fn features(&self) -> &[Column] {
+        &self.features
+    }
+
+    /// The target columns.
+    pub fn targets(&self) -> &[Column] {
+        &self.targets
+    }
+
+    /// Each row's weight, if the rows have weights.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
+    }
+
+    /// One row's weight, which is 1 if the rows have no weights.
+    #[inline]
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights().map_or(1.0, |weights| weights[row])
+    }
+
+    /// Each row's group, if the rows have groups.
+    pub fn groups(&self) -> Option<&[u32]> {
+        self.groups.as_deref()
+    }
+
+    /// Whether the targets hold classes.
+    pub fn is_classification(&self) -> bool {
+        self.targets[0].names().is_some()
+    }
+
+    /// One row's features, as a model fitted to this data set takes them.
+    pub fn row(&self, row: usize) -> Vec<f64> {
+        self.features.iter().map(|column| column.get(row)).collect()
+    }
+
+    /// The targets, as a model describes them.
+    pub fn model_targets(&self) -> Vec<Target> {
+        let describe = |column: &Column| {
+            Target::classification(&column.name, column.names().unwrap_or_default().to_vec())
+        };
+        self.targets.iter().map(describe).collect()
+    }
+}
+
+fn check_target(target: &Column, first: &Column) -> Result<(), Error> {
+    let same_task = target.names().is_some() == first.names().is_some();
+    ensure!(same_task, "either every target holds classes, or every target holds numbers");
+    match (0..target.n_rows()).find(|&row| !target.get(row).is_finite()) {
+        Some(row) => Err(Error::new(format_args!("row {} is missing or infinite", row + 1))),
+        None => Ok(()),
+    }
+}

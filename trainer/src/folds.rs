@@ -1,0 +1,147 @@
+//! Which rows each fold of a cross-validation trains on, and which it holds out.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt;
+
+use crate::Dataset;
+use crate::random::Random;
+
+/// How rows are dealt into folds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Folding {
+    /// At random.
+    Random,
+    /// At random, with each class spread evenly.
+    Stratified,
+    /// With the rows of each group in one fold.
+    Grouped,
+    /// In row order: each fold holds out a run of rows, and trains on those before it.
+    TimeOrdered,
+}
+
+impl fmt::Display for Folding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Random => "random",
+            Self::Stratified => "stratified",
+            Self::Grouped => "grouped",
+            Self::TimeOrdered => "time-ordered",
+        })
+    }
+}
+
+/// The block of a row that has no weight.
+const UNUSED: u32 = u32::MAX;
+
+/// The folds of a cross-validation. Rows of weight zero are in none of them.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Folds {
+    folding: Folding,
+    count: usize,
+    blocks: Vec<u32>,
+}
+
+impl Folds {
+    /// At most `count` folds: by group if the rows have groups, else stratified for classes,
+    /// else random. There are fewer if there are too few rows or groups, and none if only one.
+    pub fn new(data: &Dataset, count: usize, seed: u64) -> Self {
+        let mut rows = weighted_rows(data);
+        Random::new(seed).shuffle(&mut rows);
+        if data.groups().is_some() {
+            let mut groups = runs(data, &rows);
+            groups.sort_by_key(|group| Reverse(group.len()));
+            return Self::deal(data, Folding::Grouped, count, groups.iter().map(Vec::as_slice));
+        }
+        let mut folding = Folding::Random;
+        if data.is_classification() {
+            rows.sort_by_key(|&row| data.targets()[0].get(row as usize) as u32);
+            folding = Folding::Stratified;
+        }
+        Self::deal(data, folding, count, rows.chunks(1))
+    }
+
+    /// At most `count` folds for rows that are in time order. No fold trains on a row that
+    /// comes after one that it holds out. A group counts as being where its first row is.
+    pub fn time_ordered(data: &Dataset, count: usize) -> Self {
+        let rows = weighted_rows(data);
+        let groups = data.groups().map(|_| runs(data, &rows));
+        let units: Vec<&[u32]> = match &groups {
+            Some(groups) => groups.iter().map(Vec::as_slice).collect(),
+            None => rows.chunks(1).collect(),
+        };
+        let count = count.min(units.len() - 1);
+        let mut blocks = vec![UNUSED; data.n_rows()];
+        for (at, unit) in units.iter().enumerate() {
+            let block = (at * (count + 1) / units.len()) as u32;
+            unit.iter().for_each(|&row| blocks[row as usize] = block);
+        }
+        Self { folding: Folding::TimeOrdered, count, blocks }
+    }
+
+    /// Gives each unit of rows to the fold that has the fewest rows so far.
+    fn deal<'a>(
+        data: &Dataset,
+        folding: Folding,
+        count: usize,
+        units: impl ExactSizeIterator<Item = &'a [u32]>,
+    ) -> Self {
+        let count = count.clamp(1, units.len());
+        let mut sizes: std::collections::BinaryHeap<_> =
+            (0..count as u32).map(|fold| Reverse((0, fold))).collect();
+        let mut blocks = vec![UNUSED; data.n_rows()];
+        for unit in units {
+            if let Some(mut smallest) = sizes.peek_mut() {
+                let Reverse((size, fold)) = &mut *smallest;
+                unit.iter().for_each(|&row| blocks[row as usize] = *fold);
+                *size += unit.len();
+            }
+        }
+        Self { folding, count: if count > 1 { count } else { 0 }, blocks }
+    }
+
+    /// How the rows were dealt.
+    pub fn folding(&self) -> Folding {
+        self.folding
+    }
+
+    /// The number of folds.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// The rows that a fold trains on, ascending.
+    pub fn training_rows(&self, fold: usize) -> impl Iterator<Item = usize> {
+        let in_time_order = self.folding == Folding::TimeOrdered;
+        self.rows_where(move |block| if in_time_order { block <= fold } else { block != fold })
+    }
+
+    /// The rows that a fold holds out, ascending.
+    pub fn held_out_rows(&self, fold: usize) -> impl Iterator<Item = usize> {
+        let held_out = fold + usize::from(self.folding == Folding::TimeOrdered);
+        self.rows_where(move |block| block == held_out)
+    }
+
+    fn rows_where(&self, holds: impl Fn(usize) -> bool) -> impl Iterator<Item = usize> {
+        let blocks = self.blocks.iter().enumerate();
+        blocks.filter(move |&(_, &b)| b != UNUSED && holds(b as usize)).map(|(row, _)| row)
+    }
+}
+
+fn weighted_rows(data: &Dataset) -> Vec<u32> {
+    (0..data.n_rows() as u32).filter(|&row| data.weight(row as usize) > 0.0).collect()
+}
+
+/// The rows of each group, with the groups in the order of their first rows.
+fn runs(data: &Dataset, rows: &[u32]) -> Vec<Vec<u32>> {
+    let groups = data.groups().unwrap_or_default();
+    let (mut positions, mut runs) = (BTreeMap::new(), Vec::new());
+    for &row in rows {
+        let at = *positions.entry(groups[row as usize]).or_insert_with(|| {
+            runs.push(Vec::new());
+            runs.len() - 1
+        });
+        runs[at].push(row);
+    }
+    runs
+}
