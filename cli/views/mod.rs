@@ -1,8 +1,19 @@
 //! The commands that show a model to a person.
 
+mod colour;
+mod condition;
+mod markup;
+mod show;
+mod tree;
+mod words;
+
 #[derive(clap::Subcommand)]
-pub(crate) enum Command {}
+pub(crate) enum Command {
+    Show(show::Args),
+}
 
 pub(crate) fn run(command: Command) -> anyhow::Result<()> {
-    match command {}
+    match command {
+        Command::Show(args) => show::run(args),
+    }
 }

@@ -1,0 +1,46 @@
+//! A tree in Graphviz's DOT language.
+
+use std::io::{self, Write};
+
+use super::{Outline, answer};
+use crate::views::colour::{GREY, INK, MUTED, WHITE};
+use crate::views::words::Room;
+
+pub(in crate::views) fn write(out: &mut dyn Write, tree: &Outline) -> io::Result<()> {
+    let title = label([tree.title(Room::CARD).as_str(), &tree.subtitle()]);
+    writeln!(
+        out,
+        r#"digraph tree {{
+  graph [label={title}, labelloc=t, fontname=Helvetica, fontcolor="{INK}", ordering=out];
+  node [shape=box, style="rounded,filled", fontname=Helvetica, fontsize=12, margin="0.15,0.08"];
+  edge [fontname=Helvetica, fontsize=10, color="{GREY}", fontcolor="{MUTED}", arrowhead=none];"#
+    )?;
+    for (at, &place) in tree.places.iter().enumerate() {
+        let card = tree.card(place, Room::CARD);
+        let lines = card.question.iter().chain(&card.value.phrases).map(String::as_str);
+        let fill = if place.is_open { WHITE } else { card.value.fill };
+        let dashes = if card.hidden.is_some() { r#", style="rounded,filled,dashed""# } else { "" };
+        writeln!(
+            out,
+            r#"  {at} [label={}, color="{}", fillcolor="{fill}", fontcolor="{}"{dashes}];"#,
+            label(lines.chain(card.details())),
+            card.value.colour,
+            fill.ink(),
+        )?;
+        if let Some(((parent, side), condition)) = place.parent.zip(card.reached_by) {
+            let (answer, extra) = (answer(side), condition.extra.suffix());
+            let width = 1.0 + 5.0 * card.share;
+            writeln!(
+                out,
+                r#"  {parent} -> {at} [label=" {answer}{extra} ", penwidth={width:.1}];"#
+            )?;
+        }
+    }
+    writeln!(out, "}}")
+}
+
+/// Quotes lines of text. Graphviz expands both backslash escapes and HTML entities in a label.
+fn label<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
+    let escape = |line: &str| line.replace('\\', r"\\").replace('"', "\\\"").replace('&', "&amp;");
+    format!("\"{}\"", lines.into_iter().map(escape).collect::<Vec<_>>().join(r"\n"))
+}

@@ -1,0 +1,280 @@
+//! A tree as a self-contained SVG picture.
+
+use std::io::{self, Write};
+
+use treeforge_model::Side;
+
+use super::layout::{Pair, arrange};
+use super::{Card, Legend, Outline, answer, text};
+use crate::views::colour::{Colour, GREY, INK, MUTED, OUTLINE, WHITE};
+use crate::views::condition::Extra;
+use crate::views::markup::{Escaped, FONTS, Font};
+use crate::views::words::Room;
+
+/// A tree that would be wider than this grows to the right instead of down.
+const WIDEST_DOWNWARD: f64 = 1000.0;
+const MARGIN: f64 = 24.0;
+const HEADER: f64 = 60.0;
+const FOOTER: f64 = 46.0;
+const PADDING: f64 = 11.0;
+const LINE: f64 = 16.0;
+const STRIP: f64 = 5.0;
+
+const TITLE: Font = Font { size: 18.0, bold: true };
+const STRONG: Font = Font { size: 13.0, bold: true };
+const SMALL: Font = Font { size: 11.5, bold: false };
+const TAG: Font = Font { size: 10.5, bold: false };
+
+type Point = [f64; 2];
+
+/// A card's lines of text, and the box that holds them.
+struct Panel {
+    card: Card,
+    lines: Vec<(String, Font)>,
+    size: Point,
+    centre: Point,
+}
+
+struct Picture<'a> {
+    tree: &'a Outline<'a>,
+    panels: Vec<Panel>,
+    grows_down: bool,
+    size: Point,
+}
+
+pub(in crate::views) fn write(out: &mut dyn Write, tree: &Outline) -> io::Result<()> {
+    let (title, subtitle) = (tree.title(Room::CARD), tree.subtitle());
+    let picture = Picture::new(tree);
+    let mut key = Vec::new();
+    let key_width = picture.write_key(&mut key)?;
+    let widths = [picture.size[0], TITLE.width(&title), SMALL.width(&subtitle), key_width];
+    let inner = widths.into_iter().fold(0.0, f64::max);
+    let width = (inner + 2.0 * MARGIN).ceil();
+    let height = (HEADER + picture.size[1] + FOOTER + 2.0 * MARGIN).ceil();
+    writeln!(
+        out,
+        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="{FONTS}" role="img" aria-label="Decision tree for {}">
+<rect width="{width}" height="{height}" rx="10" fill="{WHITE}"/>"#,
+        Escaped(&title),
+    )?;
+    write_text(out, &title, [MARGIN, MARGIN + 14.0], TITLE, INK)?;
+    write_text(out, &subtitle, [MARGIN, MARGIN + 33.0], SMALL, MUTED)?;
+
+    let left = MARGIN + (inner - picture.size[0]) / 2.0;
+    let top = MARGIN + HEADER;
+    writeln!(out, r#"<g transform="translate({left:.1} {top})" text-anchor="middle">"#)?;
+    (0..tree.places.len()).try_for_each(|at| picture.write_edge(out, at))?;
+    (0..tree.places.len()).try_for_each(|at| picture.write_panel(out, at))?;
+    writeln!(out, "</g>\n<g transform=\"translate({MARGIN} {})\">", height - MARGIN)?;
+    out.write_all(&key)?;
+    writeln!(out, "</g>\n</svg>")
+}
+
+impl Panel {
+    fn new(card: Card) -> Self {
+        let phrases = &card.value.phrases;
+        let mut lines = Vec::new();
+        let mut details: Vec<&str> = card.details().collect();
+        if let Some(question) = &card.question {
+            lines.push((question.clone(), STRONG));
+            lines.extend(phrases[..phrases.len() - 1].iter().map(|text| (text.clone(), SMALL)));
+            details.insert(0, &phrases[phrases.len() - 1]);
+        } else {
+            lines.extend(phrases.iter().map(|text| (text.clone(), STRONG)));
+        }
+        if !details.is_empty() {
+            lines.push((details.join(" · "), SMALL));
+        }
+        let width = lines.iter().map(|(text, font)| font.width(text)).fold(56.0, f64::max);
+        let size = [width.ceil() + 2.0 * PADDING, lines.len() as f64 * LINE + 12.0 + STRIP];
+        Self { card, lines, size, centre: [0.0; 2] }
+    }
+}
+
+impl<'a> Picture<'a> {
+    fn new(tree: &'a Outline) -> Self {
+        let panels = tree.places.iter().map(|&place| Panel::new(tree.card(place, Room::CARD)));
+        let mut picture = Self { tree, panels: panels.collect(), grows_down: true, size: [0.0; 2] };
+        picture.arrange(56.0);
+        if picture.size[0] > WIDEST_DOWNWARD {
+            picture.grows_down = false;
+            picture.arrange(92.0);
+        }
+        picture
+    }
+
+    fn arrange(&mut self, level_gap: f64) {
+        let sizes: Vec<Pair> = self.panels.iter().map(|panel| self.pair(panel.size)).collect();
+        let (centres, whole) = arrange(&self.tree.places, &sizes, level_gap);
+        self.size = self.point(whole.across, whole.along);
+        for (at, centre) in centres.into_iter().enumerate() {
+            self.panels[at].centre = self.point(centre.across, centre.along);
+        }
+    }
+
+    fn point(&self, across: f64, along: f64) -> Point {
+        if self.grows_down { [across, along] } else { [along, across] }
+    }
+
+    fn pair(&self, [x, y]: Point) -> Pair {
+        let [across, along] = self.point(x, y);
+        Pair { across, along }
+    }
+
+    /// The band from a node's parent, as wide as its share of the rows, and the tag on it.
+    fn write_edge(&self, out: &mut dyn Write, at: usize) -> io::Result<()> {
+        let Some((parent, side)) = self.tree.places[at].parent else { return Ok(()) };
+        let (parent, child) = (&self.panels[parent], &self.panels[at]);
+        let band = |share: f64| 20.0 * share;
+        let aside = band(parent.card.share - child.card.share).max(0.0) / 2.0;
+        let (from, to) = (self.pair(parent.centre), self.pair(child.centre));
+        let start_across = from.across + if side == Side::Left { -aside } else { aside };
+        let start = from.along + self.pair(parent.size).along / 2.0;
+        let end = to.along - self.pair(child.size).along / 2.0;
+
+        let tag = match child.card.reached_by.as_ref().map(|condition| condition.extra) {
+            Some(Extra::Missing) => format!("{} · NA", answer(side)),
+            Some(Extra::MissingAndZero) => format!("{} · NA, 0", answer(side)),
+            Some(Extra::None) | None => answer(side).to_owned(),
+        };
+        let tag_size = [TAG.width(&tag) + 10.0, 15.0];
+        let tag_at = end - 3.0 - self.pair(tag_size).along / 2.0;
+        // The band has straightened by the time it meets the tag.
+        let straight = end - if self.grows_down { 12.0 } else { 40.0 };
+        let bend = straight - if self.grows_down { 24.0 } else { 28.0 };
+        let [a, b, c, d, e] = [
+            (start_across, start),
+            (start_across, bend + 4.0),
+            (to.across, bend - 4.0),
+            (to.across, straight),
+            (to.across, end),
+        ]
+        .map(|(across, along)| self.point(across, along))
+        .map(|[x, y]| format!("{x:.1} {y:.1}"));
+        writeln!(
+            out,
+            r#"<path d="M{a}C{b} {c} {d}L{e}" fill="none" stroke="{}" stroke-width="{:.1}"/>"#,
+            child.card.value.colour.towards(OUTLINE, 0.5).towards(WHITE, 0.15),
+            band(child.card.share).max(1.5),
+        )?;
+        let [x, y] = self.point(to.across, tag_at);
+        writeln!(out, r#"<g class="tag">"#)?;
+        write_box(out, [x, y], tag_size, WHITE, OUTLINE)?;
+        write_text(out, &tag, [x, y + 3.5], TAG, MUTED)?;
+        writeln!(out, "</g>")
+    }
+
+    fn write_panel(&self, out: &mut dyn Write, at: usize) -> io::Result<()> {
+        let Panel { card, lines, size, centre: [x, y] } = &self.panels[at];
+        let (fill, border) = match card.question {
+            Some(_) => (WHITE, GREY),
+            None => (card.value.fill, card.value.colour.towards(INK, 0.15)),
+        };
+        if card.hidden.is_some() {
+            write_box(out, [x + 3.5, y + 3.5], *size, WHITE, border)?;
+        }
+        let in_full = self.tree.card(self.tree.places[at], Room::FULL);
+        let hint = in_full.question.clone().unwrap_or_else(|| text::condition(&in_full));
+        writeln!(out, r#"<g class="node"><title>{}</title>"#, Escaped(&hint))?;
+        write_box(out, [*x, *y], *size, fill, border)?;
+
+        let has_strip = card.question.is_some() || card.value.colour != fill;
+        let top = y - size[1] / 2.0 + if has_strip { 17.0 } else { 20.5 };
+        for (line, (text, font)) in lines.iter().enumerate() {
+            let ink = if font.bold || !has_strip { fill.ink() } else { MUTED };
+            write_text(out, text, [*x, top + line as f64 * LINE], *font, ink)?;
+        }
+        if has_strip {
+            let width = size[0] - 2.0 * PADDING;
+            let corner = [x - width / 2.0, y + size[1] / 2.0 - STRIP - 5.0];
+            write_strip(out, card.value.mix.iter().copied(), corner, [width, STRIP - 1.0])?;
+        }
+        writeln!(out, "</g>")
+    }
+
+    /// Writes what the colours and tags mean along a baseline at zero, and returns its width.
+    fn write_key(&self, out: &mut dyn Write) -> io::Result<f64> {
+        let scale = &self.tree.scale;
+        let mut items: Vec<(Vec<Colour>, String)> = Vec::new();
+        match &scale.legend {
+            Legend::Classes(colours) => {
+                let classes = &self.tree.model.targets[0].classes;
+                let named = |(&at, &colour): (&usize, &Colour)| {
+                    (vec![colour], Room::CARD.name(&classes[at]))
+                };
+                items.extend(colours.iter().map(named));
+                if colours.len() < classes.len() {
+                    items.push((vec![GREY], "other classes".to_owned()));
+                }
+            }
+            Legend::Values(ramp, [low, high]) if low < high => {
+                let steps = (0..9).map(|step| ramp.at(f64::from(step) / 8.0)).collect();
+                let span = format!("{} to {}", scale.number(*low), scale.number(*high));
+                items.push((steps, span));
+            }
+            Legend::Values(..) => {}
+        }
+        if self.panels.len() > 1 {
+            items.push((Vec::new(), "NA: missing values go this way".to_owned()));
+        }
+        let mut x = 0.0;
+        for (colours, text) in items {
+            let (width, share) = (11.0 * colours.len() as f64, 1.0 / colours.len() as f64);
+            write_strip(out, colours.iter().map(|&c| (c, share)), [x, -9.5], [width, 11.0])?;
+            x += width + 6.0;
+            write_text(out, &text, [x, 0.0], SMALL, MUTED)?;
+            x += SMALL.width(&text) + 14.0;
+        }
+        Ok(x - 14.0)
+    }
+}
+
+fn write_box(
+    out: &mut dyn Write,
+    [x, y]: Point,
+    [width, height]: Point,
+    fill: Colour,
+    border: Colour,
+) -> io::Result<()> {
+    writeln!(
+        out,
+        r#"<rect x="{:.1}" y="{:.1}" width="{width:.1}" height="{height}" rx="7" fill="{fill}" stroke="{border}"/>"#,
+        x - width / 2.0,
+        y - height / 2.0,
+    )
+}
+
+/// A bar that is divided among colours by their shares.
+fn write_strip(
+    out: &mut dyn Write,
+    mut parts: impl Iterator<Item = (Colour, f64)>,
+    [mut x, y]: Point,
+    [whole, height]: Point,
+) -> io::Result<()> {
+    parts.try_for_each(|(colour, share)| {
+        let (start, width) = (x, whole * share);
+        x += width;
+        writeln!(
+            out,
+            r#"<rect x="{start:.1}" y="{y:.1}" width="{width:.1}" height="{height}" fill="{colour}"/>"#
+        )
+    })
+}
+
+fn write_text(
+    out: &mut dyn Write,
+    text: &str,
+    at: Point,
+    font: Font,
+    ink: Colour,
+) -> io::Result<()> {
+    let weight = if font.bold { r#" font-weight="bold""# } else { "" };
+    writeln!(
+        out,
+        r#"<text x="{:.1}" y="{:.1}" font-size="{}"{weight} fill="{ink}">{}</text>"#,
+        at[0],
+        at[1],
+        font.size,
+        Escaped(text),
+    )
+}
