@@ -1,1 +1,176 @@
-//! Simple models that a tree should beat.
+//! What a tree has to beat: a constant, and a plain linear model, scored on the tree's folds.
+//!
+//! The linear model is ordinary least squares, with an indicator for each category and for each
+//! column's missing values. To classify, it fits one indicator for each class, and the greatest
+//! wins. Its cost stays a small part of a tree's, because it uses:
+//!
+//! - at most 256 terms, so that only the commonest categories get an indicator;
+//! - of more than 128 numeric columns, the 64 that best follow the target in each fold;
+//! - an even sample of about 100,000 rows to fit, though every held-out row is scored.
+//!
+//! ```
+//! use treeforge_trainer::{Column, Dataset, Folds, baseline};
+//!
+//! let x: Vec<f64> = (0..50).map(f64::from).collect();
+//! let y: Vec<f64> = x.iter().map(|x| 3.0 * x + 1.0).collect();
+//! let data = Dataset::new(vec![Column::numbers("x", &x)], vec![Column::numbers("y", &y)])?;
+//!
+//! let scores = baseline::score(&data, &Folds::new(&data, 5, 0));
+//! assert!(scores[0].linear.unwrap() < 1e-9 && scores[0].constant > 40.0);
+//! # Ok::<(), treeforge_trainer::Error>(())
+//! ```
+
+mod least_squares;
+mod response;
+mod terms;
+#[cfg(test)]
+mod tests;
+
+use rayon::prelude::*;
+
+use crate::{Dataset, Folding, Folds};
+use least_squares::{Fit, Sums};
+use response::Response;
+use terms::{Row, Terms};
+
+const MOST_FITTED_ROWS: usize = 100_000;
+
+/// The held-out error of the baselines for one target: the root mean squared error of a number,
+/// or the share of rows that get the wrong class. Rows count by their weight.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Baseline {
+    /// The error of always predicting the mean, or the commonest class.
+    pub constant: f64,
+    /// The error of the linear model; `None` with more than 32 classes.
+    pub linear: Option<f64>,
+}
+
+/// Cross-validates the baselines, giving one result for each target, or none without folds.
+/// The result is the same at any thread count.
+pub fn score(data: &Dataset, folds: &Folds) -> Vec<Baseline> {
+    if folds.count() == 0 {
+        return Vec::new();
+    }
+    let response = Response::new(data);
+    let blocks = Blocks::new(folds);
+    let terms = Terms::new(data);
+    let sum = |terms: &Terms, rows: &[usize]| sum_rows(data, terms, &response, rows);
+    // Unless each fold chooses its own columns, a block is summed once for all the folds.
+    let block_sums: Option<Vec<Sums>> =
+        terms.all_fit().then(|| blocks.samples.par_iter().map(|rows| sum(&terms, rows)).collect());
+
+    let errors: Vec<Errors> = (0..folds.count())
+        .into_par_iter()
+        .map(|fold| {
+            let (terms, sums) = if let Some(block_sums) = &block_sums {
+                let mut sums = sum(&terms, &[]);
+                blocks.training(fold).for_each(|block| sums.add(&block_sums[block]));
+                (terms.clone(), sums)
+            } else {
+                let rows = blocks.training_sample(fold);
+                let terms = terms.screened(&response, &rows);
+                let sums = sum(&terms, &rows);
+                (terms, sums)
+            };
+            let constants = response.constants(blocks.training(fold).map(|at| &blocks.rows[at]));
+            Errors::new(data, &terms, &response, &sums.solve(), &constants, blocks.held_out(fold))
+        })
+        .collect();
+
+    let weight: f64 = errors.iter().map(|fold| fold.weight).sum();
+    let result = |target: usize| {
+        let error = |which: usize| {
+            let loss: f64 = errors.iter().map(|fold| fold.losses[target][which]).sum();
+            response.error(target, loss / weight)
+        };
+        let linear = Some(error(1)).filter(|error| response.is_fitted(target) && error.is_finite());
+        Baseline { constant: error(0), linear }
+    };
+    (0..data.targets().len()).map(result).collect()
+}
+
+/// The runs of rows that folds are made of.
+struct Blocks {
+    rows: Vec<Vec<usize>>,
+    /// The part of each block that the linear model is fitted to.
+    samples: Vec<Vec<usize>>,
+    /// Whether there is a first block, which no fold holds out.
+    in_time_order: bool,
+}
+
+impl Blocks {
+    fn new(folds: &Folds) -> Self {
+        let in_time_order = folds.folding() == Folding::TimeOrdered;
+        let mut rows: Vec<Vec<usize>> = (0..folds.count())
+            .into_par_iter()
+            .map(|at| folds.held_out_rows(at).collect())
+            .collect();
+        if in_time_order {
+            rows.insert(0, folds.training_rows(0).collect());
+        }
+        let step = rows.iter().map(Vec::len).sum::<usize>().div_ceil(MOST_FITTED_ROWS);
+        let samples = rows.iter().map(|rows| rows.iter().copied().step_by(step).collect());
+        Self { samples: samples.collect(), rows, in_time_order }
+    }
+
+    fn training(&self, fold: usize) -> impl Iterator<Item = usize> {
+        let blocks = 0..self.rows.len();
+        blocks.filter(move |&block| if self.in_time_order { block <= fold } else { block != fold })
+    }
+
+    /// A smaller sample of a fold's training rows, for work that each fold does afresh.
+    fn training_sample(&self, fold: usize) -> Vec<usize> {
+        let rows = self.training(fold).flat_map(|block| &self.samples[block]).copied();
+        let mut rows: Vec<usize> = rows.collect();
+        rows.sort_unstable();
+        let step = rows.len().div_ceil(MOST_FITTED_ROWS / 10).max(1);
+        rows.into_iter().step_by(step).collect()
+    }
+
+    fn held_out(&self, fold: usize) -> &[usize] {
+        &self.rows[fold + usize::from(self.in_time_order)]
+    }
+}
+
+fn sum_rows(data: &Dataset, terms: &Terms, response: &Response, rows: &[usize]) -> Sums {
+    let mut sums = Sums::new(terms.len(), response.width());
+    let mut x = Row::default();
+    for &row in rows {
+        terms.read(row, &mut x);
+        sums.add_row(&x, response.entries(row), data.weight(row));
+    }
+    sums
+}
+
+/// One fold's held-out weight and, for each target, the constant's and the linear model's loss.
+struct Errors {
+    weight: f64,
+    losses: Vec<[f64; 2]>,
+}
+
+impl Errors {
+    fn new(
+        data: &Dataset,
+        terms: &Terms,
+        response: &Response,
+        fit: &Fit,
+        constants: &[f64],
+        rows: &[usize],
+    ) -> Self {
+        let mut errors = Self { weight: 0.0, losses: vec![[0.0; 2]; constants.len()] };
+        let (mut x, mut outputs) = (Row::default(), vec![0.0; response.width()]);
+        for &row in rows {
+            let weight = data.weight(row);
+            terms.read(row, &mut x);
+            fit.predict(&x, &mut outputs);
+            errors.weight += weight;
+            for (target, losses) in errors.losses.iter_mut().enumerate() {
+                let guesses = [constants[target], response.guess(target, &outputs)];
+                for (loss, guess) in losses.iter_mut().zip(guesses) {
+                    *loss += weight * response.loss(target, row, guess);
+                }
+            }
+        }
+        errors
+    }
+}
