@@ -23,6 +23,7 @@
 
 #![forbid(unsafe_code)]
 
+mod document;
 mod error;
 mod feature;
 mod format;

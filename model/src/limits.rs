@@ -2,6 +2,9 @@
 
 /// Most features in a model.
 pub const MAX_FEATURES: usize = 1 << 20;
+/// Most features that an imported file may count without naming them, unless it has four bytes
+/// for each.
+pub const MAX_UNNAMED_FEATURES: usize = 1 << 17;
 /// Most categories of one feature. Every code below this is exact as an `f32`.
 pub const MAX_CATEGORIES: usize = 1 << 24;
 /// Most raw scores: classes or targets, added up over the targets.

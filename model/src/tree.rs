@@ -96,6 +96,12 @@ impl Node {
     pub fn split(split: Split) -> Self {
         Self { split: Some(split), ..Self::default() }
     }
+
+    /// The left child's share of two children's weight; a half when neither has any.
+    pub(crate) fn left_share(left: &Self, right: &Self) -> f64 {
+        let share = left.weight / (left.weight + right.weight);
+        if share.is_nan() { 0.5 } else { share }
+    }
 }
 
 /// A binary tree. Node 0 is the root, and each split is followed by its left subtree, then its
@@ -209,6 +215,11 @@ impl TreeBuilder {
     pub fn push_entries(&mut self, node: Node, value: impl IntoIterator<Item = (usize, f64)>) {
         self.push_node(node);
         self.tree.values.push(value);
+    }
+
+    pub(crate) fn reserve(&mut self, nodes: usize) {
+        self.tree.nodes.reserve_exact(nodes);
+        self.tree.right.reserve_exact(nodes);
     }
 
     pub(crate) fn push_node(&mut self, node: Node) {

@@ -40,6 +40,17 @@ impl Values {
         }
     }
 
+    /// Appends the values of several nodes, given in full one after another.
+    pub(crate) fn extend(&mut self, values: &[f64]) {
+        if self.is_sparse() {
+            values
+                .chunks(self.width)
+                .for_each(|value| self.push(value.iter().copied().enumerate()));
+        } else {
+            self.entries.extend_from_slice(values);
+        }
+    }
+
     #[inline]
     pub(crate) fn of(&self, node: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
         let sparse = self.is_sparse();

@@ -1,82 +1,62 @@
 //! Treeforge's own JSON format.
 
 pub(crate) mod number;
-mod tree;
+mod read_tree;
+mod write_tree;
 
 use std::io::{self, Write};
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+use crate::document::{Value, each};
 use crate::error::ensure;
-use crate::{Combine, Error, Feature, Link, Model, ModelParts, Precision, Target, Training};
-use tree::TreeArrays;
+use crate::{Error, Model, ModelParts};
+use write_tree::TreeArrays;
 
 const FORMAT: &str = "treeforge";
 const VERSION: u64 = 1;
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Document {
-    format: String,
-    version: u64,
-    input_precision: Precision,
-    score_precision: Precision,
-    combine: Combine,
-    link: Link,
-    base_scores: Vec<f64>,
-    #[serde(default)]
-    positional: bool,
-    features: Vec<Feature>,
-    targets: Vec<Target>,
-    #[serde(default)]
-    training: Training,
-    trees: Vec<TreeArrays>,
-}
+/// The feature of a leaf.
+const LEAF: i64 = -1;
 
-/// What every version of the format has.
-#[derive(Deserialize)]
-struct Header {
-    format: String,
-    version: u64,
-}
+const KEYS: [&str; 12] = [
+    "format",
+    "version",
+    "input_precision",
+    "score_precision",
+    "combine",
+    "link",
+    "base_scores",
+    "positional",
+    "features",
+    "targets",
+    "training",
+    "trees",
+];
 
-impl Header {
-    fn check(self) -> Result<(), Error> {
-        let Self { format, version } = self;
-        ensure!(format == FORMAT, "the format is {format:?}, not {FORMAT:?}");
-        ensure!(
-            version <= VERSION,
-            "the model has format version {version}, which is newer than this Treeforge reads \
-             ({VERSION}); upgrade Treeforge"
-        );
-        ensure!(version > 0, "there is no format version 0");
-        Ok(())
-    }
-}
+pub(crate) fn read(document: &Value<'_>) -> Result<Model, Error> {
+    let format = document.read("format", Value::text)?;
+    ensure!(format == FORMAT, "the format is {format:?}, not {FORMAT:?}");
+    let version: u64 = document.read("version", Value::number)?;
+    ensure!(
+        version <= VERSION,
+        "the model has format version {version}, which is newer than this Treeforge reads \
+         ({VERSION}); upgrade Treeforge"
+    );
+    ensure!(version > 0, "there is no format version 0");
+    document.check_keys(&KEYS)?;
 
-pub(crate) fn read(bytes: &[u8]) -> Result<Model, Error> {
-    let document: Document = serde_json::from_slice(bytes).map_err(|error| {
-        // A newer version explains any other fault.
-        let header_fault = serde_json::from_slice(bytes).map(Header::check);
-        header_fault.ok().and_then(Result::err).unwrap_or_else(|| Error::new(error))
-    })?;
-    Header { format: document.format, version: document.version }.check()?;
-
-    let trees =
-        document.trees.into_iter().enumerate().map(|(index, arrays)| {
-            arrays.into_tree().map_err(|e| e.at(format_args!("tree {index}")))
-        });
     Model::new(ModelParts {
-        trees: trees.collect::<Result<_, _>>()?,
-        features: document.features,
-        positional: document.positional,
-        targets: document.targets,
-        input_precision: document.input_precision,
-        score_precision: document.score_precision,
-        base_scores: document.base_scores,
-        combine: document.combine,
-        link: document.link,
-        training: document.training,
+        input_precision: document.read("input_precision", Value::deserialize)?,
+        score_precision: document.read("score_precision", Value::deserialize)?,
+        combine: document.read("combine", Value::deserialize)?,
+        link: document.read("link", Value::deserialize)?,
+        base_scores: document.read("base_scores", Value::numbers)?,
+        positional: document.read_or_default("positional", Value::deserialize)?,
+        features: each("feature", document.read("features", Value::list)?, Value::deserialize)?,
+        targets: each("target", document.read("targets", Value::list)?, Value::deserialize)?,
+        training: document.read_or_default("training", Value::deserialize)?,
+        trees: each("tree", document.read("trees", Value::list)?, read_tree::read)?,
     })
 }
 

@@ -1,0 +1,136 @@
+//! Putting another library's linked nodes in preorder, with the checks that every source needs.
+
+use std::ops::Range;
+
+use crate::error::ensure;
+use crate::{Error, Node, Precision, Tree, TreeBuilder};
+
+/// A node as its library stores it.
+pub(super) struct SourceNode {
+    pub(super) node: Node,
+    /// For a split: the ids of the left and right child.
+    pub(super) children: [i64; 2],
+    /// For a split: how much it lowers the loss, where the library records that.
+    pub(super) gain: f64,
+}
+
+/// A tree's nodes in preorder, with `scores.len()` values for each.
+pub(super) struct Draft {
+    scores: Range<usize>,
+    nodes: Vec<Node>,
+    values: Vec<f64>,
+    gains: Vec<f64>,
+}
+
+impl Draft {
+    /// Follows the links from node 0, among `count` nodes. `read` gives the node with an id, and
+    /// fills in its value.
+    pub(super) fn walk(
+        scores: Range<usize>,
+        count: usize,
+        mut read: impl FnMut(usize, &mut [f64]) -> Result<SourceNode, Error>,
+    ) -> Result<Self, Error> {
+        ensure!(count > 0, "has no nodes");
+        let mut value = vec![0.0; scores.len()];
+        let mut draft = Self { scores, nodes: Vec::new(), values: Vec::new(), gains: Vec::new() };
+        let mut reached = vec![false; count];
+        reached[0] = true;
+        let mut pending = vec![0];
+        while let Some(id) = pending.pop() {
+            let place = |e: Error| e.at(format_args!("node {id}"));
+            let SourceNode { node, children, gain } = read(id, &mut value).map_err(place)?;
+            if node.split.is_some() {
+                pending.push(reach(children[1], &mut reached).map_err(place)?);
+                pending.push(reach(children[0], &mut reached).map_err(place)?);
+            }
+            draft.nodes.push(node);
+            draft.values.extend_from_slice(&value);
+            draft.gains.push(gain);
+        }
+        Ok(draft)
+    }
+
+    /// Gives each split the weighted mean of its leaves. Boosters keep values at their splits
+    /// that are unscaled or stale, or keep none.
+    pub(super) fn with_mean_values(mut self, precision: Precision) -> Self {
+        let width = self.scores.len();
+        for (at, left, right) in self.splits_upwards() {
+            let share = Node::left_share(&self.nodes[left], &self.nodes[right]);
+            let values = &mut self.values[..];
+            for k in 0..width {
+                let mean =
+                    share * values[left * width + k] + (1.0 - share) * values[right * width + k];
+                values[at * width + k] = precision.round(mean);
+            }
+        }
+        self
+    }
+
+    /// Gives each split the impurity from which its recorded gain follows.
+    pub(super) fn with_impurity_from_gains(mut self) -> Self {
+        let mut losses = vec![0.0; self.nodes.len()];
+        for (at, left, right) in self.splits_upwards() {
+            losses[at] = self.gains[at] + losses[left] + losses[right];
+            let node = &mut self.nodes[at];
+            let impurity = losses[at] / node.weight;
+            node.impurity = if impurity.is_finite() { impurity } else { 0.0 };
+        }
+        self
+    }
+
+    /// Each split with its left and right child, children before their parents.
+    fn splits_upwards(&self) -> Vec<(usize, usize, usize)> {
+        let (mut splits, mut subtrees) = (Vec::new(), Vec::new());
+        for (at, node) in self.nodes.iter().enumerate().rev() {
+            if node.split.is_some()
+                && let (Some(left), Some(right)) = (subtrees.pop(), subtrees.pop())
+            {
+                splits.push((at, left, right));
+            }
+            subtrees.push(at);
+        }
+        splits
+    }
+
+    pub(super) fn finish(self) -> Result<Tree, Error> {
+        let mut builder = TreeBuilder::new(self.scores);
+        builder.reserve(self.nodes.len());
+        for node in self.nodes {
+            builder.push_node(node);
+        }
+        let mut tree = builder.finish()?;
+        tree.values.extend(&self.values);
+        Ok(tree)
+    }
+}
+
+fn reach(child: i64, reached: &mut [bool]) -> Result<usize, Error> {
+    let count = reached.len();
+    ensure!(child >= 0 && child < count as i64, "its child {child} is not among the {count} nodes");
+    let child = child as usize;
+    ensure!(
+        !reached[child],
+        "its child {child} is reached twice: the links hold a cycle or a join"
+    );
+    reached[child] = true;
+    Ok(child)
+}
+
+/// The positions of the set bits, lowest first.
+pub(super) fn set_bits(words: &[u32]) -> Vec<u32> {
+    let mut bits = Vec::new();
+    for (&(mut word), first) in words.iter().zip((0..=u32::MAX).step_by(32)) {
+        while word != 0 {
+            bits.push(first + word.trailing_zeros());
+            word &= word - 1;
+        }
+    }
+    bits
+}
+
+/// The index of the feature that a split tests.
+pub(super) fn feature_index(index: i64, features: usize) -> Result<usize, Error> {
+    let exists = index >= 0 && index < features as i64;
+    ensure!(exists, "tests feature {index}, but the model has {features}");
+    Ok(index as usize)
+}

@@ -1,0 +1,92 @@
+//! The sections of a LightGBM text model, and their `key=value` lines.
+
+use crate::Error;
+use crate::document::numbers::{self, Element, Separator};
+use crate::error::ensure;
+
+pub(super) struct Sections<'a> {
+    pub(super) header: Block<'a>,
+    pub(super) trees: Vec<Block<'a>>,
+    /// The lines after the trees: importances, parameters and pandas categories.
+    trailer: Vec<&'a str>,
+}
+
+impl<'a> Sections<'a> {
+    /// Goes by lines and ignores `tree_sizes`, whose byte counts other line ends make wrong.
+    pub(super) fn parse(text: &'a str) -> Result<Self, Error> {
+        let mut sections =
+            Self { header: Block::default(), trees: Vec::new(), trailer: Vec::new() };
+        let mut lines = text.lines().map(str::trim_ascii_end).zip(1..);
+        let mut last = 0;
+        while let Some((line, number)) = lines.next() {
+            last = number;
+            match line.split_once('=').unwrap_or((line, "")) {
+                ("", _) => {}
+                ("end of trees", _) => {
+                    sections.trailer = lines.map(|(line, _)| line).collect();
+                    sections.check_trailer()?;
+                    return Ok(sections);
+                }
+                ("Tree", index) => {
+                    let next = sections.trees.len();
+                    ensure!(index.parse() == Ok(next), "line {number}: expected `Tree={next}`");
+                    sections.trees.push(Block::default());
+                }
+                field => sections.trees.last_mut().unwrap_or(&mut sections.header).0.push(field),
+            }
+        }
+        Err(Error::new(format_args!("line {last}: the file is cut short: expected `end of trees`")))
+    }
+
+    /// The last line names the categories, so a trailer that has begun must also end.
+    fn check_trailer(&self) -> Result<(), Error> {
+        let has = |prefix| self.trailing(prefix).is_some();
+        let is_whole = has("end of parameters") || has("pandas_categorical:") || !has("feature");
+        ensure!(is_whole, "the file is cut short: expected `end of parameters`");
+        Ok(())
+    }
+
+    /// The rest of the last line after the trees that starts with `prefix`.
+    pub(super) fn trailing(&self, prefix: &str) -> Option<&'a str> {
+        self.trailer.iter().rev().find_map(|line| line.strip_prefix(prefix))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Block<'a>(Vec<(&'a str, &'a str)>);
+
+impl<'a> Block<'a> {
+    pub(super) fn get(&self, key: &str) -> Option<&'a str> {
+        self.0.iter().find(|(name, _)| *name == key).map(|(_, value)| *value)
+    }
+
+    pub(super) fn field(&self, key: &str) -> Result<&'a str, Error> {
+        self.get(key).ok_or_else(|| Error::new(format_args!("{key} is missing")))
+    }
+
+    pub(super) fn number<T: Element>(&self, key: &str) -> Result<T, Error> {
+        numbers::parse_one(self.field(key)?).map_err(|e| e.at(key))
+    }
+
+    /// The list `key`, which is empty when absent.
+    pub(super) fn numbers<T: Element>(&self, key: &str) -> Result<Vec<T>, Error> {
+        numbers::parse_list(self.get(key).unwrap_or(""), Separator::Space).map_err(|e| e.at(key))
+    }
+
+    /// The list `key`, which must have this length.
+    pub(super) fn column<T: Element>(&self, key: &str, length: usize) -> Result<Vec<T>, Error> {
+        numbers::sized(key, self.numbers(key)?, length)
+    }
+
+    /// Like [`Block::column`], with zeros for an absent list.
+    pub(super) fn statistic<T: Element + Default + Clone>(
+        &self,
+        key: &str,
+        length: usize,
+    ) -> Result<Vec<T>, Error> {
+        match self.get(key) {
+            None | Some("") => Ok(vec![T::default(); length]),
+            Some(_) => self.column(key, length),
+        }
+    }
+}
