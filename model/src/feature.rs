@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Precision;
 use crate::format::number;
 use crate::limits::MAX_CATEGORIES;
 
@@ -76,6 +77,14 @@ impl Feature {
     /// A categorical feature whose unseen categories follow the missing route.
     pub fn categorical(name: impl Into<String>, categories: Vec<String>) -> Self {
         Self { kind: Kind::Categorical, categories, ..Self::numeric(name) }
+    }
+
+    /// Whether `x` lies outside the training range, where a tree's prediction stays flat. Both
+    /// are rounded to the model's input `precision`. A missing value is never outside, and nothing
+    /// is when the range is not known.
+    pub fn is_outside_range(&self, x: f64, precision: Precision) -> bool {
+        let x = precision.round(x);
+        self.range.is_some_and(|[low, high]| x < precision.round(low) || x > precision.round(high))
     }
 
     /// The category code of an input, or `None` when it counts as missing.

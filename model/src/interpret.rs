@@ -45,6 +45,13 @@ impl Model {
         self.path(tree, row).last().unwrap_or(0)
     }
 
+    /// The features in which a row is [outside the training range](crate::Feature::is_outside_range).
+    pub fn outside_training_range(&self, row: &[f64]) -> impl Iterator<Item = usize> {
+        assert_eq!(row.len(), self.features.len(), "one input for each feature");
+        (0..row.len())
+            .filter(|&at| self.features[at].is_outside_range(row[at], self.input_precision))
+    }
+
     /// Appends to `outputs` the values or probabilities for these raw scores, which it overwrites.
     pub fn link_scores(&self, scores: &mut [f64], outputs: &mut Vec<f64>) {
         self.average_if(Combine::MeanInLink, scores);

@@ -25,6 +25,8 @@
 
 mod document;
 mod error;
+mod evaluate;
+mod explain;
 mod feature;
 mod format;
 mod import;
@@ -35,12 +37,15 @@ mod link;
 mod model;
 #[cfg(feature = "save")]
 mod save;
+mod shares;
 mod training;
 mod tree;
 mod validate;
 mod values;
 
 pub use error::Error;
+pub use evaluate::Evaluator;
+pub use explain::Explainer;
 pub use feature::{Codes, Feature, Kind};
 pub use import::{Imported, Importer};
 pub use link::Link;

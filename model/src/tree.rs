@@ -96,12 +96,6 @@ impl Node {
     pub fn split(split: Split) -> Self {
         Self { split: Some(split), ..Self::default() }
     }
-
-    /// The left child's share of two children's weight; a half when neither has any.
-    pub(crate) fn left_share(left: &Self, right: &Self) -> f64 {
-        let share = left.weight / (left.weight + right.weight);
-        if share.is_nan() { 0.5 } else { share }
-    }
 }
 
 /// A binary tree. Node 0 is the root, and each split is followed by its left subtree, then its

@@ -55,11 +55,11 @@ impl Draft {
     pub(super) fn with_mean_values(mut self, precision: Precision) -> Self {
         let width = self.scores.len();
         for (at, left, right) in self.splits_upwards() {
-            let share = Node::left_share(&self.nodes[left], &self.nodes[right]);
+            let shares = Node::shares(&self.nodes[left], &self.nodes[right]);
             let values = &mut self.values[..];
             for k in 0..width {
                 let mean =
-                    share * values[left * width + k] + (1.0 - share) * values[right * width + k];
+                    shares[0] * values[left * width + k] + shares[1] * values[right * width + k];
                 values[at * width + k] = precision.round(mean);
             }
         }

@@ -1,0 +1,81 @@
+//! Raw scores for many rows, with the interpreter's bits at many times its speed.
+//!
+//! The interpreter waits on each node, and mispredicts about every other branch. Here each input
+//! first becomes an integer key that already holds the route for missing values, so a step is a
+//! load and a comparison with no branch, and many rows are on their way down at once.
+
+mod keys;
+mod table;
+
+use crate::{Combine, Model};
+use keys::Keys;
+use table::{ABREAST, Cursors, Table};
+
+/// The most rows that go through one tree before the next, while its nodes are in the cache.
+const BLOCK_ROWS: usize = 1024;
+/// The most keys in a block, so that they stay in the cache too.
+const BLOCK_KEYS: usize = 1 << 15;
+
+/// Computes [`Model::predict_raw`] for blocks of rows. Threads can share one.
+#[derive(Debug)]
+pub struct Evaluator<'m> {
+    model: &'m Model,
+    keys: Keys,
+    /// `None` for a tree that is left to the interpreter.
+    tables: Vec<Option<Table>>,
+}
+
+impl<'m> Evaluator<'m> {
+    /// Prepares a model, in time and memory linear in its size.
+    pub fn new(model: &'m Model) -> Self {
+        let mut keys = Keys::new(model);
+        let tables = model.trees.iter().map(|tree| Table::new(tree, &mut keys)).collect();
+        Self { model, keys, tables }
+    }
+
+    /// Fills `out` with each row's raw scores. `rows` holds the rows one after another; some
+    /// hundreds at a time are fastest. [`Model::link_scores`] and [`Model::classes_of`] turn a
+    /// row's scores into its prediction.
+    ///
+    /// # Panics
+    /// If the lengths do not fit the model and each other.
+    pub fn raw_scores(&self, rows: &[f64], out: &mut [f64]) {
+        let (features, scores) = (self.model.features.len(), self.model.n_scores());
+        assert_eq!(rows.len() % features, 0, "one input for each feature");
+        assert_eq!(out.len(), rows.len() / features * scores, "one output for each row and score");
+        let block = (BLOCK_KEYS / self.keys.width()).clamp(1, BLOCK_ROWS).next_multiple_of(ABREAST);
+        let (mut keys, mut cursors) = (Vec::new(), Cursors::default());
+        for (rows, out) in rows.chunks(block * features).zip(out.chunks_mut(block * scores)) {
+            keys.clear();
+            keys.resize((out.len() / scores).next_multiple_of(ABREAST) * self.keys.width(), 0);
+            self.keys.encode(self.model, rows, &mut keys);
+            self.score_block(rows, &keys, &mut cursors, out);
+        }
+    }
+
+    fn score_block(&self, rows: &[f64], keys: &[u64], cursors: &mut Cursors, out: &mut [f64]) {
+        let model = self.model;
+        let (features, scores) = (model.features.len(), model.n_scores());
+        out.chunks_exact_mut(scores).for_each(|out| out.copy_from_slice(&model.base_scores));
+        for (tree, table) in model.trees.iter().zip(&self.tables) {
+            let outs = out.chunks_exact_mut(scores);
+            let Some(table) = table else {
+                for (out, row) in outs.zip(rows.chunks_exact(features)) {
+                    model.add_node(tree, model.leaf(tree, row), out);
+                }
+                continue;
+            };
+            let leaves = table.leaves(keys, self.keys.width(), cursors);
+            let (score, precision) = (tree.scores().start, model.score_precision);
+            match table.values() {
+                Some(values) => outs.zip(leaves).for_each(|(out, &leaf)| {
+                    out[score] = precision.round(out[score] + values[leaf as usize]);
+                }),
+                None => outs.zip(leaves).for_each(|(out, &leaf)| {
+                    model.add_node(tree, table.source(leaf), out);
+                }),
+            }
+        }
+        out.chunks_exact_mut(scores).for_each(|out| model.average_if(Combine::Mean, out));
+    }
+}
