@@ -13,6 +13,7 @@ const fn hex(rgb: u32) -> Colour {
 pub(super) const INK: Colour = hex(0x1c2430);
 pub(super) const MUTED: Colour = hex(0x566170);
 pub(super) const OUTLINE: Colour = hex(0xcfd5dd);
+pub(super) const TRACK: Colour = hex(0xe9ecf0);
 pub(super) const GREY: Colour = hex(0xa7afba);
 pub(super) const WHITE: Colour = hex(0xffffff);
 pub(super) const BLUE: Colour = hex(0x0072b2);
@@ -54,7 +55,7 @@ impl Colour {
     /// Dark or white, whichever is easier to read on this colour.
     pub(super) fn ink(self) -> Self {
         let [r, g, b] = self.0.map(|channel| (f64::from(channel) / 255.0).powf(2.2));
-        if 0.2126 * r + 0.7152 * g + 0.0722 * b > 0.21 { INK } else { WHITE }
+        if 0.2126 * r + 0.7152 * g + 0.0722 * b > 0.25 { INK } else { WHITE }
     }
 }
 

@@ -25,8 +25,8 @@ impl Extra {
     pub(super) fn suffix(self) -> &'static str {
         match self {
             Self::None => "",
-            Self::Missing => ", or missing",
-            Self::MissingAndZero => ", or missing or 0",
+            Self::Missing => ", or is missing",
+            Self::MissingAndZero => ", or is missing or 0",
         }
     }
 }
@@ -61,7 +61,7 @@ impl Condition {
             (Present::None, Extra::Missing) => ("is missing", Extra::None),
             (Present::None, Extra::MissingAndZero) => ("is missing or 0", Extra::None),
         };
-        Self { test: format!("{} {words}", room.name(&feature.name)), extra }
+        Self { test: format!("{} {words}", room.label(&feature.name)), extra }
     }
 }
 

@@ -1,6 +1,5 @@
 //! `treeforge show`: one tree as text, DOT or SVG.
 
-use std::io::{IsTerminal, stdout};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -62,7 +61,7 @@ impl Format {
     fn legible_nodes(self) -> usize {
         match self {
             Self::Text => 2000,
-            Self::Dot | Self::Svg => 63,
+            Self::Dot | Self::Svg => 49,
         }
     }
 }
@@ -76,7 +75,7 @@ pub(super) fn run(args: Args) -> Result<()> {
     let tree = &model.trees[args.tree];
     let depth = args.max_depth.unwrap_or_else(|| depth_within(tree, format.legible_nodes()));
     let outline = Outline::new(&model, args.tree, depth);
-    let styled = is_standard_stream(&args.output) && stdout().is_terminal();
+    let styled = is_standard_stream(&args.output) && console::colors_enabled();
     output.write(|out| {
         Ok(match format {
             Format::Text => text::write(out, &outline, styled),

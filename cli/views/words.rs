@@ -12,7 +12,9 @@ pub(super) struct Room {
 }
 
 impl Room {
-    /// A box in a picture, or a chart's label.
+    /// The label of a tick on an axis.
+    pub(super) const TICK: Self = Self { name: 14, list: 14 };
+    /// A box in a picture, or the title of an axis.
     pub(super) const CARD: Self = Self { name: 32, list: 26 };
     /// A line of text.
     pub(super) const LINE: Self = Self { name: 80, list: 60 };
@@ -33,12 +35,18 @@ impl Room {
         head.chain(['…']).chain(name.chars().skip(length - tail)).collect()
     }
 
-    /// `a, b or c`, or `a, b or 7 more`, given `length` items.
+    /// A name that is to stand beside numbers, in quotes if it could be taken for one.
+    pub(super) fn label(self, name: &str) -> String {
+        let is_a_word = name.contains(char::is_alphabetic);
+        if is_a_word { self.name(name) } else { format!("\"{}\"", self.name(name)) }
+    }
+
+    /// `a, b or c`, or `a, b or 7 others`, given `length` items.
     pub(super) fn any_of(self, items: impl Iterator<Item = String>, length: usize) -> String {
         self.list(items, length, "or")
     }
 
-    /// `a, b and c`, or `a, b and 7 more`, given `length` items.
+    /// `a, b and c`, or `a, b and 7 others`, given `length` items.
     pub(super) fn all_of(self, items: impl Iterator<Item = String>, length: usize) -> String {
         self.list(items, length, "and")
     }
@@ -49,7 +57,7 @@ impl Room {
             used += item.chars().count() + 2;
             let is_last = shown.len() + 1 == length;
             if used > self.list && !shown.is_empty() && !is_last {
-                shown.push(format!("{} more", count(length - shown.len())));
+                shown.push(format!("{} others", count(length - shown.len())));
                 break;
             }
             shown.push(item);
@@ -148,6 +156,6 @@ mod tests {
         let room = Room { name: 9, list: 8 };
         assert_eq!(room.name("measurement_17"), "measu…_17");
         let list = |n: usize| room.any_of((0..n).map(|item| item.to_string()), n);
-        assert_eq!([1, 3, 900].map(list), ["0", "0, 1 or 2", "0, 1 or 898 more"]);
+        assert_eq!([1, 3, 900].map(list), ["0", "0, 1 or 2", "0, 1 or 898 others"]);
     }
 }

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use super::{Outline, answer};
 use crate::views::colour::{GREY, INK, MUTED, WHITE};
+use crate::views::condition::Extra;
 use crate::views::words::Room;
 
 pub(in crate::views) fn write(out: &mut dyn Write, tree: &Outline) -> io::Result<()> {
@@ -28,7 +29,12 @@ pub(in crate::views) fn write(out: &mut dyn Write, tree: &Outline) -> io::Result
             fill.ink(),
         )?;
         if let Some(((parent, side), condition)) = place.parent.zip(card.reached_by) {
-            let (answer, extra) = (answer(side), condition.extra.suffix());
+            let extra = match condition.extra {
+                Extra::None => "",
+                Extra::Missing => " or missing",
+                Extra::MissingAndZero => ", missing or 0",
+            };
+            let answer = answer(side);
             let width = 1.0 + 5.0 * card.share;
             writeln!(
                 out,

@@ -143,6 +143,11 @@ impl<'a> Outline<'a> {
 }
 
 impl Card {
+    /// What holds for the rows that arrive here: a test, and the words that follow it.
+    pub(super) fn condition(&self) -> (&str, &'static str) {
+        self.reached_by.as_ref().map_or(("all rows", ""), |by| (&by.test, by.extra.suffix()))
+    }
+
     /// The size and what is hidden, as far as there is either.
     pub(super) fn details(&self) -> impl Iterator<Item = &str> {
         self.size.iter().chain(&self.hidden).map(String::as_str)

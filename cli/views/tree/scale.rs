@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use treeforge_model::{Combine, Link, Model, Target, Tree};
 
-use crate::views::colour::{CLASSES, Colour, DIVERGING, GREY, Ramp, SEQUENTIAL, WHITE};
+use crate::views::colour::{CLASSES, Colour, DIVERGING, GREY, Ramp, SEQUENTIAL, TRACK, WHITE};
 use crate::views::words::{Room, number_within, percent, score_names, signed};
 
 /// A node with more values than this lists only the first few.
@@ -18,7 +18,7 @@ pub(in crate::views) struct Reading {
     pub(in crate::views) colour: Colour,
     /// A background that stands for the same value.
     pub(in crate::views) fill: Colour,
-    /// Colours and their shares, which add up to 1: the classes, or the value's colour alone.
+    /// The parts of a bar, which add up to 1: the classes, or how far up the scale the value is.
     pub(in crate::views) mix: Vec<(Colour, f64)>,
 }
 
@@ -101,10 +101,16 @@ impl<'a> Scale<'a> {
         match &self.legend {
             Legend::Classes(colours) => self.read_classes(&values, colours, room),
             Legend::Values(ramp, [low, high]) => {
-                let colour = ramp.at((values[0] - low) / (high - low));
+                let position = (values[0] - low) / (high - low);
+                let colour = ramp.at(position);
+                // The bar grows from zero if that is the middle, and else from the low end.
+                let origin = if *low == -high { 0.5 } else { 0.0_f64 };
+                let end = if position.is_nan() { 1.0 } else { position.clamp(0.03, 1.0) };
+                let (from, to) = (origin.min(end), origin.max(end));
+                let mix = vec![(TRACK, from), (colour, to - from), (TRACK, 1.0 - to)];
                 let phrases = values.iter().map(|&value| self.number(value));
                 let phrases = labelled(self.scores.iter(), phrases, room);
-                Reading { phrases, colour, fill: colour, mix: vec![(colour, 1.0)] }
+                Reading { phrases, colour, fill: colour, mix }
             }
         }
     }
@@ -125,7 +131,7 @@ impl<'a> Scale<'a> {
     ) -> Reading {
         let phrase = |target: &Target, shares: &[f64]| {
             let class = target.class_of(shares);
-            format!("{} {}", room.name(&target.classes[class]), percent(shares[class]))
+            format!("{} {}", room.label(&target.classes[class]), percent(shares[class]))
         };
         let phrases = self.model.target_scores().map(|(target, at)| phrase(target, &shares[at]));
         let phrases = labelled(self.model.targets.iter().map(|target| &target.name), phrases, room);

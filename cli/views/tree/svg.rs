@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use treeforge_model::Side;
 
 use super::layout::{Pair, arrange};
-use super::{Card, Legend, Outline, answer, text};
+use super::{Card, Legend, Outline, answer};
 use crate::views::colour::{Colour, GREY, INK, MUTED, OUTLINE, WHITE};
 use crate::views::condition::Extra;
 use crate::views::markup::{Escaped, FONTS, Font};
@@ -95,12 +95,25 @@ impl<'a> Picture<'a> {
     fn new(tree: &'a Outline) -> Self {
         let panels = tree.places.iter().map(|&place| Panel::new(tree.card(place, Room::CARD)));
         let mut picture = Self { tree, panels: panels.collect(), grows_down: true, size: [0.0; 2] };
-        picture.arrange(56.0);
+        picture.arrange(62.0);
         if picture.size[0] > WIDEST_DOWNWARD {
             picture.grows_down = false;
-            picture.arrange(92.0);
+            picture.even_out_columns();
+            picture.arrange(104.0);
         }
         picture
+    }
+
+    /// Gives the splits of a column one width, and its leaves another.
+    fn even_out_columns(&mut self) {
+        let mut widths = vec![[0.0_f64; 2]; self.tree.depth() + 1];
+        for (place, panel) in self.tree.places.iter().zip(&self.panels) {
+            let width = &mut widths[place.depth][usize::from(place.is_open)];
+            *width = width.max(panel.size[0]);
+        }
+        for (place, panel) in self.tree.places.iter().zip(&mut self.panels) {
+            panel.size[0] = widths[place.depth][usize::from(place.is_open)];
+        }
     }
 
     fn arrange(&mut self, level_gap: f64) {
@@ -140,12 +153,12 @@ impl<'a> Picture<'a> {
         let tag_size = [TAG.width(&tag) + 10.0, 15.0];
         let tag_at = end - 3.0 - self.pair(tag_size).along / 2.0;
         // The band has straightened by the time it meets the tag.
-        let straight = end - if self.grows_down { 12.0 } else { 40.0 };
-        let bend = straight - if self.grows_down { 24.0 } else { 28.0 };
+        let straight = end - if self.grows_down { 12.0 } else { 32.0 };
+        let bend = start.midpoint(straight);
         let [a, b, c, d, e] = [
             (start_across, start),
-            (start_across, bend + 4.0),
-            (to.across, bend - 4.0),
+            (start_across, bend),
+            (to.across, bend),
             (to.across, straight),
             (to.across, end),
         ]
@@ -174,8 +187,8 @@ impl<'a> Picture<'a> {
             write_box(out, [x + 3.5, y + 3.5], *size, WHITE, border)?;
         }
         let in_full = self.tree.card(self.tree.places[at], Room::FULL);
-        let hint = in_full.question.clone().unwrap_or_else(|| text::condition(&in_full));
-        writeln!(out, r#"<g class="node"><title>{}</title>"#, Escaped(&hint))?;
+        let hint = in_full.question.as_deref().unwrap_or(in_full.condition().0);
+        writeln!(out, r#"<g class="node"><title>{}</title>"#, Escaped(hint))?;
         write_box(out, [*x, *y], *size, fill, border)?;
 
         let has_strip = card.question.is_some() || card.value.colour != fill;

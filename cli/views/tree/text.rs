@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use clap::builder::styling::{RgbColor, Style};
 use treeforge_model::Side;
 
-use super::{Card, Outline};
+use super::Outline;
 use crate::views::words::Room;
 
 /// Deeper nodes state their depth instead, or a chain's text would grow with its length squared.
@@ -32,7 +32,8 @@ pub(in crate::views) fn write(out: &mut dyn Write, tree: &Outline, styled: bool)
         if place.depth > DEEPEST_INDENT {
             write!(out, "{dim}[depth {}]{dim:#} ", place.depth)?;
         }
-        write!(out, "{} {} ", condition(&card), if place.is_open { '·' } else { '→' })?;
+        let (test, extra) = card.condition();
+        write!(out, "{test}{dim}{extra}{dim:#} {} ", if place.is_open { '·' } else { '→' })?;
         if styled {
             let [r, g, b] = card.value.colour.0;
             let swatch = RgbColor(r, g, b).on_default();
@@ -47,12 +48,4 @@ pub(in crate::views) fn write(out: &mut dyn Write, tree: &Outline, styled: bool)
         writeln!(out)?;
     }
     Ok(())
-}
-
-/// What holds for the rows that arrive from the node's parent.
-pub(in crate::views) fn condition(card: &Card) -> String {
-    match &card.reached_by {
-        Some(condition) => format!("{}{}", condition.test, condition.extra.suffix()),
-        None => "all rows".to_owned(),
-    }
 }
