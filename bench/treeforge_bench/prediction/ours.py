@@ -1,0 +1,106 @@
+"""Builds Treeforge's code for a case, as a user of the command line would."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from ..common import run, treeforge
+from .cases import Case
+from .contenders import OURS, WORKS, Compiled, Entry, agreement
+from .peers import Build
+from .toolchains import (
+    C_COMPILERS,
+    DRIVER_C,
+    DRIVER_RS,
+    compile_c,
+    digest,
+    link_c,
+    rust_command,
+)
+
+LAYOUTS = ["auto", "if-else", "branchless"]
+TOOLCHAINS = ["rustc", *C_COMPILERS]
+# Room for the last bits of `exp` in f32. The tests check raw scores exactly.
+TOLERANCE = 1e-5
+
+
+def model_file(case: Case) -> Path:
+    """A file that Treeforge reads: a booster's own, or an exported estimator."""
+    if case.library != "scikit-learn":
+        return case.model_file
+    exported = case.folder / "exported.json"
+    if not exported.exists():
+        from treeforge import export
+
+        from . import fitting
+
+        export(fitting.load(case), exported)
+    return exported
+
+
+def generate(case: Case, entry: Entry, folder: Path) -> Path:
+    source = folder / ("model.rs" if entry.toolchain == "rustc" else "model.c")
+    treeforge("compile", model_file(case), "-o", source, "--name", "m", "--layout", entry.variant)
+    return source
+
+
+def add_driver(case: Case, source: Path) -> Path:
+    """Puts beside generated source what connects it to the timing loops."""
+    if source.suffix == ".rs":
+        return Path(shutil.copy(DRIVER_RS, source.parent))
+    adapter = source.with_name("adapter.h")
+    adapter.write_text(_adapter(case))
+    return adapter
+
+
+def rust_options(case: Case) -> list[str]:
+    return ["--crate-type=cdylib", "--cfg", f'output="{case.output}"', "-Adead_code"]
+
+
+def build_all(case: Case, group: list[Entry]) -> list[Build]:
+    return [Build(entry, _build(case, entry)) for entry in group]
+
+
+def _build(case: Case, entry: Entry) -> Path:
+    """Generates the source, and builds and checks it unless that very source has been before."""
+    with tempfile.TemporaryDirectory(dir=case.folder) as scratch:
+        source = generate(case, entry, Path(scratch))
+        add_driver(case, source)
+        folder = case.folder / OURS / f"{entry.variant}-{entry.toolchain}-{entry.cpu}"
+        library = folder / f"{digest([DRIVER_C, *source.parent.iterdir()])}.so"
+        if not library.exists():
+            built = source.with_name(library.name)
+            _compile(case, entry, source, built)
+            _check(case, entry, built)
+            shutil.rmtree(folder, ignore_errors=True)
+            shutil.copytree(scratch, folder)
+    return library
+
+
+def _compile(case: Case, entry: Entry, source: Path, library: Path) -> None:
+    if entry.toolchain == "rustc":
+        driver = source.with_name(DRIVER_RS.name)
+        run(*rust_command(entry.cpu), *rust_options(case), driver, "-o", library)
+    else:
+        link_c([compile_c(source, entry.toolchain, entry.cpu)], entry.toolchain, entry.cpu, library)
+
+
+def _adapter(case: Case) -> str:
+    if case.output == "probabilities":
+        result, width = "m_output", "M_N_CLASSES"
+        row, rows = "m_predict_proba(x, out)", "m_predict_proba_batch"
+    else:
+        result, width = "__typeof__(m_predict(0))", "1"
+        row, rows = "(*(out) = m_predict(x))", "m_predict_batch"
+    return (
+        f'#include "model.h"\ntypedef m_input input;\ntypedef {result} result;\n'
+        f"#define N_FEATURES M_N_FEATURES\n#define WIDTH {width}\n#define HAS_BATCH\n"
+        f"#define predict_row(x, out) {row}\n#define predict_rows {rows}\n"
+    )
+
+
+def _check(case: Case, entry: Entry, library: Path) -> None:
+    for work in WORKS:
+        share = agreement(case, Compiled(case, library), work, TOLERANCE)
+        if share < 1:
+            raise RuntimeError(f"{case.name}: {entry} is wrong on {1 - share:.3%} of rows ({work})")
