@@ -78,18 +78,13 @@ def write_m2cgen(case: Case, folder: Path, _variant: str, _cpu: str) -> None:
     _write_adapter(case, folder, ("double", "double"), scores, declaration, call)
 
 
-def write_tl2cgen(case: Case, folder: Path, variant: str, _cpu: str) -> None:
+def write_tl2cgen(case: Case, folder: Path, _variant: str, _cpu: str) -> None:
     # Its manual advises several source files for a large model, which build much faster than one.
     units = 0 if case.is_tree else max(1, case.shape()["nodes"] // NODES_PER_UNIT)
-    options = {"parallel_comp": units, "quantize": int(variant == "quantized")}
-    tl2cgen.generate_c_code(fitting.as_treelite(case), folder, params=options)
+    tl2cgen.generate_c_code(fitting.as_treelite(case), folder, params={"parallel_comp": units})
     real = "float" if case.library == "XGBoost" else "double"
     scores = _n_scores(case, fitting.load(case))
-    call = f"memset(y, 0, {scores} * sizeof *y);"
-    if variant == "quantized":
-        call += "union Entry own[N_FEATURES]; memcpy(own, x, sizeof own); predict(own, 0, y);"
-    else:
-        call += "predict((union Entry *)x, 0, y);"
+    call = f"memset(y, 0, {scores} * sizeof *y); predict((union Entry *)x, 0, y);"
     _write_adapter(case, folder, (real, real), scores, '#include "header.h"', call)
 
 

@@ -29,8 +29,6 @@ def entries(case: Case, cpus: list[str]) -> list[list[Entry]]:
         [Entry(tool, compiler, cpu) for cpu in cpus for compiler in C_COMPILERS]
         for tool in ["m2cgen", "TL2cgen", "emlearn"]
     ]
-    if not case.is_tree:
-        groups.append([Entry("TL2cgen", "clang", cpu, "quantized") for cpu in cpus])
     for variant in [""] if case.is_tree else ["", "one block"]:
         groups += [[Entry("lleaves", "clang", cpu, variant)] for cpu in cpus]
     return groups

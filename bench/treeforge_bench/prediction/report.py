@@ -73,6 +73,8 @@ def print_goals(results: list[Results], cpu: str) -> None:
             if goal.target and cpu == "native":
                 met = min(filter(None, speedups)) >= goal.target
                 rows[-1][3:] = [f"{goal.target}x", f"{goal.aim}x" if goal.aim else "", verdict(met)]
+    if not rows:
+        return
     header = ["Work", *LANGUAGES, "Target", "Aim", "Result"]
     columns = len(header) if cpu == "native" else 3
     title = f"Speed-up over the fastest peer, {cpu} CPU flags"

@@ -12,7 +12,7 @@ TURN_NS = 8_000_000
 # A batch of this many rows hides any library's cost for each call.
 LEAST_BATCH = 8_192
 LEAST_ROWS = 1_024
-LEAST_LIBRARY_CALLS = 16
+LEAST_LIBRARY_CALLS = 4
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -27,6 +27,7 @@ class Stopwatch:
         rows_a_call = (size or LEAST_BATCH) if work == "batch" else 1
         least = LEAST_LIBRARY_CALLS if isinstance(contender, Library) else LEAST_ROWS
         self.count, self.passes = max(rows_a_call, least), 1
+        self.warm_up = least
         self.times: list[float] = []
 
     def calibrate(self) -> None:
@@ -38,12 +39,17 @@ class Stopwatch:
 
     def turn(self) -> float:
         """Nanoseconds a row."""
+        # The last contender has left its own code and tables in the caches.
+        self._advance(self.warm_up)
         began = time.perf_counter_ns()
         for _ in range(self.passes):
-            self.start = self.start if self.start + self.count <= self.total else 0
-            self.contender.run(self.work, self.start, self.count, self.size or self.count)
-            self.start += self.count
+            self._advance(self.count)
         return (time.perf_counter_ns() - began) / (self.passes * self.count)
+
+    def _advance(self, count: int) -> None:
+        self.start = self.start if self.start + count <= self.total else 0
+        self.contender.run(self.work, self.start, count, self.size or count)
+        self.start += count
 
 
 def race(stopwatches: Mapping[Key, Stopwatch], rounds: int = ROUNDS) -> dict[Key, float]:
