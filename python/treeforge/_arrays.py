@@ -142,10 +142,15 @@ def _histogram_boosting(estimator: Any) -> Document:
         "is_categorical": _flat(estimator.is_categorical_),
         "categories": [
             # The encoder lists NaN last, but gives it no code.
-            [str(label) for label in labels if label == label]
+            [_category(label) for label in labels if label == label]
             for labels in encoder.categories_
         ],
     }
+
+
+def _category(label: Any) -> str:
+    """A category's name. The encoder turns a column of integers with gaps into floats."""
+    return str(label).removesuffix(".0") if isinstance(label, float | np.floating) else str(label)
 
 
 def _name(option: Any) -> str:

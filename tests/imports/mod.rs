@@ -1,1 +1,5 @@
-//! Imported models against their source libraries.
+//! Models from other libraries, and files of earlier releases, against their recorded answers.
+
+mod answers;
+mod damaged;
+mod libraries;

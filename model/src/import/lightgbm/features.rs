@@ -1,7 +1,7 @@
 //! The names, kinds and ranges of a LightGBM model's features.
 
 use super::pandas;
-use super::text::Sections;
+use super::text::{PANDAS, Sections};
 use crate::document::{each, numbers};
 use crate::import::signature;
 use crate::{Codes, Error, Feature, Kind};
@@ -57,7 +57,7 @@ pub(super) fn read(
             make_categorical(&mut features[index]);
         }
     }
-    if let Some(lists) = sections.trailing("pandas_categorical:") {
+    if let Some(lists) = sections.trailing(PANDAS) {
         pandas::name_categories(lists, &seen, &mut features, notes)
             .map_err(|e| e.at("pandas_categorical"))?;
     }

@@ -1,8 +1,13 @@
 //! The sections of a LightGBM text model, and their `key=value` lines.
 
+use serde::de::IgnoredAny;
+
 use crate::Error;
 use crate::document::numbers::{self, Element, Separator};
 use crate::error::ensure;
+
+/// What starts the last line of a file that Python saved.
+pub(super) const PANDAS: &str = "pandas_categorical:";
 
 pub(super) struct Sections<'a> {
     pub(super) header: Block<'a>,
@@ -24,12 +29,17 @@ impl<'a> Sections<'a> {
                 ("", _) => {}
                 ("end of trees", _) => {
                     sections.trailer = lines.map(|(line, _)| line).collect();
-                    sections.check_trailer()?;
+                    let last = number + sections.trailer.len();
+                    sections.check_trailer().map_err(|e| e.at(format_args!("line {last}")))?;
                     return Ok(sections);
                 }
                 ("Tree", index) => {
                     let next = sections.trees.len();
-                    ensure!(index.parse() == Ok(next), "line {number}: expected `Tree={next}`");
+                    let cause = "the file is damaged or cut short";
+                    ensure!(
+                        index.parse() == Ok(next),
+                        "line {number}: {cause}: expected `Tree={next}`"
+                    );
                     sections.trees.push(Block::default());
                 }
                 field => sections.trees.last_mut().unwrap_or(&mut sections.header).0.push(field),
@@ -40,9 +50,16 @@ impl<'a> Sections<'a> {
 
     /// The last line names the categories, so a trailer that has begun must also end.
     fn check_trailer(&self) -> Result<(), Error> {
-        let has = |prefix| self.trailing(prefix).is_some();
-        let is_whole = has("end of parameters") || has("pandas_categorical:") || !has("feature");
-        ensure!(is_whole, "the file is cut short: expected `end of parameters`");
+        let Some(last) = self.trailer.iter().rfind(|line| !line.is_empty()) else {
+            return Ok(());
+        };
+        let is_whole = match self.trailing(PANDAS) {
+            Some(lists) => {
+                serde_json::from_str::<IgnoredAny>(lists).map_or_else(|e| !e.is_eof(), |_| true)
+            }
+            None => self.trailing("end of parameters").is_some() && !PANDAS.starts_with(last),
+        };
+        ensure!(is_whole, "the file is cut short after `end of trees`");
         Ok(())
     }
 

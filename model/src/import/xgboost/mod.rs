@@ -79,18 +79,18 @@ struct Booster<'a> {
 
 impl<'a> Booster<'a> {
     fn read(booster: &'a Value<'a>) -> Result<Self, Error> {
-        // Dart's weights moved into the model in 3.3, when it stopped being a booster of its own.
-        let (model, dart) = match booster.read("name", Value::text)? {
-            "gbtree" => (booster.field("model")?, booster.field("model")?),
-            "dart" => (booster.field("gbtree")?.field("model")?, booster),
+        let model = match booster.read("name", Value::text)? {
+            "gbtree" => booster.field("model")?,
+            "dart" => booster.field("gbtree")?.field("model")?,
             other => {
                 let cause = "is not supported, only gbtree and dart";
                 return Err(Error::new(format_args!("the XGBoost booster {other:?} {cause}")));
             }
         };
         let trees = model.read("trees", Value::list)?;
-        let weights = match dart.get("weight_drop") {
-            Some(_) => dart.column("weight_drop", trees.len())?,
+        // From 3.3 dart is named gbtree too, and from 3.4 its weights are inside the model.
+        let weights = match [booster, model].iter().find(|part| part.get("weight_drop").is_some()) {
+            Some(dart) => dart.column("weight_drop", trees.len())?,
             None => vec![1.0; trees.len()],
         };
         Ok(Self { model, trees, first_scores: model.column("tree_info", trees.len())?, weights })

@@ -1,0 +1,63 @@
+//! Imported models give their own library's answers.
+
+use treeforge_model::{Evaluator, Explainer, Link, Model, Precision};
+
+use super::answers::{Case, library_cases};
+
+/// How far the interpreter's `exp` and `ln` may leave a linked output from the library's.
+fn allowed_ulps(model: &Model) -> u64 {
+    match model.link {
+        Link::Identity | Link::SignedSquare | Link::Step | Link::Sorted => 0,
+        Link::Exp | Link::Sigmoid { .. } | Link::Softmax | Link::Softplus => 4,
+    }
+}
+
+fn check_interpreter(case: &Case) {
+    let model = &case.model;
+    let mut batch = vec![0.0; case.answers.len() * model.n_scores()];
+    Evaluator::new(model).raw_scores(&case.rows(), &mut batch);
+    for (answer, batch) in case.answers.iter().zip(batch.chunks(model.n_scores())) {
+        let (mut raw, mut outputs) = (model.predict_raw(&answer.row), Vec::new());
+        case.check_raw(answer, &raw);
+        case.check_raw(answer, batch);
+        case.check_classes(answer, &model.classes_of(&raw).collect::<Vec<_>>());
+        model.link_scores(&mut raw, &mut outputs);
+        case.check_outputs(answer, &outputs, allowed_ulps(model));
+    }
+}
+
+#[test]
+fn the_interpreter_gives_the_librarys_answers() {
+    library_cases().iter().for_each(check_interpreter);
+}
+
+#[test]
+fn an_imported_model_survives_our_own_format() {
+    for Case { path, model, .. } in library_cases() {
+        let reread = Model::from_bytes(model.to_json().as_bytes()).unwrap();
+        assert!(reread == model, "{}", path.display());
+    }
+}
+
+#[test]
+fn contributions_are_the_librarys() {
+    let mut compared = 0;
+    for case in library_cases() {
+        let (model, explainer) = (&case.model, Explainer::new(&case.model));
+        let tolerance = if model.score_precision == Precision::F32 { 1e-5 } else { 1e-12 };
+        for answer in case.answers.iter().filter(|answer| !answer.contributions.is_empty()) {
+            let mut ours = vec![0.0; model.n_scores() * model.features.len()];
+            explainer.contributions(&answer.row, &mut ours);
+            let each_score = ours.chunks(model.features.len()).zip(explainer.expected());
+            let ours: Vec<_> =
+                each_score.flat_map(|(parts, mean)| [parts, &[*mean]].concat()).collect();
+            let theirs = &answer.contributions;
+            let size: f64 = theirs.iter().map(|x| x.abs()).sum();
+            let close = ours.len() == theirs.len()
+                && ours.iter().zip(theirs).all(|(a, b)| (a - b).abs() <= tolerance * size);
+            assert!(close, "{}: {ours:?}, not {theirs:?}", case.place(answer));
+            compared += 1;
+        }
+    }
+    assert!(compared > 0, "no library gave contributions");
+}
