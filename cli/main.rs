@@ -4,9 +4,11 @@
 #![allow(dead_code)]
 
 mod compile;
+mod data;
 mod exit;
 mod input;
 mod output;
+mod progress;
 mod terminal;
 mod views;
 

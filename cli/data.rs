@@ -1,0 +1,137 @@
+//! Arguments that name a table and say how it is written.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use treeforge_model::ModelParts;
+use treeforge_trainer::table::{
+    Binding, Decimal, Encoding, Findings, Format, RowReader, Rows, Table,
+};
+
+use crate::input::is_standard_stream;
+use crate::{progress, terminal};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading tables")]
+pub(crate) struct FormatArgs {
+    /// Text that marks a missing value, besides an empty cell, NA, N/A, NaN, null and ?
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    na: Vec<String>,
+    /// The first row is data; columns go by position, counted from 1
+    #[arg(long)]
+    no_header: bool,
+    /// The first row names the columns, though it looks like data
+    #[arg(long, conflicts_with = "no_header")]
+    header: bool,
+    /// The character between cells, or `tab` [default: detected]
+    #[arg(long, value_name = "CHAR", value_parser = delimiter)]
+    delimiter: Option<u8>,
+    /// The decimal mark [default: detected]
+    #[arg(long, value_name = "point|comma")]
+    decimal: Option<Decimal>,
+    /// The text encoding, such as windows-1252 [default: UTF-8, or what a byte-order mark says]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<Encoding>,
+}
+
+fn delimiter(text: &str) -> Result<u8, &'static str> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        &[byte] if !b"\"\r\n".contains(&byte) => Ok(byte),
+        _ => Err("give one ASCII character other than a quote, or `tab`"),
+    }
+}
+
+impl FormatArgs {
+    /// The CSV or Parquet table in a file, or on stdin for `-`.
+    pub(crate) fn open(&self, path: &Path) -> Result<Table<'static>> {
+        let format = Format {
+            delimiter: self.delimiter,
+            decimal: self.decimal,
+            encoding: self.encoding,
+            header: (self.header || self.no_header).then_some(self.header),
+            na: self.na.clone(),
+        };
+        if is_standard_stream(path) {
+            return open_stream("stdin".as_ref(), io::stdin(), None, format).context("stdin");
+        }
+        let open = || {
+            let file = File::open(path)?;
+            let length = file.metadata().ok().filter(|m| m.is_file()).map(|m| m.len());
+            open_stream(path, file, length, format)
+        };
+        open().with_context(|| path.display().to_string())
+    }
+}
+
+/// `length` is known for a regular file, which can be opened again and read out of order.
+fn open_stream(
+    name: &Path,
+    mut stream: impl Read + Send + 'static,
+    length: Option<u64>,
+    format: Format,
+) -> Result<Table<'static>> {
+    let mut start = Vec::new();
+    stream.by_ref().take(4).read_to_end(&mut start)?;
+    let text = progress::reading(io::Cursor::new(start).chain(stream), length);
+    Ok(Table::from_reader(name, text, format))
+}
+
+// The flags that locate a model's columns in a table.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Columns")]
+pub(crate) struct ColumnArgs {
+    /// The target's column, where its name is not the one in the model
+    #[arg(long, value_name = "COL")]
+    target: Vec<String>,
+    /// The column of each of the model's features, in the model's order [default: found by name]
+    #[arg(long, value_name = "A,B")]
+    features: Vec<String>,
+    /// Columns to pass over when features go by position
+    #[arg(long, value_name = "A,B")]
+    ignore: Vec<String>,
+}
+
+impl ColumnArgs {
+    pub(crate) fn binding(&self, with_targets: bool) -> Binding {
+        let Self { target, features, ignore } = self;
+        let (targets, features, ignore) = (target.clone(), features.clone(), ignore.clone());
+        Binding { with_targets, targets, features, ignore, weight: None }
+    }
+}
+
+// The `DATA` argument of a command that applies a model, to be flattened last into its arguments.
+#[derive(clap::Args)]
+pub(crate) struct DataArg {
+    /// A CSV or Parquet file; - reads stdin
+    #[arg(id = "data", value_name = "DATA")]
+    pub(crate) path: PathBuf,
+    #[command(flatten)]
+    pub(crate) columns: ColumnArgs,
+    #[command(flatten)]
+    pub(crate) format: FormatArgs,
+}
+
+impl DataArg {
+    /// A reader that streams the table as the model's inputs.
+    pub(crate) fn rows<'m>(
+        &self,
+        model: &'m ModelParts,
+        with_targets: bool,
+    ) -> Result<RowReader<'m>> {
+        Ok(self.format.open(&self.path)?.rows(model, &self.columns.binding(with_targets))?)
+    }
+
+    /// Reads the whole table as the model's inputs, and prints the reader's notes.
+    pub(crate) fn read_all(
+        &self,
+        model: &ModelParts,
+        with_targets: bool,
+    ) -> Result<(Rows, Findings)> {
+        let (rows, findings) = self.rows(model, with_targets)?.read_all()?;
+        findings.notes.iter().for_each(terminal::note);
+        Ok((rows, findings))
+    }
+}

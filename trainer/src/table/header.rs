@@ -1,0 +1,130 @@
+//! Finding the row that names the columns.
+
+use foldhash::HashSet;
+
+use super::layout::Sample;
+use super::notation::{Notation, is_number};
+use super::records::Row;
+use super::spelling::{column_key, normal, text_of};
+use crate::Error;
+
+/// How many rows may come before the header.
+const MOST_TITLES: usize = 100;
+
+pub(super) struct Header<'s> {
+    sample: &'s Sample,
+    /// Its position among the sample's rows.
+    pub(super) row: usize,
+}
+
+impl<'s> Header<'s> {
+    /// A header fills more cells than any title above it. Of such rows, this takes the one with
+    /// the most wanted names, or else the first that fills most of the table's width.
+    pub(super) fn find(sample: &'s Sample, wanted: &[&str]) -> Self {
+        let Sample { records, rows, .. } = sample;
+        let wanted: HashSet<_> = wanted.iter().map(|name| column_key(name)).collect();
+        let width = rows.iter().map(|row| records.reach(row)).max().unwrap_or(0).min(sample.width);
+        let (mut fullest, mut best) = (0, (0, false, 0));
+        for (at, row) in rows.iter().enumerate().take(MOST_TITLES + 1) {
+            let filled = records.filled(row);
+            if filled <= fullest {
+                continue;
+            }
+            fullest = filled;
+            let words = records.cells(row).map(String::from_utf8_lossy).filter(|c| !is_number(c));
+            let matches = words.filter(|word| wanted.contains(&column_key(word))).count();
+            let is_index = records.cell(row, 0).is_empty() && filled + 1 == width;
+            let spans = is_index || 2 * filled > width && row.cells.len() + 1 >= width;
+            if (matches, spans) > (best.0, best.1) {
+                best = (matches, spans, at);
+            }
+        }
+        Self { sample, row: best.2 }
+    }
+
+    fn top(&self) -> &Row {
+        &self.sample.rows[self.row]
+    }
+
+    fn data(&self) -> &[Row] {
+        &self.sample.rows[self.row + 1..]
+    }
+
+    fn column(&self, column: usize) -> impl Iterator<Item = &[u8]> {
+        self.data().iter().map(move |row| self.sample.records.cell(row, column))
+    }
+
+    /// Each column's name. Unnamed columns at the end count only if they hold something.
+    pub(super) fn names(&self) -> Result<Vec<String>, Error> {
+        let records = &self.sample.records;
+        let row_names = self.has_row_names().then(|| Ok(String::new()));
+        let cells = records.cells(self.top()).map(|cell| text_of(cell).map(normal));
+        let mut names = row_names.into_iter().chain(cells).collect::<Result<Vec<_>, _>>()?;
+        let reach = self.data().iter().map(|row| records.reach(row)).max().unwrap_or(0);
+        while names.len() > reach.max(1) && names.last().is_some_and(String::is_empty) {
+            names.pop();
+        }
+        Ok(names)
+    }
+
+    /// Whether each row starts with a name that has no cell in the header, as R writes them.
+    fn has_row_names(&self) -> bool {
+        let width = self.top().cells.len();
+        let mut seen = HashSet::default();
+        let is_name = |cell: &[u8]| !str::from_utf8(cell).is_ok_and(is_number);
+        let counts_up = |(cell, n): (&[u8], usize)| cell == n.to_string().as_bytes();
+        self.data().iter().all(|row| row.cells.len() == width + 1)
+            && self.column(width).any(|cell| !cell.is_empty())
+            && self.column(0).all(|cell| !cell.is_empty() && seen.insert(cell))
+            && (self.sample.records.quotes_first_cell
+                || self.column(0).all(is_name)
+                || self.column(0).zip(1..).all(counts_up))
+    }
+
+    /// Refuses a row that could as well be data. Gives a note if it was a close call.
+    pub(super) fn check_is_not_data(
+        &self,
+        wanted: &[&str],
+        notation: &Notation,
+    ) -> Result<Option<String>, Error> {
+        let records = &self.sample.records;
+        let cells = Vec::from_iter(records.cells(self.top()).map(String::from_utf8_lossy));
+        let wanted: HashSet<_> = wanted.iter().map(|name| column_key(name)).collect();
+        let (mut numbers, mut repeats) = (0, 0);
+        for (column, cell) in cells.iter().enumerate().filter(|(_, c)| !notation.is_missing(c)) {
+            let recurs = self.column(column).any(|below| below == cell.as_bytes());
+            let is_position = cell.parse().is_ok_and(|n: usize| (1..=cells.len()).contains(&n));
+            let is_wanted = !recurs && !is_position && wanted.contains(&column_key(cell));
+            if is_wanted || !is_number(cell) && self.holds_numbers(column, notation) {
+                return Ok(None);
+            }
+            numbers += usize::from(is_number(cell));
+            repeats += usize::from(recurs);
+        }
+        if is_pandas_range(&cells) {
+            let line = self.top().line;
+            return Ok(Some(format!(
+                "took 0, 1, 2 ... on line {line} as the names of the columns"
+            )));
+        }
+        if numbers > 0 || 2 * repeats > cells.len() {
+            return Err(Error::new(
+                "the first row looks like data; pass --no-header if it is, or --header if it \
+                 names the columns",
+            ));
+        }
+        Ok(None)
+    }
+
+    fn holds_numbers(&self, column: usize, notation: &Notation) -> bool {
+        let cells = self.column(column).map(String::from_utf8_lossy);
+        let mut present = cells.filter(|cell| !notation.is_missing(cell)).take(20).peekable();
+        present.peek().is_some() && present.all(|cell| is_number(&cell))
+    }
+}
+
+/// Whether these are the names that pandas gives the columns of an array.
+fn is_pandas_range(cells: &[impl AsRef<str>]) -> bool {
+    let names = Vec::from_iter(cells.iter().map(AsRef::as_ref).skip_while(|cell| cell.is_empty()));
+    names.len() > 2 && names.iter().zip(0usize..).all(|(name, n)| *name == n.to_string())
+}

@@ -1,0 +1,108 @@
+//! Splitting a chunk of text into rows and cells.
+
+use std::ops::Range;
+
+use memchr::{memchr, memchr2_iter};
+
+use super::chunks::{Chunk, count_lines};
+use crate::Error;
+
+/// One row: its cells among those of its [`Records`], and the line that it starts on.
+#[derive(Debug, Clone)]
+pub(super) struct Row {
+    pub(super) cells: Range<usize>,
+    pub(super) line: u64,
+}
+
+/// The cells of a chunk. A blank line is a row with one empty cell.
+#[derive(Default)]
+pub(super) struct Records {
+    /// The cells, each followed by one spare byte.
+    text: Vec<u8>,
+    /// Where each cell starts, and where one more would.
+    starts: Vec<u32>,
+    /// Whether the last row's first cell was in quotes.
+    pub(super) quotes_first_cell: bool,
+}
+
+impl Records {
+    pub(super) fn split(chunk: Chunk, delimiter: u8) -> Result<(Self, Vec<Row>), Error> {
+        if memchr(b'"', &chunk.text).is_some() {
+            Self::split_quoted(&chunk, delimiter)
+        } else {
+            Ok(Self::split_plain(chunk, delimiter))
+        }
+    }
+
+    /// Without quotes there is nothing to parse: the cells stay where they are.
+    fn split_plain(Chunk { text, first_line }: Chunk, delimiter: u8) -> (Self, Vec<Row>) {
+        let (mut starts, mut rows, mut first) = (vec![0], Vec::new(), 0);
+        starts.reserve(text.len() / 4);
+        for end in memchr2_iter(delimiter, b'\n', &text) {
+            if text[end] == b'\n' {
+                rows.push(Row { cells: first..starts.len(), line: first_line + rows.len() as u64 });
+                first = starts.len();
+            }
+            starts.push(end as u32 + 1);
+        }
+        (Self { text, starts, quotes_first_cell: false }, rows)
+    }
+
+    fn split_quoted(chunk: &Chunk, delimiter: u8) -> Result<(Self, Vec<Row>), Error> {
+        let mut reader = csv::ReaderBuilder::new()
+            .delimiter(delimiter)
+            .terminator(csv::Terminator::Any(b'\n'))
+            .has_headers(false)
+            .flexible(true)
+            .from_reader(chunk.text.as_slice());
+        let mut records =
+            Self { text: Vec::with_capacity(chunk.text.len()), starts: vec![0], ..Self::default() };
+        let (mut record, mut rows) = (csv::ByteRecord::new(), Vec::new());
+        let (mut at, mut line) = (0, chunk.first_line);
+        while reader.read_byte_record(&mut record).map_err(Error::new)? {
+            let end = reader.position().byte() as usize;
+            // The reader passes over empty lines, but in a table of one column they are rows.
+            let empty = chunk.text[at..end].iter().take_while(|&&b| b == b'\n').count() as u64;
+            rows.extend((line..line + empty).map(|line| records.push_row([&b""[..]], line)));
+            rows.push(records.push_row(&record, line + empty));
+            records.quotes_first_cell = chunk.text[at + empty as usize] == b'"';
+            line += count_lines(&chunk.text[at..end]);
+            at = end;
+        }
+        Ok((records, rows))
+    }
+
+    fn push_row<'c>(&mut self, cells: impl IntoIterator<Item = &'c [u8]>, line: u64) -> Row {
+        let first = self.starts.len() - 1;
+        for cell in cells {
+            self.text.extend_from_slice(cell);
+            self.text.push(0);
+            self.starts.push(self.text.len() as u32);
+        }
+        Row { cells: first..self.starts.len() - 1, line }
+    }
+
+    /// A cell without the ASCII space around it. Past the row's end, cells are empty.
+    #[inline]
+    pub(super) fn cell(&self, row: &Row, column: usize) -> &[u8] {
+        let at = row.cells.start + column;
+        if at >= row.cells.end {
+            return b"";
+        }
+        self.text[self.starts[at] as usize..self.starts[at + 1] as usize - 1].trim_ascii()
+    }
+
+    pub(super) fn cells(&self, row: &Row) -> impl DoubleEndedIterator<Item = &[u8]> {
+        (0..row.cells.len()).map(move |column| self.cell(row, column))
+    }
+
+    /// How many of a row's cells hold something.
+    pub(super) fn filled(&self, row: &Row) -> usize {
+        self.cells(row).filter(|cell| !cell.is_empty()).count()
+    }
+
+    /// The number of a row's cells up to the last that holds something.
+    pub(super) fn reach(&self, row: &Row) -> usize {
+        row.cells.len() - self.cells(row).rev().take_while(|cell| cell.is_empty()).count()
+    }
+}

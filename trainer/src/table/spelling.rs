@@ -1,0 +1,81 @@
+//! When two spellings mean the same column or category.
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::MAX_CELL_BYTES;
+use super::notation::Notation;
+use crate::Error;
+use crate::error::ensure;
+
+/// Text without the spaces and padding around it.
+pub(super) fn trim(text: &str) -> &str {
+    text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{200b}' | '\u{feff}'))
+}
+
+/// The trimmed text of a cell that names a column or a category.
+pub(super) fn text_of(cell: &[u8]) -> Result<&str, Error> {
+    ensure!(cell.len() <= MAX_CELL_BYTES, "a cell is over {} MiB long", MAX_CELL_BYTES >> 20);
+    str::from_utf8(cell).map(trim).map_err(|_| {
+        let text = excerpt(&String::from_utf8_lossy(cell));
+        Error::new(format_args!(
+            "{text} is not UTF-8; name the file's encoding, as in --encoding windows-1252"
+        ))
+    })
+}
+
+/// The start of a user's text, quoted and escaped for a message.
+pub(super) fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((end, _)) => format!("{:?}...", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}
+
+/// Text without the differences that depend on the system that saved it.
+pub(super) fn normal(text: &str) -> String {
+    if text.bytes().all(|b| b.is_ascii() && b != b'\r') {
+        return text.to_owned();
+    }
+    text.replace("\r\n", "\n").replace('\u{a0}', " ").nfc().collect()
+}
+
+/// A category's name, without the differences that depend on the program that saved it:
+/// one writes `3.0` and `True` where another writes `3` and `TRUE`.
+pub(super) fn category_name(text: &str, notation: &Notation) -> String {
+    if let Some(truth) = boolean(text.as_bytes()) {
+        return truth.to_string();
+    }
+    let is_respelled = text.contains(',') || text.trim_end_matches('0').ends_with('.');
+    let number = is_respelled.then(|| notation.parse(text).ok()).flatten();
+    number.and_then(exact_name).unwrap_or_else(|| normal(text))
+}
+
+pub(super) fn boolean(cell: &[u8]) -> Option<bool> {
+    let is_true = cell.eq_ignore_ascii_case(b"true");
+    (is_true || cell.eq_ignore_ascii_case(b"false")).then_some(is_true)
+}
+
+/// A number's shortest spelling, unless it is so large that it may have lost digits.
+pub(super) fn exact_name(x: f64) -> Option<String> {
+    (x.abs() < 1e15).then(|| x.to_string())
+}
+
+/// What the ways of typing one word share: `Male`, `MALE` and `male.` do. A single letter has no
+/// such key, since `a` and `A` are often different codes.
+pub(super) fn word_key(name: &str) -> Option<String> {
+    let straighten = |c| match c {
+        '\u{2018}' | '\u{2019}' => '\'',
+        '\u{2013}' | '\u{2014}' => '-',
+        c => c,
+    };
+    let folded: String = name.nfkc().flat_map(char::to_lowercase).map(straighten).collect();
+    let is_word = folded.chars().filter(|c| c.is_alphabetic()).count() > 1
+        || folded.chars().count() > 3 && folded.contains(char::is_alphabetic);
+    is_word.then(|| Vec::from_iter(folded.trim_end_matches('.').split_whitespace()).join(" "))
+}
+
+/// What the ways of typing one column name share: `Body Mass`, `body_mass` and `BodyMass` do.
+pub(super) fn column_key(name: &str) -> String {
+    let is_spacer = |c: &char| c.is_whitespace() || matches!(c, '_' | '-' | '.');
+    name.nfkc().filter(|c| !is_spacer(c)).flat_map(char::to_lowercase).collect()
+}

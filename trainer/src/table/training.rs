@@ -1,0 +1,313 @@
+//! Reading a table as a data set to train on.
+
+use std::str::FromStr;
+
+use foldhash::HashMap;
+use treeforge_model::{Model, ModelParts};
+
+use super::Table;
+use super::block::{Block, Place};
+use super::collect::{Collector, Declared, Outcome, Part, Role};
+use super::provenance::Provenance;
+use super::scan::Shape;
+use crate::error::ensure;
+use crate::{Column, Dataset, Error, MAX_ROWS, Values};
+
+/// What a model is to predict.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Task {
+    /// Numbers.
+    Regression,
+    /// Classes.
+    Classification,
+}
+
+impl FromStr for Task {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        match text {
+            "regression" => Ok(Self::Regression),
+            "classification" => Ok(Self::Classification),
+            _ => Err(Error::new("the task is regression or classification")),
+        }
+    }
+}
+
+/// The part that each column plays in training. A column is given by its name or by its position
+/// from 1, and an entry of a list may give several, separated by commas.
+#[derive(Debug, Clone, Default)]
+pub struct Selection {
+    /// The columns to predict.
+    pub targets: Vec<String>,
+    /// By default, text and 0/1 targets are classified, and other numbers are regressed.
+    pub task: Option<Task>,
+    /// The features, in order. By default, every other column but names, ids and dates.
+    pub features: Vec<String>,
+    /// Columns that are not features.
+    pub ignore: Vec<String>,
+    /// Features whose values are categories, each spelling its own, whatever they look like.
+    pub categorical: Vec<String>,
+    /// The column of row weights.
+    pub weight: Option<String>,
+    /// The column of groups that cross-validation keeps together.
+    pub group: Option<String>,
+}
+
+/// A data set, and what its owner should know about how it was read.
+#[derive(Debug)]
+pub struct Loaded {
+    /// The rows that have a target.
+    pub dataset: Dataset,
+    /// The number of rows that have none.
+    pub rows_without_target: usize,
+    /// The columns that are of no use as features.
+    pub left_out: Vec<LeftOut>,
+    /// Plain sentences, such as that a title was skipped.
+    pub notes: Vec<String>,
+    provenance: Provenance,
+}
+
+/// A column that is of no use as a feature.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LeftOut {
+    /// Its name.
+    pub name: String,
+    /// What it holds.
+    pub reason: String,
+}
+
+impl Loaded {
+    /// A model of this data set, with a record of how the table was written, so that
+    /// [`Table::rows`] reads others alike.
+    ///
+    /// # Errors
+    /// None for a model that was valid before.
+    pub fn label(&self, model: Model) -> Result<Model, Error> {
+        let mut parts = model.into_parts();
+        self.provenance.record(&mut parts);
+        Ok(Model::new(parts)?)
+    }
+
+    /// A model of this data set without its trees, by which to read a validation table.
+    pub fn outline(&self) -> ModelParts {
+        let features = self.dataset.features().iter().map(Column::to_feature).collect();
+        let mut parts = ModelParts::new(features, self.dataset.model_targets(), Vec::new());
+        self.provenance.record(&mut parts);
+        parts
+    }
+}
+
+impl Selection {
+    /// Predicts one column from all the others that are of use.
+    pub fn target(name: impl Into<String>) -> Self {
+        Self { targets: vec![name.into()], ..Self::default() }
+    }
+
+    /// A collector for each column to read, and the unnamed columns, which are not read.
+    fn collectors(&self, shape: &Shape) -> Result<(Vec<Collector>, Vec<LeftOut>), Error> {
+        let names = &shape.names;
+        let target_kind = self.task.map(|task| match task {
+            Task::Regression => Declared::Numbers,
+            Task::Classification => Declared::Categories,
+        });
+        let mut collectors = Vec::new();
+        for (wanted, role, declared) in [
+            (self.targets.as_slice(), Role::Target, target_kind),
+            (self.weight.as_slice(), Role::Weight, Some(Declared::Numbers)),
+            (self.group.as_slice(), Role::Group, Some(Declared::Categories)),
+        ] {
+            let columns = names.find_all(wanted)?.into_iter();
+            collectors.extend(columns.map(|column| Collector::new(column, role, declared)));
+        }
+        let flags = |columns: Vec<usize>| {
+            let mut flags = vec![false; names.len()];
+            columns.into_iter().for_each(|column| flags[column] = true);
+            flags
+        };
+        let is_taken = flags(collectors.iter().map(|collector| collector.column).collect());
+        let is_ignored = flags(names.find_all(&self.ignore)?);
+        let is_categorical = flags(names.find_all(&self.categorical)?);
+        for target in
+            collectors.iter_mut().filter(|c| c.role == Role::Target && self.task.is_none())
+        {
+            if is_categorical[target.column] {
+                *target = Collector::new(target.column, Role::Target, Some(Declared::Categories));
+            }
+        }
+
+        let mut features = names.find_all(&self.features)?;
+        let is_chosen = !features.is_empty();
+        if !is_chosen {
+            features.extend((0..names.len()).filter(|&column| !is_taken[column]));
+        }
+        let mut unnamed = Vec::new();
+        for column in features.into_iter().filter(|&column| !is_ignored[column]) {
+            let declared = is_categorical[column].then_some(Declared::Categories);
+            if is_chosen || declared.is_some() {
+                collectors.push(Collector::new(column, Role::Feature, declared));
+            } else if names.is_unnamed(column) {
+                let reason = if column == 0 { "row names or an index" } else { "no name" };
+                unnamed.push(LeftOut { name: names.get(column), reason: reason.to_owned() });
+            } else {
+                collectors.push(Collector::new(column, Role::Candidate, None));
+            }
+        }
+        check_distinct(shape, &collectors)?;
+        Ok((collectors, unnamed))
+    }
+}
+
+fn check_distinct(shape: &Shape, collectors: &[Collector]) -> Result<(), Error> {
+    let mut seen = HashMap::default();
+    for collector in collectors.iter().filter(|c| !matches!(c.role, Role::Weight | Role::Group)) {
+        let column = collector.column;
+        if let Some(other) = seen.insert(shape.names.get(column), column) {
+            ensure!(other != column, "{} is chosen twice", shape.names.describe(column));
+            return Err(shape.names.clash(other.min(column), other.max(column)));
+        }
+    }
+    Ok(())
+}
+
+/// What has been read of a table so far.
+struct Progress {
+    collectors: Vec<Collector>,
+    rows: usize,
+    rows_without_target: usize,
+    totals_row: Option<Place>,
+}
+
+/// What one block adds.
+struct Share {
+    parts: Vec<Part>,
+    rows: usize,
+    rows_without_target: usize,
+    totals_row: Option<Place>,
+}
+
+impl Progress {
+    fn read(&self, shape: &Shape, targets: &[usize], mut block: Block) -> Result<Share, Error> {
+        let rows_without_target = block.drop_rows_without(targets, &shape.notation);
+        let parts = self.collectors.iter().map(|collector| collector.read(shape, &block));
+        Ok(Share {
+            parts: parts.collect::<Result<_, _>>()?,
+            rows: block.rows.len(),
+            rows_without_target,
+            totals_row: block.totals_row(shape.names.len()),
+        })
+    }
+
+    fn merge(&mut self, shape: &Shape, share: Share) -> Result<(), Error> {
+        self.rows += share.rows;
+        self.rows_without_target += share.rows_without_target;
+        self.totals_row = share.totals_row;
+        ensure!(self.rows <= MAX_ROWS, "there are more than {MAX_ROWS} rows");
+        let mut pairs = self.collectors.iter_mut().zip(share.parts);
+        pairs.try_for_each(|(collector, part)| collector.merge(shape, part))
+    }
+}
+
+impl Table<'_> {
+    /// Reads the whole table, and works out what each column holds.
+    ///
+    /// # Errors
+    /// If the table cannot be read, lacks a selected column, or is ambiguous. The message names
+    /// the line and the column, and the option that settles it.
+    pub fn dataset(self, selection: &Selection) -> Result<Loaded, Error> {
+        let file = self.name.clone();
+        self.load(selection).map_err(|error| error.in_file(file))
+    }
+
+    fn load(self, selection: &Selection) -> Result<Loaded, Error> {
+        let na = self.format.na.clone();
+        let lists = selection.targets.iter().chain(&selection.features);
+        let wanted = Vec::from_iter(lists.flat_map(|list| list.split(',').chain([list.as_str()])));
+        let (shape, mut scanner) = self.start(&wanted)?;
+        let (collectors, mut left_out) = selection.collectors(&shape)?;
+        let targets = shape.names.find_all(&selection.targets)?;
+
+        let mut progress =
+            Progress { collectors, rows: 0, rows_without_target: 0, totals_row: None };
+        scanner.scan(
+            &shape,
+            &mut progress,
+            |progress, block| progress.read(&shape, &targets, block),
+            |progress, share| progress.merge(&shape, share),
+        )?;
+        let Progress { collectors, rows, rows_without_target, totals_row } = progress;
+        ensure!(rows > 0 || rows_without_target > 0, "there are no rows below the header");
+        ensure!(rows > 0, "no row has a value for the target");
+        if let Some(place) = totals_row {
+            return Err(Error::new("the last row looks like totals; remove it").at(place));
+        }
+
+        let mut notes = shape.notes.clone();
+        let dataset = assemble(&shape, collectors, selection.task, &mut left_out, &mut notes)?;
+        let provenance =
+            Provenance { na, width: (!shape.has_header).then_some(shape.filled_width) };
+        Ok(Loaded { dataset, rows_without_target, left_out, notes, provenance })
+    }
+}
+
+fn assemble(
+    shape: &Shape,
+    collectors: Vec<Collector>,
+    task: Option<Task>,
+    left_out: &mut Vec<LeftOut>,
+    notes: &mut Vec<String>,
+) -> Result<Dataset, Error> {
+    let (mut features, mut targets, mut weights, mut groups) = (vec![], vec![], None, None);
+    for collector in collectors {
+        let (role, name) = (collector.role, shape.names.get(collector.column));
+        match collector.finish(shape)? {
+            Outcome::LeftOut(reason) => left_out.push(LeftOut { name, reason }),
+            Outcome::Kept { values, note } => {
+                notes.extend(note);
+                match (role, values) {
+                    (Role::Weight, Values::Numbers(numbers)) => weights = Some(numbers),
+                    (Role::Group, Values::Categories { codes, names }) => {
+                        // The rows without a group form one more.
+                        groups = Some(codes.iter().map(|&c| c.min(names.len() as u32)).collect());
+                    }
+                    (Role::Target, values) => targets.push(Column { name, values }),
+                    (_, values) => features.push(Column { name, values }),
+                }
+            }
+        }
+    }
+    if let (true, Some(LeftOut { name, reason })) = (features.is_empty(), left_out.first()) {
+        return Err(Error::new(format_args!(
+            "no column is left as a feature: {name:?} is left out ({reason}); choose some with \
+             --features"
+        )));
+    }
+    if task.is_none() {
+        classify_flags(&mut targets);
+    }
+    let mut dataset = Dataset::new(features, targets)?;
+    if let Some(weights) = weights {
+        dataset = dataset.with_weights(weights)?;
+    }
+    match groups {
+        Some(groups) => dataset.with_groups(groups),
+        None => Ok(dataset),
+    }
+}
+
+/// Turns targets of zeros and ones into classes, unless another target holds other numbers.
+fn classify_flags(targets: &mut [Column]) {
+    let holds_amounts = |target: &Column| match &target.values {
+        Values::Numbers(numbers) => numbers.iter().any(|&x| x != 0.0 && x != 1.0),
+        Values::Categories { .. } => false,
+    };
+    if targets.iter().any(holds_amounts) {
+        return;
+    }
+    for target in targets {
+        if let Values::Numbers(numbers) = &target.values {
+            let flags = Vec::from_iter(numbers.iter().map(|&x| x as u8));
+            *target = Column::labels(target.name.clone(), &flags);
+        }
+    }
+}
