@@ -1,15 +1,144 @@
 //! `treeforge compile`: a model as Rust or C source.
 
-use crate::input::ModelArg;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use treeforge_codegen::{
+    Error, InputType, Language, Layout, Options, OutputType, generate_c, generate_rust, name_from,
+};
+
+use crate::exit::usage_error;
+use crate::input::{ModelArg, is_standard_stream};
+use crate::output::Output;
 
 /// Compile a model to dependency-free Rust or C
 #[derive(clap::Args)]
+#[command(after_help = "Example:
+  treeforge compile model.json -o src/model.rs
+  treeforge compile model.json -o model.c        (also writes model.h)
+  treeforge compile model.json -o model.h        (one header holds everything)")]
 pub(crate) struct Args {
     #[command(flatten)]
     model: ModelArg,
+    /// The file to write: .rs, .c or .h; - is stdout
+    #[arg(short = 'o', long = "out", value_name = "FILE")]
+    file: PathBuf,
+    /// The language [default: from the file's extension]
+    #[arg(long, value_parser = choices::<Language>(Language::NAMES))]
+    lang: Option<Language>,
+    /// The prefix of every C symbol [default: from the file's name]
+    #[arg(long)]
+    name: Option<String>,
+    /// Write nothing, and fail if the file is not what would be written
+    #[arg(long)]
+    check: bool,
+    /// How the code finds leaves; every layout gives the same bits
+    #[arg(long, default_value = "auto", value_parser = choices::<Layout>(Layout::NAMES))]
+    layout: Layout,
+    /// The type of the inputs [default: the model's precision]
+    #[arg(long, value_name = "TYPE", value_parser = choices::<InputType>(InputType::NAMES))]
+    input: Option<InputType>,
+    /// The type of values and probabilities
+    #[arg(long, value_name = "TYPE", default_value = "f64", value_parser = choices::<OutputType>(OutputType::NAMES))]
+    output: OutputType,
+    /// Add a copy for AVX2 that is chosen at run time; Rust code then needs std
+    #[arg(long)]
+    runtime_avx2: bool,
 }
 
-pub(crate) fn run(args: Args) -> anyhow::Result<()> {
-    args.model.load()?;
-    anyhow::bail!("code generation has not landed yet")
+fn choices<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err = Error> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse())
+}
+
+impl Args {
+    fn extension(&self) -> Option<String> {
+        self.file.extension().map(|extension| extension.to_string_lossy().to_lowercase())
+    }
+
+    fn language(&self) -> Result<Language> {
+        match (self.lang, self.extension().as_deref()) {
+            (Some(language), _) => Ok(language),
+            (None, Some("rs")) => Ok(Language::Rust),
+            (None, Some("c" | "cc" | "cpp" | "h" | "hpp")) => Ok(Language::C),
+            _ => Err(usage_error(format_args!(
+                "cannot tell the language from {:?}; add --lang rust or --lang c",
+                self.file
+            ))),
+        }
+    }
+
+    /// The header that goes beside a C source file.
+    fn header(&self, language: Language) -> Option<PathBuf> {
+        let is_source = matches!(self.extension().as_deref(), Some("c" | "cc" | "cpp"));
+        (language == Language::C && is_source).then(|| self.file.with_extension("h"))
+    }
+
+    fn name(&self) -> String {
+        let stem = self.file.file_stem().filter(|_| !is_standard_stream(&self.file));
+        self.name.clone().unwrap_or_else(|| {
+            stem.map_or("model".to_owned(), |stem| name_from(&stem.to_string_lossy()))
+        })
+    }
+
+    fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.layout = self.layout;
+        options.input = self.input;
+        options.output = self.output;
+        options.runtime_avx2 = self.runtime_avx2;
+        options
+    }
+}
+
+pub(crate) fn run(args: Args) -> Result<()> {
+    if args.check && is_standard_stream(&args.file) {
+        return Err(usage_error("--check compares with a file, so -o must name one"));
+    }
+    let language = args.language()?;
+    let header = args.header(language);
+    let paths = || [&args.file].into_iter().chain(&header);
+    let outputs =
+        paths().map(|path| Output::new(path, [&args.model.path])).collect::<Result<Vec<_>>>()?;
+
+    let model = args.model.load()?;
+    let generated = if language == Language::Rust {
+        generate_rust(&model, &args.options())?
+    } else {
+        let header_name =
+            header.as_deref().and_then(Path::file_name).map(|name| name.to_string_lossy());
+        generate_c(&model, &args.options(), &args.name(), header_name.as_deref())?
+    };
+
+    let texts: Vec<_> = [&generated.source].into_iter().chain(&generated.header).collect();
+    if args.check {
+        return paths().zip(texts).try_for_each(|(path, text)| check(path, text));
+    }
+    write_together(&outputs, &texts)
+}
+
+/// Replaces no file until all are written, so that a source never meets an older header.
+fn write_together(outputs: &[Output], texts: &[&String]) -> Result<()> {
+    let Some((output, others)) = outputs.split_first() else { return Ok(()) };
+    output.write(|out| {
+        out.write_all(texts[0].as_bytes())?;
+        out.flush()?;
+        write_together(others, &texts[1..])
+    })
+}
+
+/// Line ends are ignored, since Git may convert them.
+fn check(path: &Path, expected: &str) -> Result<()> {
+    let found = fs::read_to_string(path).with_context(|| path.display().to_string())?;
+    ensure!(
+        found.lines().eq(expected.lines()),
+        "{}: is stale; run again without --check",
+        path.display()
+    );
+    Ok(())
 }

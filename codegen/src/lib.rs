@@ -1,1 +1,39 @@
-//! Compile decision trees and ensembles to dependency-free Rust or C, from build.rs.
+//! Compile decision trees and ensembles to dependency-free Rust or C.
+//!
+//! In `build.rs`:
+//!
+//! ```no_run
+//! treeforge_codegen::Build::new("models/housing.json").name("housing").compile()?;
+//! # Ok::<(), treeforge_codegen::Error>(())
+//! ```
+//!
+//! And in the crate:
+//!
+//! ```text
+//! mod housing {
+//!     include!(concat!(env!("OUT_DIR"), "/housing.rs"));
+//! }
+//!
+//! let price = housing::predict(&row);
+//! ```
+//!
+//! [`generate_rust`] and [`generate_c`] give the source as text instead.
+
+#![forbid(unsafe_code)]
+
+mod build_script;
+mod emit;
+mod error;
+mod forest;
+mod generate;
+mod ir;
+mod layout;
+mod names;
+mod options;
+mod print;
+
+pub use build_script::{Build, ModelSource};
+pub use error::Error;
+pub use generate::{Generated, generate_c, generate_rust, name_from};
+pub use names::field_names;
+pub use options::{Entry, InputType, Language, Layout, Options, OutputType};

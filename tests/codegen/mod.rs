@@ -1,1 +1,4 @@
 //! Generated Rust and C against the interpreter.
+
+mod differential;
+mod random;

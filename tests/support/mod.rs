@@ -1,5 +1,8 @@
 //! What the end-to-end tests share.
 
+pub(crate) mod generated;
+pub(crate) mod rows;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};

@@ -1,0 +1,158 @@
+//! Generating code from `build.rs`.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use treeforge_model::{Importer, Model};
+
+use crate::generate::check_name;
+use crate::{
+    Error, InputType, Language, Layout, Options, OutputType, generate_c, generate_rust, name_from,
+};
+
+/// Compiles a model from a build script. See the [crate's example](crate).
+#[derive(Debug, Clone)]
+#[must_use = "nothing is generated until `compile` is called"]
+pub struct Build {
+    source: ModelSource,
+    name: Option<String>,
+    language: Language,
+    out_dir: Option<PathBuf>,
+    options: Options,
+}
+
+/// What [`Build::new`] takes: the path of a model file, or a [`Model`] made in the same script.
+#[derive(Debug, Clone)]
+pub enum ModelSource {
+    /// A file in any format that Treeforge reads, relative to the crate's `Cargo.toml`.
+    File(PathBuf),
+    /// A model in memory.
+    Model(Box<Model>),
+}
+
+macro_rules! from_paths {
+    ($($path:ty),*) => {$(
+        impl From<$path> for ModelSource {
+            fn from(path: $path) -> Self {
+                Self::File(path.into())
+            }
+        }
+    )*};
+}
+from_paths!(&str, String, &String, &Path, PathBuf, &PathBuf);
+
+impl From<Model> for ModelSource {
+    fn from(model: Model) -> Self {
+        Self::Model(Box::new(model))
+    }
+}
+
+impl From<&Model> for ModelSource {
+    fn from(model: &Model) -> Self {
+        model.clone().into()
+    }
+}
+
+impl Build {
+    /// Starts from a model file, which Cargo will watch for changes, or from a [`Model`].
+    pub fn new(model: impl Into<ModelSource>) -> Self {
+        Self {
+            source: model.into(),
+            name: None,
+            language: Language::Rust,
+            out_dir: None,
+            options: Options::default(),
+        }
+    }
+
+    /// Names the generated file, and in C every symbol. By default it comes from the model file's
+    /// name, or is `model`.
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    /// Writes `NAME.rs` (the default), or `NAME.c` and `NAME.h`.
+    pub fn language(self, language: Language) -> Self {
+        Self { language, ..self }
+    }
+
+    /// Writes into this folder instead of `OUT_DIR`.
+    pub fn out_dir(self, folder: impl Into<PathBuf>) -> Self {
+        Self { out_dir: Some(folder.into()), ..self }
+    }
+
+    /// Sets [`Options::layout`].
+    pub fn layout(mut self, layout: Layout) -> Self {
+        self.options.layout = layout;
+        self
+    }
+
+    /// Sets [`Options::input`].
+    pub fn input(mut self, input: InputType) -> Self {
+        self.options.input = Some(input);
+        self
+    }
+
+    /// Sets [`Options::output`].
+    pub fn output(mut self, output: OutputType) -> Self {
+        self.options.output = output;
+        self
+    }
+
+    /// Sets [`Options::runtime_avx2`].
+    pub fn runtime_avx2(mut self, enabled: bool) -> Self {
+        self.options.runtime_avx2 = enabled;
+        self
+    }
+
+    /// Generates the code, and returns the path of the source file. A file that would not change
+    /// is left untouched.
+    ///
+    /// # Errors
+    /// If the model cannot be read, the options do not suit it, or a file cannot be written.
+    pub fn compile(self) -> Result<PathBuf, Error> {
+        let folder = self.out_dir.or_else(|| env::var_os("OUT_DIR").map(PathBuf::from));
+        let folder = folder.ok_or_else(|| {
+            Error::new("OUT_DIR is not set; outside a build script, call `out_dir`")
+        })?;
+        let (model, stem) = match self.source {
+            ModelSource::Model(model) => (*model, None),
+            ModelSource::File(path) => {
+                (load(&path)?, path.file_stem().map(|stem| name_from(&stem.to_string_lossy())))
+            }
+        };
+        let name = self.name.or(stem).unwrap_or_else(|| "model".to_owned());
+        check_name(&name)?;
+
+        let header_name = format!("{name}.h");
+        let (generated, extension) = match self.language {
+            Language::Rust => (generate_rust(&model, &self.options)?, "rs"),
+            Language::C => (generate_c(&model, &self.options, &name, Some(&header_name))?, "c"),
+        };
+        if let Some(header) = &generated.header {
+            write_if_changed(&folder.join(header_name), header)?;
+        }
+        let path = folder.join(format!("{name}.{extension}"));
+        write_if_changed(&path, &generated.source)?;
+        Ok(path)
+    }
+}
+
+fn load(path: &Path) -> Result<Model, Error> {
+    println!("cargo::rerun-if-changed={}", path.display());
+    let imported = Importer::new().load(path)?;
+    imported.notes.iter().for_each(|note| println!("cargo::warning={}: {note}", path.display()));
+    Ok(imported.model)
+}
+
+/// Goes through a draft, so that a failed write leaves the old file whole.
+fn write_if_changed(path: &Path, text: &str) -> Result<(), Error> {
+    if fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
+        return Ok(());
+    }
+    let draft = path.with_extension("treeforge-draft");
+    fs::write(&draft, text).and_then(|()| fs::rename(&draft, path)).map_err(|error| {
+        _ = fs::remove_file(&draft);
+        Error::new(format_args!("{}: {error}", path.display()))
+    })
+}

@@ -1,0 +1,118 @@
+//! From the sums over the trees to raw scores, values, probabilities or classes.
+
+use std::ops::Range;
+
+use treeforge_model::{Combine, Link, Model, Precision, Target};
+
+use super::math;
+use crate::ir::{Array, Block, Expr, Program, Type};
+
+/// Divides the sums by the number of rounds, if the model combines them in this way.
+pub(super) fn average_if(combine: Combine, model: &Model, block: &mut Block, scores: &Array) {
+    if model.combine == combine && model.n_rounds() > 1 {
+        each_score(block, scores, |_, sum| sum / model.n_rounds() as f64);
+    }
+}
+
+fn each_score(block: &mut Block, scores: &Array, change: impl FnOnce(&mut Block, &Expr) -> Expr) {
+    block.each("k", scores.length(), |block, k| {
+        let changed = change(block, &scores.at(k));
+        block.set(&scores.at(k), changed);
+    });
+}
+
+/// Applies the link in place, in the same steps as the interpreter.
+pub(super) fn link(program: &mut Program, model: &Model, block: &mut Block, scores: &Array) {
+    average_if(Combine::MeanInLink, model, block, scores);
+    let one = Expr::float(scores.ty(), 1.0);
+    let magnitude = |m: &Expr| m.lt(0.0).select(-m, m);
+    match model.link {
+        Link::Identity => {}
+        Link::Sigmoid { scale } => each_score(block, scores, |_, m| {
+            &one / (math::exp(program, if scale == 1.0 { -m } else { m * -scale }) + 1.0)
+        }),
+        Link::Exp => each_score(block, scores, |_, m| math::exp(program, m.clone())),
+        Link::Softplus => each_score(block, scores, |block, m| {
+            let wide = block.bind("m", m.cast(Type::F64));
+            let small = math::exp(program, wide.lt(0.0).select(&wide, -&wide));
+            (math::ln_1p(program, small) + wide.gt(0.0).select(&wide, 0.0)).cast(m.ty)
+        }),
+        Link::SignedSquare => each_score(block, scores, |_, m| m * magnitude(m)),
+        Link::Step => each_score(block, scores, |_, m| m.gt(0.0).select(&one, 0.0)),
+        Link::Sorted => sort(block, scores),
+        Link::Softmax => {
+            let greatest = first_greatest(block, scores, 0..scores.length());
+            let max = block.bind("max", scores.at(greatest));
+            let total = block.variable("total", Expr::float(Type::F64, 0.0));
+            each_score(block, scores, |_, m| math::exp(program, m - &max));
+            block.each("k", scores.length(), |block, k| {
+                block.add_to(&total, scores.at(k).cast(Type::F64))
+            });
+            each_score(block, scores, |_, m| m / total.cast(m.ty));
+        }
+    }
+}
+
+fn sort(block: &mut Block, scores: &Array) {
+    block.count("i", 1, scores.length(), |block, i| {
+        block.each("j", i, |block, j| {
+            let (early, late) =
+                (block.bind("early", scores.at(j)), block.bind("late", scores.at(i)));
+            block.set(&scores.at(j), late.lt(&early).select(&late, &early));
+            block.set(&scores.at(i), late.lt(&early).select(&early, &late));
+        });
+    });
+}
+
+/// Writes the linked scores as values or probabilities.
+pub(super) fn outputs(model: &Model, block: &mut Block, scores: &Array, out: &Array) {
+    if model.n_outputs() == model.n_scores() {
+        return block.copy(scores, out);
+    }
+    let mut next = 0;
+    for (target, range) in model.target_scores() {
+        if target.cutoff.is_some() {
+            let complement = Expr::float(scores.ty(), 1.0) - scores.at(range.start);
+            block.set(&out.at(next), complement.cast(out.ty()));
+            next += 1;
+        }
+        block.each("k", range.len(), |block, k| {
+            block.set(&out.at(k + next), scores.at(k + range.start).cast(out.ty()))
+        });
+        next += range.len();
+    }
+}
+
+/// The index of a target's class, from the raw scores.
+pub(super) fn class(
+    block: &mut Block,
+    scores: &Array,
+    target: &Target,
+    range: Range<usize>,
+    precision: Precision,
+) -> Expr {
+    let Some(cutoff) = target.cutoff else {
+        return first_greatest(block, scores, range);
+    };
+    let (score, least) = (scores.at(range.start), -precision.round_down(-cutoff) + 0.0);
+    let below = precision.next_down(least);
+    // Strictly above zero is written as such, since some processors treat subnormals as zero.
+    let second =
+        if below == 0.0 || least.is_infinite() { score.gt(below) } else { score.ge(least) };
+    second.cast(Type::Index)
+}
+
+/// The position within `range` of its first greatest score.
+fn first_greatest(block: &mut Block, scores: &Array, range: Range<usize>) -> Expr {
+    if range.len() == 1 {
+        return Expr::index(0);
+    }
+    let best = block.variable("best", Expr::index(0));
+    let greatest = block.variable("greatest", scores.at(range.start));
+    block.count("k", 1, range.len(), |block, k| {
+        let score = block.bind("score", scores.at(k + range.start));
+        block.set(&best, score.gt(&greatest).select(k, &best));
+        block.set(&greatest, score.gt(&greatest).select(&score, &greatest));
+    });
+    best
+}

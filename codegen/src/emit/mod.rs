@@ -1,0 +1,313 @@
+//! The functions that users call, and what lies between them and a layout.
+
+mod batch;
+mod finish;
+mod math;
+mod range;
+mod sums;
+
+use treeforge_model::{Combine, Link, Model};
+
+use crate::forest::Forest;
+use crate::ir::{
+    Array, Block, Call, Dim, Expr, Function, Linkage, Program, Shape, Statement, Type,
+};
+use crate::layout::{Inputs, Kernels, LANES};
+use crate::{Entry, Options};
+use batch::Batch;
+use sums::Sums;
+
+/// All the code for a model.
+pub(crate) fn program(model: &Model, options: &Options) -> Program {
+    let (inputs, output) = (options.inputs(model), options.output_type());
+    let mut emitter = Emitter { program: Program::default(), model, options, inputs, output };
+    let mut entries: Vec<_> = [Entry::Predict, Entry::PredictProba, Entry::PredictRaw]
+        .into_iter()
+        .filter(|entry| *entry != Entry::PredictProba || model.is_classifier())
+        .filter(|entry| options.only.is_none_or(|only| only == *entry))
+        .collect();
+
+    let has_answers = model.trees.len() == 1
+        && model.targets.len() == 1
+        && (model.is_classifier() || model.link == Link::Identity);
+    if has_answers && entries.first() == Some(&Entry::Predict) {
+        emitter.answers();
+        entries.remove(0);
+        if !model.is_classifier() && entries.pop().is_some() {
+            emitter.raw_from_answer();
+        }
+    }
+    if !entries.is_empty() {
+        emitter.sums(&entries);
+    }
+    if options.only.is_none() {
+        range::emit(&mut emitter.program, model, inputs, output);
+    }
+    emitter.program
+}
+
+struct Emitter<'a> {
+    program: Program,
+    model: &'a Model,
+    options: &'a Options,
+    inputs: Inputs,
+    output: Type,
+}
+
+impl Emitter<'_> {
+    fn result(&self, entry: Entry) -> Shape {
+        let model = self.model;
+        let numbers = |dims| Shape { ty: self.output, alias: Some("Output"), dims };
+        match (entry, model.is_classifier(), model.targets.len()) {
+            (Entry::PredictRaw, ..) => numbers(vec![Dim::Named("N_SCORES", model.n_scores())]),
+            (Entry::PredictProba, ..) => numbers(vec![Dim::Named("N_CLASSES", model.n_outputs())]),
+            (Entry::Predict, false, 1) => numbers(Vec::new()),
+            (Entry::Predict, false, targets) => numbers(vec![Dim::Named("N_TARGETS", targets)]),
+            (Entry::Predict, true, 1) => Shape::scalar(Type::Class),
+            (Entry::Predict, true, targets) => {
+                Shape::scalar(Type::Index).repeated(Dim::Named("N_TARGETS", targets))
+            }
+        }
+    }
+
+    fn linkage(&self, is_branchless: bool) -> Linkage {
+        if self.options.runtime_avx2 && is_branchless {
+            Linkage::Dispatched
+        } else {
+            Linkage::Public
+        }
+    }
+
+    /// An entry's function, and its row.
+    fn begin(&self, entry: Entry, is_branchless: bool) -> (Function, Array) {
+        let doc = match (entry, self.model.is_classifier(), self.model.targets.len()) {
+            (Entry::PredictRaw, ..) => "The raw scores of a row, before the link function.",
+            (Entry::PredictProba, _, 1) => "The probability of each class.",
+            (Entry::PredictProba, ..) => "The probability of each class, for each target in turn.",
+            (Entry::Predict, false, _) => {
+                "The prediction for a row. A category is its code, and NaN is missing."
+            }
+            (Entry::Predict, true, 1) => {
+                "The class of a row. A category is its code, and NaN is missing."
+            }
+            (Entry::Predict, true, _) => "The index of each target's class.",
+        };
+        let mut function = Function::new(entry.name(), self.linkage(is_branchless), doc);
+        let x = function.reads("x", self.inputs.shape());
+        function.result = Some(self.result(entry));
+        (function, x)
+    }
+
+    fn begin_batch(&self, entry: Entry, kernels: &Kernels) -> Batch {
+        let doc = format!("`{}` for each row, which is faster for many.", entry.name());
+        let function = Function::new(
+            format!("{}_batch", entry.name()),
+            self.linkage(kernels.batch.is_some()),
+            doc,
+        );
+        Batch::new(function, self.inputs, &self.result(entry))
+    }
+
+    fn kernels<'f>(&mut self, forest: &'f Forest) -> Kernels<'f> {
+        let wants_batch = self.options.only.is_none();
+        Kernels::choose(&mut self.program, forest, self.inputs, self.options.layout, wants_batch)
+    }
+
+    /// `predict` for one tree, whose leaves hold the answer itself.
+    fn answers(&mut self) {
+        let forest =
+            Forest::of_answers(self.model, self.inputs.comparison, self.result(Entry::Predict).ty);
+        let kernels = self.kernels(&forest);
+        let (mut function, x) = self.begin(Entry::Predict, kernels.row_is_branchless);
+        let give = |block: &mut Block, _: &Expr, answer| block.push(Statement::Return(answer));
+        kernels.row.row(&mut self.program, &mut function.body, &x, &give);
+        self.program.functions.push(function);
+        if self.options.only.is_some() {
+            return;
+        }
+
+        let mut batch = self.begin_batch(Entry::Predict, &kernels);
+        let out = batch.out.clone();
+        let blocks = kernels.batch.as_ref().and_then(|kernel| kernel.blocks());
+        if let Some((kernel, groups)) =
+            blocks.and_then(|kernel| Some((kernel, Batch::groups(kernel, 0, 1)?)))
+        {
+            batch.in_blocks(
+                groups,
+                |block| kernel.workspace(block, groups),
+                |block, rows, workspace| {
+                    let give = |block: &mut Block, row: &Expr, _: &Expr, answer| {
+                        block.set(&out.at(rows.start + row), answer)
+                    };
+                    kernel.block(block, rows, &workspace, &give);
+                },
+            );
+        }
+        let function = batch.finish(|block, x, out| {
+            let give =
+                |block: &mut Block, _: &Expr, answer| block.set(&out.clone().element(), answer);
+            match &kernels.batch {
+                Some(kernel) => kernel.row(&mut self.program, block, x, &give),
+                None => give(
+                    block,
+                    &Expr::index(0),
+                    Call::new("predict", [x.lend()]).returning(out.ty()),
+                ),
+            }
+        });
+        self.program.functions.push(function);
+    }
+
+    fn raw_from_answer(&mut self) {
+        let (mut function, x) = self.begin(Entry::PredictRaw, false);
+        let out = Array::result(self.result(Entry::PredictRaw));
+        function.body.set(&out.at(0), Call::new("predict", [x.lend()]).returning(self.output));
+        self.program.functions.push(function);
+    }
+
+    /// Entries that add up the trees, then finish the sums each in its own way.
+    fn sums(&mut self, entries: &[Entry]) {
+        let forest = Forest::of_terms(self.model, self.inputs.comparison);
+        let kernels = self.kernels(&forest);
+        let sums = Sums::new(&mut self.program, self.model, &forest);
+        let sum_row = self.define_sum(&*kernels.row, &sums, kernels.row_is_branchless);
+        let sum_in_batch = match &kernels.batch {
+            Some(kernel) if !kernels.row_is_branchless => self.define_sum(&**kernel, &sums, true),
+            _ => sum_row.clone(),
+        };
+        let sum = |block: &mut Block, function: &str, x: &Array| {
+            let scores = block.buffer("scores", sums.shape.clone());
+            block.call(Call::new(function, [x.lend(), scores.lend_mut()]));
+            scores
+        };
+
+        for &entry in entries {
+            let finisher = self.define_finisher(entry, &sums.shape);
+            let (mut function, x) = self.begin(entry, kernels.row_is_branchless);
+            let scores = sum(&mut function.body, &sum_row, &x);
+            match finisher.value(&scores) {
+                Some(value) => function.returns(value),
+                None => {
+                    finisher.write(&mut function.body, &scores, &Array::result(self.result(entry)))
+                }
+            }
+            self.program.functions.push(function);
+
+            if self.options.only.is_none() && entry != Entry::PredictRaw {
+                let mut batch = self.begin_batch(entry, &kernels);
+                sum_in_blocks(&mut batch, &kernels, &sums, &finisher, forest.trees.len());
+                self.program.functions.push(batch.finish(|block, x, out| {
+                    let scores = sum(block, &sum_in_batch, x);
+                    finisher.write(block, &scores, out);
+                }));
+            }
+        }
+    }
+
+    fn define_sum(
+        &mut self,
+        kernel: &dyn crate::layout::Kernel,
+        sums: &Sums,
+        is_branchless: bool,
+    ) -> String {
+        // Only inlined code is compiled again for AVX2.
+        let dispatched = self.linkage(is_branchless) == Linkage::Dispatched;
+        let linkage = if dispatched { Linkage::Inline } else { Linkage::Private };
+        let name = self.program.fresh_name("sum_trees");
+        let mut function =
+            Function::new(&name, linkage, "Adds the trees to the base scores, in order.");
+        let x = function.reads("x", self.inputs.shape());
+        let scores = function.writes("scores", sums.shape.clone());
+        // A local array can stay in registers.
+        let local = function.body.buffer("sums", sums.shape.clone());
+        sums.start(&mut function.body, &local);
+        let add = |block: &mut Block, tree: &Expr, payload| sums.add(block, &local, tree, payload);
+        kernel.row(&mut self.program, &mut function.body, &x, &add);
+        function.body.copy(&local, &scores);
+        self.program.functions.push(function);
+        name
+    }
+
+    fn define_finisher(&mut self, entry: Entry, sums: &Shape) -> Finisher {
+        let (model, result) = (self.model, self.result(entry));
+        let name = self.program.fresh_name(&format!("finish_{}", entry.name()));
+        let mut function = Function::new(&name, Linkage::Inline, "");
+        let scores = function.writes("scores", sums.clone());
+        let out = (!result.dims.is_empty()).then(|| function.writes("out", result.clone()));
+        let block = &mut function.body;
+
+        finish::average_if(Combine::Mean, model, block, &scores);
+        let value = if entry == Entry::Predict && model.is_classifier() {
+            let mut last = None;
+            for (index, (target, range)) in model.target_scores().enumerate() {
+                let class = finish::class(block, &scores, target, range, model.score_precision);
+                out.iter().for_each(|out| block.set(&out.at(index), &class));
+                last = Some(class);
+            }
+            last
+        } else {
+            if entry != Entry::PredictRaw {
+                finish::link(&mut self.program, model, block, &scores);
+            }
+            match &out {
+                Some(out) if entry == Entry::PredictRaw => block.copy(&scores, out),
+                Some(out) => finish::outputs(model, block, &scores, out),
+                None => {}
+            }
+            Some(scores.at(0))
+        };
+        if let (None, Some(value)) = (out, value) {
+            function.returns(value.cast(result.ty));
+        }
+        self.program.functions.push(function);
+        Finisher { name, result }
+    }
+}
+
+/// A function that turns sums into an entry's result, overwriting them.
+struct Finisher {
+    name: String,
+    result: Shape,
+}
+
+impl Finisher {
+    /// The result, if it is a scalar.
+    fn value(&self, scores: &Array) -> Option<Expr> {
+        self.result
+            .dims
+            .is_empty()
+            .then(|| Call::new(&self.name, [scores.lend_mut()]).returning(self.result.ty))
+    }
+
+    fn write(&self, block: &mut Block, scores: &Array, out: &Array) {
+        match self.value(scores) {
+            Some(value) => block.set(&out.clone().element(), value),
+            None => block.call(Call::new(&self.name, [scores.lend_mut(), out.lend_mut()])),
+        }
+    }
+}
+
+fn sum_in_blocks(
+    batch: &mut Batch,
+    kernels: &Kernels,
+    sums: &Sums,
+    finisher: &Finisher,
+    trees: usize,
+) {
+    let Some(kernel) = kernels.batch.as_ref().and_then(|kernel| kernel.blocks()) else { return };
+    let Some(groups) = Batch::groups(kernel, sums.shape.bytes(), trees) else { return };
+    let out = batch.out.clone();
+    let declare = |block: &mut Block| {
+        (kernel.workspace(block, groups), block.buffer("sums", sums.shape.times(groups * LANES)))
+    };
+    batch.in_blocks(groups, declare, |block, rows, (workspace, totals)| {
+        block.each("row", rows.count(), |block, row| sums.start(block, &totals.row(row)));
+        let add = |block: &mut Block, row: &Expr, tree: &Expr, payload| {
+            sums.add(block, &totals.row(row), tree, payload)
+        };
+        kernel.block(block, rows, &workspace, &add);
+        block.each("row", rows.count(), |block, row| {
+            finisher.write(block, &totals.row(row), &out.row(rows.start + row))
+        });
+    });
+}

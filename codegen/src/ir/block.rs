@@ -1,0 +1,144 @@
+//! Statements, and the builder for a sequence of them.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::expr::Operand;
+use super::{Array, Call, Expr, Kind, Shape, Storage, Type};
+
+pub(crate) enum Statement {
+    /// A comment that names these category indexes of a feature.
+    SetComment(usize, Rc<[u32]>),
+    Let {
+        variable: Expr,
+        value: Expr,
+        mutable: bool,
+    },
+    /// An array whose elements are written before they are read.
+    Buffer(Array),
+    Assign(Expr, Expr),
+    If(Expr, Block, Block),
+    While(Expr, Block),
+    /// A counter that runs from a start up to, but not including, an end.
+    Count {
+        counter: Expr,
+        start: Expr,
+        end: Expr,
+        body: Block,
+    },
+    Call(Call),
+    Return(Expr),
+    /// Where the lengths are known, fails unless a batch has as many outputs as rows.
+    CheckBatch,
+}
+
+#[derive(Default)]
+pub(crate) struct Block {
+    pub(crate) statements: Vec<Statement>,
+    /// How often the enclosing function has used each name, so that none is declared twice.
+    names: Rc<RefCell<HashMap<&'static str, usize>>>,
+}
+
+impl Block {
+    pub(super) fn fresh_name(&self, stem: &'static str) -> String {
+        let mut names = self.names.borrow_mut();
+        let uses = names.entry(stem).or_default();
+        *uses += 1;
+        if *uses == 1 { stem.to_owned() } else { format!("{stem}_{uses}") }
+    }
+
+    pub(super) fn fresh(&self, stem: &'static str, ty: Type) -> Expr {
+        Expr::new(ty, Kind::Variable(self.fresh_name(stem)))
+    }
+
+    pub(crate) fn push(&mut self, statement: Statement) {
+        self.statements.push(statement);
+    }
+
+    /// A block within this one.
+    pub(crate) fn nested(&self, fill: impl FnOnce(&mut Self)) -> Self {
+        let mut block = Self { statements: Vec::new(), names: self.names.clone() };
+        fill(&mut block);
+        block
+    }
+
+    /// Names a value, unless it is already a literal or a name.
+    pub(crate) fn bind(&mut self, name: &'static str, value: Expr) -> Expr {
+        match *value.kind {
+            Kind::Literal(_) | Kind::Variable(_) => value,
+            _ => self.declare(name, value, false),
+        }
+    }
+
+    pub(crate) fn variable(&mut self, name: &'static str, value: Expr) -> Expr {
+        self.declare(name, value, true)
+    }
+
+    fn declare(&mut self, name: &'static str, value: Expr, mutable: bool) -> Expr {
+        let variable = self.fresh(name, value.ty);
+        self.push(Statement::Let { variable: variable.clone(), value, mutable });
+        variable
+    }
+
+    pub(crate) fn buffer(&mut self, name: &'static str, shape: Shape) -> Array {
+        let array = Array::new(self.fresh_name(name), shape, Storage::Local);
+        self.push(Statement::Buffer(array.clone()));
+        array
+    }
+
+    pub(crate) fn set(&mut self, place: &Expr, value: impl Operand) {
+        self.push(Statement::Assign(place.clone(), value.of_type(place.ty)));
+    }
+
+    pub(crate) fn add_to(&mut self, place: &Expr, value: impl Operand) {
+        self.set(place, place + value);
+    }
+
+    pub(crate) fn call(&mut self, call: Call) {
+        self.push(Statement::Call(call));
+    }
+
+    pub(crate) fn when(&mut self, condition: Expr, then: impl FnOnce(&mut Self)) {
+        self.push(Statement::If(condition, self.nested(then), Self::default()));
+    }
+
+    pub(crate) fn repeat_while(&mut self, condition: Expr, body: impl FnOnce(&mut Self)) {
+        self.push(Statement::While(condition, self.nested(body)));
+    }
+
+    /// Runs `body` for each index below `end`.
+    pub(crate) fn each(
+        &mut self,
+        name: &'static str,
+        end: impl Operand,
+        body: impl FnOnce(&mut Self, &Expr),
+    ) {
+        self.count(name, 0, end, body);
+    }
+
+    /// Runs `body` for each index from `start` up to `end`. A known single pass needs no loop.
+    pub(crate) fn count(
+        &mut self,
+        name: &'static str,
+        start: impl Operand,
+        end: impl Operand,
+        body: impl FnOnce(&mut Self, &Expr),
+    ) {
+        let (start, end) = (start.of_type(Type::Index), end.of_type(Type::Index));
+        match start.known().zip(end.known()) {
+            Some((start, end)) if end <= start => {}
+            Some((first, end)) if end == first + 1 => body(self, &start),
+            _ => {
+                let counter = self.fresh(name, Type::Index);
+                let body = self.nested(|block| body(block, &counter));
+                self.push(Statement::Count { counter, start, end, body });
+            }
+        }
+    }
+
+    /// Copies each element of `from`, converting it to the type of `to`.
+    pub(crate) fn copy(&mut self, from: &Array, to: &Array) {
+        self.each("k", from.length(), |block, k| block.set(&to.at(k), from.at(k).cast(to.ty())));
+    }
+}

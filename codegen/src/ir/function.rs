@@ -1,0 +1,94 @@
+//! Functions and their parameters.
+
+use super::{Array, Block, Expr, Kind, Shape, Statement, Storage, Type};
+
+pub(crate) struct Function {
+    pub(crate) name: String,
+    pub(crate) doc: String,
+    pub(crate) linkage: Linkage,
+    pub(crate) parameters: Vec<Parameter>,
+    /// A public function may return an array, which its body knows as [`Array::result`].
+    pub(crate) result: Option<Shape>,
+    pub(crate) body: Block,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Linkage {
+    Public,
+    /// Public, with a second copy for processors that turn out to have AVX2.
+    Dispatched,
+    /// Private, and always inlined.
+    Inline,
+    /// Private.
+    Private,
+    /// Private, and never inlined, since optimisers are slow on huge functions.
+    Outlined,
+}
+
+pub(crate) enum Parameter {
+    Scalar(Expr),
+    Array(Array),
+}
+
+impl Parameter {
+    pub(crate) fn name(&self) -> &str {
+        match self {
+            Self::Array(array) => &array.whole.name,
+            Self::Scalar(scalar) => match &*scalar.kind {
+                Kind::Variable(name) => name,
+                _ => unreachable!("a scalar parameter is a variable"),
+            },
+        }
+    }
+}
+
+impl Function {
+    /// A function that has no parameters, result or body yet.
+    pub(crate) fn new(name: impl Into<String>, linkage: Linkage, doc: impl Into<String>) -> Self {
+        let (name, doc) = (name.into(), doc.into());
+        Self { name, doc, linkage, parameters: Vec::new(), result: None, body: Block::default() }
+    }
+
+    pub(crate) fn is_public(&self) -> bool {
+        matches!(self.linkage, Linkage::Public | Linkage::Dispatched)
+    }
+
+    pub(crate) fn scalar_result(&self) -> Option<&Shape> {
+        self.result.as_ref().filter(|shape| shape.dims.is_empty())
+    }
+
+    pub(crate) fn array_result(&self) -> Option<Array> {
+        self.result.clone().filter(|shape| !shape.dims.is_empty()).map(Array::result)
+    }
+
+    pub(crate) fn unused_parameters(&self) -> impl Iterator<Item = &str> {
+        let is_unused = |parameter: &&Parameter| matches!(parameter, Parameter::Array(array) if !array.whole.is_used.get());
+        self.parameters.iter().filter(is_unused).map(Parameter::name)
+    }
+
+    pub(crate) fn scalar(&mut self, name: &'static str, ty: Type) -> Expr {
+        let parameter = self.body.fresh(name, ty);
+        self.parameters.push(Parameter::Scalar(parameter.clone()));
+        parameter
+    }
+
+    pub(crate) fn reads(&mut self, name: &'static str, shape: Shape) -> Array {
+        self.array(name, shape, Storage::Borrowed)
+    }
+
+    pub(crate) fn writes(&mut self, name: &'static str, shape: Shape) -> Array {
+        self.array(name, shape, Storage::BorrowedMut)
+    }
+
+    fn array(&mut self, name: &'static str, shape: Shape, storage: Storage) -> Array {
+        let array = Array::new(self.body.fresh_name(name), shape, storage);
+        self.parameters.push(Parameter::Array(array.clone()));
+        array
+    }
+
+    /// Ends the body by returning `value`.
+    pub(crate) fn returns(&mut self, value: Expr) {
+        self.result.get_or_insert_with(|| Shape::scalar(value.ty));
+        self.body.push(Statement::Return(value));
+    }
+}

@@ -1,0 +1,137 @@
+//! A small imperative language that Rust and C can both spell.
+//!
+//! Every layout and link function is written once, in this language. The printers add no logic.
+
+mod array;
+mod block;
+mod expr;
+mod function;
+mod types;
+
+use std::collections::HashMap;
+
+pub(crate) use array::{Array, Dim, Shape, Storage};
+pub(crate) use block::{Block, Statement};
+pub(crate) use expr::{Argument, Call, Expr, Kind, Op};
+pub(crate) use function::{Function, Linkage, Parameter};
+pub(crate) use types::Type;
+
+/// Everything that is generated for one model, other than its names.
+#[derive(Default)]
+pub(crate) struct Program {
+    pub(crate) constants: Vec<Constant>,
+    pub(crate) functions: Vec<Function>,
+    tables: Vec<Table>,
+    /// How often each name has been asked for.
+    names: HashMap<String, usize>,
+    helpers: HashMap<String, (String, Type)>,
+}
+
+/// A public constant.
+pub(crate) struct Constant {
+    pub(crate) name: &'static str,
+    pub(crate) doc: &'static str,
+    pub(crate) value: Expr,
+}
+
+/// Read-only data, as the bits of each element in row order.
+pub(crate) struct Table {
+    pub(crate) array: Array,
+    pub(crate) bits: Vec<u64>,
+}
+
+impl Program {
+    /// A name that no other table or private function has.
+    pub(crate) fn fresh_name(&mut self, stem: &str) -> String {
+        let uses = self.names.entry(stem.to_owned()).or_default();
+        *uses += 1;
+        if *uses == 1 { stem.to_owned() } else { format!("{stem}_{uses}") }
+    }
+
+    /// Adds a table with rows of these lengths, and as many rows as `bits` fills.
+    pub(crate) fn table(&mut self, stem: &str, ty: Type, row: &[usize], bits: Vec<u64>) -> Array {
+        let rows = bits.len() / row.iter().product::<usize>();
+        let shape = Shape::array(ty, &[&[rows], row].concat());
+        let array = Array::new(self.fresh_name(stem), shape, Storage::Table);
+        self.tables.push(Table { array: array.clone(), bits });
+        array
+    }
+
+    /// Adds a table of whole numbers, in the narrowest type that holds them.
+    pub(crate) fn index_table(&mut self, stem: &str, row: &[usize], numbers: Vec<u64>) -> Array {
+        let ty = Type::narrowest(numbers.iter().copied().max().unwrap_or(0));
+        self.table(stem, ty, row, numbers)
+    }
+
+    /// One index for each position: a constant if they are all equal, else a table.
+    pub(crate) fn lookup(&mut self, stem: &str, indexes: Vec<u64>) -> Lookup {
+        if indexes.iter().all(|index| *index == indexes[0]) {
+            Lookup::Same(indexes[0] as usize)
+        } else {
+            Lookup::Table(self.index_table(stem, &[], indexes))
+        }
+    }
+
+    /// A small function of scalars, which is defined on first use.
+    pub(crate) fn helper<const N: usize>(
+        &mut self,
+        name: &str,
+        doc: &str,
+        parameters: [(&'static str, Type); N],
+        define: impl FnOnce(&mut Self, &mut Block, [Expr; N]) -> Expr,
+    ) -> Helper<N> {
+        if !self.helpers.contains_key(name) {
+            let mut function = Function::new(self.fresh_name(name), Linkage::Inline, doc);
+            let parameters = parameters.map(|(name, ty)| function.scalar(name, ty));
+            let value = define(self, &mut function.body, parameters);
+            self.helpers.insert(name.to_owned(), (function.name.clone(), value.ty));
+            function.returns(value);
+            self.functions.push(function);
+        }
+        let (name, result) = self.helpers[name].clone();
+        Helper { name, parameters: parameters.map(|(_, ty)| ty), result }
+    }
+
+    /// The tables that some code reads.
+    pub(crate) fn tables(&self) -> impl Iterator<Item = &Table> {
+        self.tables.iter().filter(|table| table.array.whole.is_used.get())
+    }
+
+    pub(crate) fn table_bytes(&self) -> usize {
+        self.tables().map(|table| table.array.whole.shape.bytes()).sum()
+    }
+
+    /// Whether every function can run at compile time.
+    pub(crate) fn is_const(&self) -> bool {
+        self.functions.iter().all(|function| function.linkage != Linkage::Dispatched)
+    }
+}
+
+/// See [`Program::lookup`].
+pub(crate) enum Lookup {
+    Same(usize),
+    Table(Array),
+}
+
+impl Lookup {
+    pub(crate) fn at(&self, position: &Expr) -> Expr {
+        match self {
+            Self::Same(index) => Expr::index(*index),
+            Self::Table(table) => table.at(position).cast(Type::Index),
+        }
+    }
+}
+
+/// See [`Program::helper`].
+pub(crate) struct Helper<const N: usize> {
+    name: String,
+    parameters: [Type; N],
+    result: Type,
+}
+
+impl<const N: usize> Helper<N> {
+    pub(crate) fn call(&self, arguments: [Expr; N]) -> Expr {
+        let arguments = arguments.iter().zip(self.parameters).map(|(value, ty)| value.cast(ty));
+        Call::new(&self.name, arguments.map(Argument::Value)).returning(self.result)
+    }
+}

@@ -1,0 +1,82 @@
+//! Scalar types.
+
+use treeforge_model::Precision;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Type {
+    Bool,
+    U8,
+    U16,
+    U32,
+    U64,
+    I32,
+    I64,
+    /// `usize` or `size_t`.
+    Index,
+    F32,
+    F64,
+    /// The `Class` enum in Rust, and an `int` in C.
+    Class,
+}
+
+impl Type {
+    /// The narrowest unsigned type that holds `largest`.
+    pub(crate) fn narrowest(largest: u64) -> Self {
+        Self::unsigned((u64::BITS - largest.leading_zeros()) as usize)
+    }
+
+    /// The narrowest unsigned type of at least this many bits.
+    pub(crate) fn unsigned(bits: usize) -> Self {
+        match bits {
+            0..=8 => Self::U8,
+            9..=16 => Self::U16,
+            17..=32 => Self::U32,
+            _ => Self::U64,
+        }
+    }
+
+    pub(crate) fn bytes(self) -> usize {
+        match self {
+            Self::Bool | Self::U8 => 1,
+            Self::U16 => 2,
+            Self::U32 | Self::I32 | Self::F32 | Self::Class => 4,
+            Self::U64 | Self::I64 | Self::F64 | Self::Index => 8,
+        }
+    }
+
+    pub(crate) fn bits(self) -> usize {
+        self.bytes() * 8
+    }
+
+    /// Every bit set.
+    pub(crate) fn ones(self) -> u64 {
+        u64::MAX >> (64 - self.bits())
+    }
+
+    pub(crate) fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
+    }
+
+    pub(crate) fn is_signed(self) -> bool {
+        matches!(self, Self::I32 | Self::I64)
+    }
+
+    /// The bits of a number of this floating-point type.
+    pub(crate) fn encode(self, x: f64) -> u64 {
+        if self == Self::F32 { (x as f32).to_bits().into() } else { x.to_bits() }
+    }
+
+    /// The number of this floating-point type that has these bits.
+    pub(crate) fn decode(self, bits: u64) -> f64 {
+        if self == Self::F32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) }
+    }
+}
+
+impl From<Precision> for Type {
+    fn from(precision: Precision) -> Self {
+        match precision {
+            Precision::F32 => Self::F32,
+            Precision::F64 => Self::F64,
+        }
+    }
+}

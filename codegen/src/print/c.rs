@@ -1,0 +1,339 @@
+//! Functions, statements, expressions and tables in C.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use super::{Language, Text, Unit, c_header, digits};
+use crate::ir::{
+    Array, Dim, Expr, Function, Kind, Linkage, Parameter, Shape, Statement, Storage, Table, Type,
+};
+
+/// The source and its header, or with no `header_name`, a single header that holds everything.
+pub(crate) fn print(
+    unit: &Unit,
+    prefix: &str,
+    header_name: Option<&str>,
+) -> (String, Option<String>) {
+    let c = C {
+        unit,
+        prefix,
+        caps: prefix.to_uppercase(),
+        is_header_only: header_name.is_none(),
+        needs: RefCell::default(),
+    };
+    let mut code = Text::default();
+    unit.program.tables().for_each(|table| c.table(&mut code, table));
+    code.line("");
+    for function in unit.program.functions.iter().filter(|function| !function.is_public()) {
+        code.line(format!("{} {};", c.specifiers(function), c.signature(function, "")));
+    }
+    let (public, private): (Vec<_>, Vec<_>) =
+        unit.program.functions.iter().partition(|f| f.is_public());
+    public.into_iter().chain(private).for_each(|function| c.function(&mut code, function));
+    c_header::assemble(&c, &code.source, header_name)
+}
+
+pub(super) struct C<'a> {
+    pub(super) unit: &'a Unit<'a>,
+    pub(super) prefix: &'a str,
+    /// The prefix of macros and constants.
+    pub(super) caps: String,
+    is_header_only: bool,
+    /// What the code printed so far relies on.
+    pub(super) needs: RefCell<BTreeSet<Need>>,
+}
+
+/// Something that C lacks, or that not every compiler gets right.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Need {
+    Float,
+    Double,
+    /// A function that reads the first type's bits as the second.
+    Reinterpret(&'static str, &'static str),
+    TrailingZeros,
+    Avx2,
+}
+
+impl C<'_> {
+    pub(super) fn type_name(&self, ty: Type) -> &'static str {
+        match ty {
+            Type::F32 => self.need(Need::Float),
+            Type::F64 => self.need(Need::Double),
+            _ => {}
+        }
+        match ty {
+            Type::Bool | Type::Class => "int",
+            Type::U8 => "uint8_t",
+            Type::U16 => "uint16_t",
+            Type::U32 => "uint32_t",
+            Type::U64 => "uint64_t",
+            Type::I32 => "int32_t",
+            Type::I64 => "int64_t",
+            Type::Index => "size_t",
+            Type::F32 => "float",
+            Type::F64 => "double",
+        }
+    }
+
+    fn need(&self, need: Need) {
+        self.needs.borrow_mut().insert(need);
+    }
+
+    fn element_name(&self, shape: &Shape) -> String {
+        let name = self.type_name(shape.ty);
+        shape.alias.map_or(name.to_owned(), |alias| self.function_name(&alias.to_lowercase()))
+    }
+
+    /// What comes before a public function's type.
+    pub(super) fn public(&self) -> &'static str {
+        if self.is_header_only { "static inline " } else { "" }
+    }
+
+    fn specifiers(&self, function: &Function) -> String {
+        match function.linkage {
+            Linkage::Inline | Linkage::Dispatched => format!("{}_INLINE", self.caps),
+            Linkage::Outlined => format!("{}_OUTLINED", self.caps),
+            Linkage::Public | Linkage::Private => "static".to_owned(),
+        }
+    }
+
+    /// Each parameter's declaration and name. An array result is a last parameter.
+    fn parameters(&self, function: &Function) -> Vec<(String, String)> {
+        let mut parameters = Vec::new();
+        let out = function.array_result().map(Parameter::Array);
+        for parameter in function.parameters.iter().chain(&out) {
+            let name = parameter.name();
+            match parameter {
+                Parameter::Scalar(scalar) => {
+                    parameters.push((format!("{} {name}", self.type_name(scalar.ty)), name.into()))
+                }
+                Parameter::Array(array) => {
+                    let is_input = array.whole.storage == Storage::Borrowed;
+                    let (constant, ty) = (
+                        if is_input { "const " } else { "" },
+                        self.element_name(&array.whole.shape),
+                    );
+                    parameters.push((format!("{constant}{ty} *{name}"), name.into()));
+                    if is_input && array.dims()[0] == Dim::Rows {
+                        parameters.push(("size_t n".into(), "n".into()));
+                    }
+                }
+            }
+        }
+        parameters
+    }
+
+    pub(super) fn signature(&self, function: &Function, suffix: &str) -> String {
+        let result =
+            function.scalar_result().map_or("void".to_owned(), |shape| self.element_name(shape));
+        let parameters: Vec<_> =
+            self.parameters(function).into_iter().map(|(declaration, _)| declaration).collect();
+        format!(
+            "{result} {}{suffix}({})",
+            self.function_name(&function.name),
+            parameters.join(", ")
+        )
+    }
+
+    fn function(&self, text: &mut Text, function: &Function) {
+        text.line("");
+        if !function.doc.is_empty() && !function.is_public() {
+            text.line(self.comment(&function.doc));
+        }
+        text.open(match function.linkage {
+            Linkage::Public => format!("{}{} {{", self.public(), self.signature(function, "")),
+            Linkage::Dispatched => format!(
+                "{} {} {{",
+                self.specifiers(function),
+                self.signature(function, "_portable")
+            ),
+            _ => format!("{} {} {{", self.specifiers(function), self.signature(function, "")),
+        });
+        function.unused_parameters().for_each(|name| text.line(format!("(void){name};")));
+        self.block(text, &function.body, true);
+        text.close("}");
+        if function.linkage == Linkage::Dispatched {
+            self.dispatcher(text, function);
+        }
+    }
+
+    fn dispatcher(&self, text: &mut Text, function: &Function) {
+        self.need(Need::Avx2);
+        let (caps, name, public) = (&self.caps, self.function_name(&function.name), self.public());
+        let arguments: Vec<_> =
+            self.parameters(function).into_iter().map(|(_, name)| name).collect();
+        let give = if function.scalar_result().is_some() { "return " } else { "" };
+        let [avx2, portable] = ["avx2", "portable"]
+            .map(|copy| format!("{give}{name}_{copy}({});", arguments.join(", ")));
+        let (signature, avx2_signature) =
+            (self.signature(function, ""), self.signature(function, "_avx2"));
+        text.lines(format!(
+            "
+{caps}_AVX2 static {avx2_signature} {{
+    {portable}
+}}
+
+{public}{signature} {{
+    if ({caps}_HAS_AVX2) {{
+        {avx2}
+    }} else {{
+        {portable}
+    }}
+}}"
+        ));
+    }
+
+    fn table(&self, text: &mut Text, Table { array, bits }: &Table) {
+        let (ty, name) = (self.type_name(array.ty()), self.array_name(array));
+        let aligned = if array.whole.shape.bytes() > 1024 {
+            format!(" {}_ALIGNED", self.caps)
+        } else {
+            String::new()
+        };
+        text.line("");
+        let elements = bits.iter().map(|bits| self.literal(array.ty(), *bits));
+        text.list(
+            &format!("static const {ty} {name}[{}]{aligned} = {{", bits.len()),
+            elements,
+            "};",
+        );
+    }
+
+    fn array_name(&self, array: &Array) -> String {
+        let name = &array.whole.name;
+        if array.whole.storage == Storage::Table { self.function_name(name) } else { name.clone() }
+    }
+
+    /// Arrays are flat, so that any part of one is a plain pointer.
+    fn offset(&self, array: &Array) -> String {
+        let dims = &array.whole.shape.dims;
+        let stride = |position: usize| {
+            dims[position + 1..].iter().map(|dim| dim.length()).product::<usize>()
+        };
+        let terms =
+            array.indexes.iter().enumerate().map(|(position, index)| index * stride(position));
+        self.expr(&terms.fold(Expr::index(0), |sum, term| sum + term))
+    }
+}
+
+impl Language for C<'_> {
+    fn unit(&self) -> &Unit<'_> {
+        self.unit
+    }
+
+    fn literal(&self, ty: Type, bits: u64) -> String {
+        match ty {
+            Type::Class => format!(
+                "{}_CLASS_{}",
+                self.caps,
+                self.unit.names.classes[bits as usize].snake.to_uppercase()
+            ),
+            Type::F32 => digits(ty, bits) + "f",
+            Type::U32 | Type::U64 => digits(ty, bits) + "u",
+            _ => digits(ty, bits),
+        }
+    }
+
+    fn typed_literal(&self, ty: Type, bits: u64) -> String {
+        format!("({}){}", self.type_name(ty), self.literal(ty, bits))
+    }
+
+    fn feature(&self, field: &str) -> String {
+        format!("{}_FEATURE_{}", self.caps, field.to_uppercase())
+    }
+
+    fn element(&self, array: &Array) -> String {
+        format!("{}[{}]", self.array_name(array), self.offset(array))
+    }
+
+    fn array_argument(&self, array: &Array, _: bool) -> String {
+        if array.indexes.is_empty() {
+            self.array_name(array)
+        } else {
+            format!("&{}", self.element(array))
+        }
+    }
+
+    fn function_name(&self, name: &str) -> String {
+        format!("{}_{name}", self.prefix)
+    }
+
+    fn special(&self, expr: &Expr) -> String {
+        let ty = self.type_name(expr.ty);
+        match &*expr.kind {
+            Kind::RowCount => "n".to_owned(),
+            // C computes narrow types as `int`.
+            Kind::Binary(op, left, right) if matches!(expr.ty, Type::U8 | Type::U16) => {
+                format!("({ty})({})", self.binary(*op, left, right))
+            }
+            Kind::Binary(op, left, right) => self.binary(*op, left, right),
+            Kind::Cast(value) => format!("({ty}){}", self.operand(value)),
+            Kind::Reinterpret(value) => {
+                let from = self.type_name(value.ty);
+                self.need(Need::Reinterpret(from, ty));
+                format!("{}_{from}_as_{ty}({})", self.prefix, self.expr(value))
+            }
+            Kind::IsNan(float) => format!("{0} != {0}", self.operand(float)),
+            Kind::TrailingZeros(word) => {
+                self.need(Need::TrailingZeros);
+                format!("{}_trailing_zeros({})", self.prefix, self.expr(word))
+            }
+            Kind::Select(condition, yes, no) => {
+                format!(
+                    "{} ? {} : {}",
+                    self.operand(condition),
+                    self.operand(yes),
+                    self.operand(no)
+                )
+            }
+            _ => unreachable!("the languages spell this alike"),
+        }
+    }
+
+    fn is_atom(&self, expr: &Expr) -> bool {
+        !matches!(
+            *expr.kind,
+            Kind::Binary(..) | Kind::Select(..) | Kind::IsNan(_) | Kind::Negate(_)
+        )
+    }
+
+    fn condition(&self, keyword: &str, condition: &Expr) -> String {
+        format!("{keyword} ({}) {{", self.expr(condition))
+    }
+
+    fn comment(&self, text: &str) -> String {
+        format!("/* {text} */")
+    }
+
+    fn statement(&self, text: &mut Text, statement: &Statement, _: bool) {
+        match statement {
+            Statement::Let { variable, value, mutable } => {
+                let (constant, ty) =
+                    (if *mutable { "" } else { "const " }, self.type_name(variable.ty));
+                text.line(format!(
+                    "{constant}{ty} {} = {};",
+                    self.expr(variable),
+                    self.expr(value)
+                ));
+            }
+            Statement::Buffer(array) => {
+                text.line(format!(
+                    "{} {}[{}];",
+                    self.type_name(array.ty()),
+                    array.whole.name,
+                    array.whole.shape.size()
+                ));
+            }
+            Statement::Count { counter, start, end, body } => {
+                let (name, start, running) =
+                    (self.expr(counter), self.expr(start), self.expr(&counter.lt(end)));
+                text.open(format!("for (size_t {name} = {start}; {running}; {name}++) {{"));
+                self.block(text, body, false);
+                text.close("}");
+            }
+            Statement::Return(value) => text.line(format!("return {};", self.expr(value))),
+            Statement::CheckBatch => {}
+            _ => unreachable!("the languages spell this alike"),
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! Seeded random models, of every shape that the format allows.
+
+use fastrand::Rng;
+use treeforge_model::{
+    Codes, Combine, Feature, Kind, Link, Model, ModelParts, Node, Precision, Side, Split, Target,
+    Test, Tree, TreeBuilder,
+};
+
+/// The outline of a model. The seed fills in the rest.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Recipe {
+    pub(crate) trees: usize,
+    pub(crate) leaves: usize,
+    /// Whether trees are complete rather than lopsided.
+    pub(crate) balanced: bool,
+    pub(crate) features: usize,
+    /// The number of codes of every third feature; 0 makes all features plain numbers.
+    pub(crate) categories: u32,
+    pub(crate) task: Task,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Task {
+    Value(Link),
+    /// This many targets, each with trees of its own.
+    Values(usize, Link),
+    /// A cutoff on one score, for this many targets.
+    Binary(usize),
+    /// Each leaf holds a share for a few of this many classes.
+    Shares(usize),
+    /// Each of this many classes has trees of its own.
+    Softmax(usize),
+}
+
+impl Recipe {
+    pub(crate) const SMALL: Self = Self {
+        trees: 1,
+        leaves: 12,
+        balanced: false,
+        features: 5,
+        categories: 0,
+        task: Task::Value(Link::Identity),
+    };
+
+    pub(crate) fn model(self, seed: u64) -> Model {
+        let rng = &mut Rng::with_seed(seed);
+        let features: Vec<_> = (0..self.features).map(|index| self.feature(rng, index)).collect();
+        let classes = |count| (0..count).map(|class| format!("c{class}")).collect();
+        let (targets, link) = match self.task {
+            Task::Value(link) => (vec![Target::regression("y")], link),
+            Task::Values(count, link) => {
+                ((0..count).map(|at| Target::regression(format!("y{at}"))).collect(), link)
+            }
+            Task::Binary(count) => {
+                let target = |at| Target {
+                    cutoff: rng.choice([0.0, f64::from_bits(1), 0.1]),
+                    ..Target::classification(format!("y{at}"), classes(2))
+                };
+                (
+                    (0..count).map(target).collect(),
+                    Link::Sigmoid { scale: rng.choice([1.0, 0.75]).unwrap() },
+                )
+            }
+            Task::Shares(count) => {
+                (vec![Target::classification("y", classes(count))], Link::Identity)
+            }
+            Task::Softmax(count) => {
+                (vec![Target::classification("y", classes(count))], Link::Softmax)
+            }
+        };
+
+        let mut parts = ModelParts::new(features, targets, Vec::new());
+        parts.link = link;
+        parts.input_precision = rng.choice([Precision::F32, Precision::F64]).unwrap();
+        parts.score_precision = rng.choice([Precision::F32, Precision::F64]).unwrap();
+        parts.combine = rng.choice([Combine::Sum, Combine::Mean, Combine::MeanInLink]).unwrap();
+        if rng.bool() {
+            parts
+                .base_scores
+                .iter_mut()
+                .for_each(|base| *base = parts.score_precision.round(rng.f64() - 0.5));
+        }
+        parts.trees = (0..self.trees).map(|index| self.tree(rng, &parts, index)).collect();
+        Model::new(parts).unwrap()
+    }
+
+    fn feature(self, rng: &mut Rng, index: usize) -> Feature {
+        let name = format!("f{index}");
+        let has_missing = rng.bool();
+        if self.categories == 0 || index % 3 != 1 {
+            let range = rng.choice([
+                None,
+                Some([-0.0, 1.1]),
+                Some([-1.3, 0.0]),
+                Some([f64::NEG_INFINITY, 2.0]),
+            ]);
+            return Feature {
+                range: range.unwrap().filter(|_| index < 2),
+                has_missing,
+                ..Feature::numeric(name)
+            };
+        }
+        match rng.choice([Codes::Listed, Codes::NonNegative, Codes::AboveMinusOne]).unwrap() {
+            Codes::Listed if self.categories < 1000 => {
+                let names = (0..self.categories).map(|code| format!("v{code}")).collect();
+                Feature { has_missing, ..Feature::categorical(name, names) }
+            }
+            Codes::Listed => {
+                Feature { codes: Codes::NonNegative, ..Feature::categorical(name, Vec::new()) }
+            }
+            codes => Feature { codes, ..Feature::categorical(name, Vec::new()) },
+        }
+    }
+
+    fn tree(self, rng: &mut Rng, parts: &ModelParts, index: usize) -> Tree {
+        let scores = parts.base_scores.len();
+        let scores = if let Task::Shares(_) = self.task {
+            0..scores
+        } else {
+            index % scores..index % scores + 1
+        };
+        let mut builder = TreeBuilder::new(scores.clone());
+        let mut pending = vec![if self.balanced || index == 0 {
+            self.leaves
+        } else {
+            rng.usize(1..=self.leaves)
+        }];
+        while let Some(leaves) = pending.pop() {
+            let mut value = vec![0.0; scores.len()];
+            for _ in 0..rng.usize(1..=2) {
+                // Round numbers make ties and equal leaves.
+                let term = if rng.usize(..4) == 0 { 0.5 } else { rng.f64() * 4.0 - 2.0 };
+                value[rng.usize(..scores.len())] = parts.score_precision.round(term);
+            }
+            let split = (leaves > 1).then(|| self.split(rng, parts));
+            builder.push(Node { split, rows: leaves as u64, ..Node::leaf() }, &value);
+            if leaves > 1 {
+                let left = if self.balanced { leaves / 2 } else { rng.usize(1..leaves) };
+                pending.extend([leaves - left, left]);
+            }
+        }
+        builder.finish().unwrap()
+    }
+
+    fn split(self, rng: &mut Rng, parts: &ModelParts) -> Split {
+        const AWKWARD: [f64; 9] =
+            [0.0, -0.0, f64::INFINITY, f64::NEG_INFINITY, f64::MAX, f64::MIN, -1e-45, 1e-310, 1.0];
+        let feature = rng.usize(..self.features);
+        let threshold =
+            if rng.usize(..12) == 0 { rng.choice(AWKWARD).unwrap() } else { rng.f64() * 6.0 - 3.0 };
+        let test = if parts.features[feature].kind == Kind::Categorical && rng.usize(..8) != 0 {
+            let mut codes: Vec<_> = (0..rng.u32(..=self.categories.min(40)))
+                .map(|_| rng.u32(..self.categories))
+                .collect();
+            codes.sort_unstable();
+            codes.dedup();
+            Test::OneOf(codes.into())
+        } else if self.categories > 0 && feature == 0 && rng.bool() {
+            Test::AtMostNonzero(threshold)
+        } else {
+            Test::AtMost(threshold)
+        };
+        Split { feature, test, missing: Side::left_if(rng.bool()) }
+    }
+}

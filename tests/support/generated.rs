@@ -1,0 +1,226 @@
+//! Compiling generated code, many models at a time, and running it on rows.
+//!
+//! `RUSTC`, `CC`, `TEST_RUSTFLAGS` and `TEST_CFLAGS` choose other compilers and options.
+
+use std::fmt::Write;
+use std::{env, fs};
+
+use treeforge_codegen::{InputType, Language, Layout, Options, generate_c, generate_rust};
+use treeforge_model::{Link, Model, Precision};
+
+use super::{Run, Scratch};
+
+/// How far a link that uses `exp` or `ln` may be from the interpreter's, in the scores' precision.
+pub(crate) const LINK_ULPS: f64 = 4.0;
+
+pub(crate) const LAYOUTS: [Layout; 3] = [Layout::Auto, Layout::IfElse, Layout::Branchless];
+
+/// A model, how to generate it, and the rows to run it on.
+pub(crate) struct Case<'a> {
+    pub(crate) label: String,
+    pub(crate) model: &'a Model,
+    pub(crate) options: Options,
+    pub(crate) rows: &'a [Vec<f64>],
+}
+
+impl<'a> Case<'a> {
+    pub(crate) fn new(label: &str, model: &'a Model, layout: Layout, rows: &'a [Vec<f64>]) -> Self {
+        let mut options = Options::default();
+        options.layout = layout;
+        Self { label: format!("{label}, {layout}"), model, options, rows }
+    }
+
+    pub(crate) fn in_every_layout(
+        label: &str,
+        model: &'a Model,
+        rows: &'a [Vec<f64>],
+    ) -> [Self; LAYOUTS.len()] {
+        LAYOUTS.map(|layout| Self::new(label, model, layout, rows))
+    }
+
+    /// A row as the generated code receives it.
+    fn narrowed(&self, row: &[f64]) -> Vec<f64> {
+        let is_narrow = self.options.input_type(self.model) == InputType::F32;
+        row.iter().map(|x| if is_narrow { Precision::F32.round(*x) } else { *x }).collect()
+    }
+
+    fn has_range(&self) -> bool {
+        self.model.features.iter().any(|feature| feature.range.is_some())
+    }
+}
+
+/// What generated code gave for one row.
+#[derive(Debug)]
+pub(crate) struct Answer {
+    /// As `Model::predict_raw`.
+    pub(crate) raw: Vec<f64>,
+    /// As `Model::predict`: values or probabilities.
+    pub(crate) outputs: Vec<f64>,
+    /// As `Model::predict_classes`, but empty for regression.
+    pub(crate) classes: Vec<usize>,
+    pub(crate) in_range: bool,
+}
+
+/// Checks that Rust and C give the interpreter's answer to every row of every case.
+pub(crate) fn assert_agree_with_interpreter(cases: &[Case]) {
+    for language in [Language::Rust, Language::C] {
+        for (case, answers) in cases.iter().zip(run(cases, language)) {
+            for (row, answer) in case.rows.iter().zip(answers) {
+                let row = case.narrowed(row);
+                assert!(
+                    agrees(case.model, &row, &answer),
+                    "{}, {language}: {row:?} gave {answer:?}, not {:?} and {:?}",
+                    case.label,
+                    case.model.predict_raw(&row),
+                    case.model.predict(&row)
+                );
+            }
+        }
+    }
+}
+
+fn agrees(model: &Model, row: &[f64], answer: &Answer) -> bool {
+    let (ulp, least) = match model.score_precision {
+        Precision::F32 => (f32::EPSILON.into(), f32::MIN_POSITIVE.into()),
+        Precision::F64 => (f64::EPSILON, f64::MIN_POSITIVE),
+    };
+    let is_exact =
+        !matches!(model.link, Link::Sigmoid { .. } | Link::Softmax | Link::Exp | Link::Softplus);
+    // The first probability of a pair is 1 - p, and so has the absolute error of p.
+    let is_complement = model
+        .targets
+        .iter()
+        .flat_map(|target| (0..target.n_outputs()).map(|k| target.cutoff.is_some() && k == 0));
+    let close = |((found, expected), is_complement): ((&f64, f64), bool)| {
+        let scale = expected.abs().max(if is_complement { 1.0 } else { least });
+        found.to_bits() == expected.to_bits()
+            || (!is_exact && (found - expected).abs() <= LINK_ULPS * ulp * scale)
+    };
+    bits(&answer.raw) == bits(&model.predict_raw(row))
+        && answer.outputs.iter().zip(model.predict(row)).zip(is_complement).all(close)
+        && (!model.is_classifier() || answer.classes == model.predict_classes(row))
+        && answer.in_range == model.outside_training_range(row).next().is_none()
+}
+
+fn bits(numbers: &[f64]) -> Vec<u64> {
+    numbers.iter().map(|x| x.to_bits()).collect()
+}
+
+/// Each case's answer to each of its rows. Warnings are errors, and the batch functions must give
+/// the bits of the functions for one row.
+pub(crate) fn run(cases: &[Case], language: Language) -> Vec<Vec<Answer>> {
+    let scratch = Scratch::new();
+    let inputs = cases.iter().flat_map(|case| case.rows).flatten();
+    scratch.write("rows.bin", inputs.flat_map(|x| x.to_ne_bytes()).collect::<Vec<_>>());
+    if language == Language::Rust {
+        build_rust(&scratch, cases)
+    } else {
+        build_c(&scratch, cases)
+    }
+    scratch.command(scratch.path("driver")).succeeds();
+
+    let bytes = fs::read(scratch.path("answers.bin")).unwrap();
+    let mut numbers = bytes.as_chunks().0.iter().map(|bytes| f64::from_ne_bytes(*bytes));
+    let mut take = |count: usize| -> Vec<f64> {
+        (0..count).map(|_| numbers.next().expect("another answer")).collect()
+    };
+    let mut answer = |case: &Case, row: &Vec<f64>| {
+        let model = case.model;
+        let (raw, in_range) = (take(model.n_scores()), take(1) == [1.0]);
+        let mut alone_and_in_batch = |count| {
+            let (alone, in_batch) = (take(count), take(count));
+            assert!(
+                bits(&alone) == bits(&in_batch),
+                "{}, {language}: {row:?} gave {alone:?} alone, and {in_batch:?} in a batch",
+                case.label
+            );
+            alone
+        };
+        let predicted = alone_and_in_batch(model.targets.len());
+        if !model.is_classifier() {
+            return Answer { raw, outputs: predicted, classes: Vec::new(), in_range };
+        }
+        let classes = predicted.iter().map(|class| *class as usize).collect();
+        Answer { raw, outputs: alone_and_in_batch(model.n_outputs()), classes, in_range }
+    };
+    cases.iter().map(|case| case.rows.iter().map(|row| answer(case, row)).collect()).collect()
+}
+
+/// A compiler named by an environment variable, with the options in another.
+pub(crate) fn compiler(scratch: &Scratch, language: Language) -> std::process::Command {
+    let (program, default, options, usual) = match language {
+        Language::Rust => ("RUSTC", "rustc", "TEST_RUSTFLAGS", "--edition 2024"),
+        _ => ("CC", "cc", "TEST_CFLAGS", "-std=c99"),
+    };
+    let mut command = scratch.command(env::var(program).unwrap_or(default.into()));
+    command.args(env::var(options).unwrap_or(usual.into()).split_whitespace());
+    command.args(if language == Language::Rust {
+        &["-Dwarnings"][..]
+    } else {
+        &["-Wall", "-Wextra", "-pedantic", "-Werror"]
+    });
+    command
+}
+
+fn build_rust(scratch: &Scratch, cases: &[Case]) {
+    let needs_std = cases.iter().any(|case| case.options.runtime_avx2);
+    let mut library =
+        String::from(if needs_std { "" } else { "#![no_std]\n#![forbid(unsafe_code)]\n" });
+    let mut main = String::new();
+    for (index, case) in cases.iter().enumerate() {
+        scratch.write(
+            &format!("m{index}.rs"),
+            generate_rust(case.model, &case.options).unwrap().source,
+        );
+        writeln!(library, "pub mod m{index};").unwrap();
+        let in_range = if case.has_range() { "in_training_range" } else { "(|_| true)" };
+        let predicted = match (case.model.is_classifier(), case.model.targets.len()) {
+            (true, 1) => "|class: Class| [class as usize as f64]",
+            (true, _) => "|classes: [usize; N_TARGETS]| classes.map(|class| class as f64)",
+            (false, 1) => "|value| [value]",
+            (false, _) => "|values| values",
+        };
+        let proba = if case.model.is_classifier() {
+            ", predict_proba predict_proba_batch |p| p"
+        } else {
+            ""
+        };
+        let count = case.rows.len();
+        writeln!(main, "{{ use models::m{index}::*; case!(inputs answers {count} {in_range}, predict predict_batch {predicted}{proba}); }}").unwrap();
+    }
+    scratch.write("models.rs", library);
+    scratch.write("driver.rs", include_str!("driver.rs.in").replace("CASES", &main));
+    compiler(scratch, Language::Rust).args(["--crate-type=lib", "models.rs"]).succeeds();
+    compiler(scratch, Language::Rust)
+        .args(["--cap-lints=allow", "--extern=models=libmodels.rlib", "driver.rs"])
+        .succeeds();
+}
+
+/// Every other case is a single header; the rest are included as source and header.
+fn build_c(scratch: &Scratch, cases: &[Case]) {
+    let (mut includes, mut main) = (String::new(), String::new());
+    for (index, case) in cases.iter().enumerate() {
+        let (name, header) = (format!("m{index}"), format!("m{index}.h"));
+        let generated =
+            generate_c(case.model, &case.options, &name, (index % 2 == 0).then_some(&header))
+                .unwrap();
+        scratch.write(&format!("{name}.c"), generated.source);
+        scratch.write(&header, generated.header.unwrap_or_default());
+        writeln!(includes, "#include \"{name}.c\"").unwrap();
+
+        let in_range =
+            if case.has_range() { format!("{name}_in_training_range(x)") } else { "1".into() };
+        let kind = match (case.model.is_classifier(), case.model.targets.len()) {
+            (true, 1) => "CLASS",
+            (true, _) => "CLASSES",
+            (false, 1) => "VALUE",
+            (false, _) => "VALUES",
+        };
+        writeln!(main, "CASE({name}, M{index}, {}, {in_range}, {kind})", case.rows.len()).unwrap();
+    }
+    scratch.write(
+        "driver.c",
+        include_str!("driver.c.in").replace("INCLUDES", &includes).replace("CASES", &main),
+    );
+    compiler(scratch, Language::C).args(["driver.c", "-o", "driver"]).succeeds();
+}

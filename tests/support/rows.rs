@@ -1,0 +1,65 @@
+//! Rows that probe a model where it could go wrong.
+
+use fastrand::Rng;
+use treeforge_model::{Model, Precision, Split, Test, ZERO_BAND};
+
+/// Inputs that are awkward for any feature.
+const AWKWARD: [f64; 14] = [
+    0.0,
+    -0.0,
+    f64::INFINITY,
+    f64::NEG_INFINITY,
+    f64::NAN,
+    -f64::NAN,
+    -1.0,
+    -0.5,
+    0.5,
+    6.0,
+    64.0,
+    1000.0,
+    3e9,
+    -3e9,
+];
+
+/// `x`, and its neighbours in both precisions.
+fn around(x: f64) -> impl Iterator<Item = f64> {
+    [Precision::F32, Precision::F64].into_iter().flat_map(move |precision| {
+        let x = precision.round(x);
+        [precision.next_down(x), x, precision.next_up(x)]
+    })
+}
+
+fn boundaries(split: &Split) -> Vec<f64> {
+    match &split.test {
+        Test::AtMost(threshold) => around(*threshold).collect(),
+        Test::AtMostNonzero(threshold) => {
+            [*threshold, ZERO_BAND, -ZERO_BAND].into_iter().flat_map(around).collect()
+        }
+        Test::OneOf(codes) => codes
+            .iter()
+            .flat_map(|&code| [0.0, 0.5, 1.0].map(|above| f64::from(code) + above))
+            .collect(),
+    }
+}
+
+/// Seeded rows at and beside the thresholds on their own paths, with gaps, zeros and infinities.
+pub(crate) fn probing(model: &Model, count: usize) -> Vec<Vec<f64>> {
+    let mut rng = Rng::with_seed(7);
+    let mut pools = vec![AWKWARD.to_vec(); model.features.len()];
+    for split in
+        model.trees.iter().flat_map(|tree| tree.nodes()).filter_map(|node| node.split.as_ref())
+    {
+        pools[split.feature].extend(boundaries(split));
+    }
+    let probe = |_| {
+        let mut row: Vec<f64> = pools.iter().map(|pool| pool[rng.usize(..pool.len())]).collect();
+        let tree = &model.trees[rng.usize(..model.trees.len())];
+        let path: Vec<_> = model.path(tree, &row).collect();
+        if let Some(split) = &tree.nodes()[path[rng.usize(..path.len())]].split {
+            let near = if rng.usize(..4) == 0 { AWKWARD.to_vec() } else { boundaries(split) };
+            row[split.feature] = rng.choice(near).unwrap_or(0.0);
+        }
+        row
+    };
+    (0..count).map(probe).collect()
+}
