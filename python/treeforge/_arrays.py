@@ -142,10 +142,14 @@ def _histogram_boosting(estimator: Any) -> Document:
         "is_categorical": _flat(estimator.is_categorical_),
         "categories": [
             # The encoder lists NaN last, but gives it no code.
-            [_category(label) for label in labels if label == label]
+            [_category(label) for label in labels if not _is_nan(label)]
             for labels in encoder.categories_
         ],
     }
+
+
+def _is_nan(label: Any) -> bool:
+    return isinstance(label, float | np.floating) and math.isnan(label)
 
 
 def _category(label: Any) -> str:

@@ -65,10 +65,11 @@ def record(case: Case, size: Size, rng: np.random.Generator) -> None:
 
 
 def _inputs(row: Array, names: Names) -> str:
-    return " ".join(
-        f"'{names[column][int(x)]}" if column in names and x == x else str(x).removesuffix(".0")
-        for column, x in enumerate(row.tolist())
-    )
+    def spell(column: int, x: float) -> str:
+        is_named = column in names and not np.isnan(x)
+        return f"'{names[column][int(x)]}" if is_named else str(x).removesuffix(".0")
+
+    return " ".join(spell(column, x) for column, x in enumerate(row.tolist()))
 
 
 def _invented_rows(case: Case, rng: np.random.Generator) -> Array:

@@ -1,0 +1,46 @@
+//! Saving replaces a file whole or not at all.
+
+use std::fs;
+use std::io;
+
+use treeforge_model::{Model, replace_file};
+
+use crate::random;
+
+#[test]
+fn a_failed_write_leaves_the_old_file_and_no_draft() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, model) = (folder.path().join("model.json"), random::chain(3, 2));
+    model.save(&path).unwrap();
+    let failed: io::Result<()> = replace_file(&path, |file| {
+        file.write_all(&[b'x'; 100_000])?;
+        Err(io::ErrorKind::StorageFull.into())
+    });
+    assert_eq!(failed.unwrap_err().kind(), io::ErrorKind::StorageFull);
+    assert_eq!(Model::load(&path).unwrap(), model);
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+}
+
+#[test]
+fn errors_name_the_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("absent/model.json");
+    for error in [random::chain(1, 1).save(&path).unwrap_err(), Model::load(&path).unwrap_err()] {
+        assert!(error.to_string().starts_with(&format!("{}: ", path.display())), "{error}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_and_its_targets_permissions_survive() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = tempfile::tempdir().unwrap();
+    let [target, link] = ["target.json", "link.json"].map(|name| folder.path().join(name));
+    fs::write(&target, "old").unwrap();
+    fs::set_permissions(&target, fs::Permissions::from_mode(0o640)).unwrap();
+    symlink(&target, &link).unwrap();
+    random::chain(1, 1).save(&link).unwrap();
+    assert!(link.is_symlink() && Model::load(&target).is_ok());
+    assert_eq!(fs::metadata(&target).unwrap().permissions().mode() & 0o777, 0o640);
+}
