@@ -1,0 +1,189 @@
+//! From a function's parameters to the model's row of inputs.
+
+use proc_macro2::{Literal, TokenStream};
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
+use syn::{Error, FnArg, Ident, Pat, Result, Signature, Type};
+use treeforge_codegen::{Options, field_names};
+use treeforge_model::{Kind, Model, Precision};
+
+use crate::errors::{Errors, bail, both, list};
+use crate::types::{self, Scalar};
+
+struct Parameter<'a> {
+    name: &'a Ident,
+    ty: &'a Type,
+}
+
+/// An expression for a reference to the row. An array's element type becomes the input type.
+pub(crate) fn row(
+    signature: &Signature,
+    model: &Model,
+    options: &mut Options,
+) -> Result<TokenStream> {
+    let parameters = signature.inputs.iter().map(Parameter::new).collect::<Result<Vec<_>>>()?;
+    let input = options.input_type(model);
+    if let [Parameter { name, ty }] = parameters.as_slice() {
+        let value = types::referent(ty).unwrap_or(ty);
+        if let Some(array) = types::array(value) {
+            let length = types::check_length(array, model.features.len(), "features");
+            both(adopt_element_type(&array.elem, model, options), length)?;
+            let borrow = types::referent(ty).is_none().then(|| quote!(&));
+            return Ok(quote!(#borrow #name));
+        }
+        if matches!(value, Type::Slice(_)) {
+            bail!(ty, "expected an array: `&[{input}; {}]`", model.features.len());
+        }
+    }
+    let inputs = Inputs { model, input: format_ident!("{input}"), names: field_names(model) };
+    inputs.row(signature, &parameters)
+}
+
+fn adopt_element_type(element: &Type, model: &Model, options: &mut Options) -> Result<()> {
+    let (name, input) = (types::name(element).unwrap_or_default(), options.input_type(model));
+    if name == input.name() {
+        return Ok(());
+    }
+    check_precision(element, model)?;
+    if options.input.is_some() || options.set("input", &name).is_err() {
+        bail!(element, "expected `{input}`");
+    }
+    Ok(())
+}
+
+/// Narrow inputs can send a row the other way at a split, so they have to be asked for by name.
+fn check_precision(ty: &Type, model: &Model) -> Result<()> {
+    if model.input_precision == Precision::F64 && types::name(ty).is_some_and(|name| name == "f32")
+    {
+        bail!(ty, "the model compares `f64` inputs: take `f64`, or add `input = \"f32\"`");
+    }
+    Ok(())
+}
+
+impl<'a> Parameter<'a> {
+    fn new(argument: &'a FnArg) -> Result<Self> {
+        let FnArg::Typed(typed) = argument else { bail!(argument, "a model takes no `self`") };
+        let Pat::Ident(pattern) = &*typed.pat else { bail!(&typed.pat, "expected a plain name") };
+        Ok(Self { name: &pattern.ident, ty: &typed.ty })
+    }
+}
+
+/// Matches named parameters to features.
+struct Inputs<'a> {
+    model: &'a Model,
+    input: Ident,
+    /// Each feature's name, as an identifier.
+    names: Vec<String>,
+}
+
+impl Inputs<'_> {
+    fn row(&self, signature: &Signature, parameters: &[Parameter]) -> Result<TokenStream> {
+        let features = &self.model.features;
+        let mut errors = Errors::default();
+        let mut cells = vec![None; features.len()];
+        let mut all_found = true;
+        for parameter in parameters {
+            let Some(index) = errors.keep(self.find(parameter.name)) else {
+                all_found = false;
+                continue;
+            };
+            let cell = errors.keep(self.cell(parameter, index)).unwrap_or_default();
+            if cells[index].replace(cell).is_some() {
+                let message = format!("{} already has a parameter", list(&[&features[index].name]));
+                errors.push(Error::new_spanned(parameter.name, message));
+            }
+        }
+        // A misspelt name is one mistake, not two.
+        if all_found {
+            errors.keep(self.check_none_absent(signature, &cells));
+        }
+        errors.finish()?;
+        let input = &self.input;
+        let cells = cells.into_iter().map(|cell| cell.unwrap_or_else(|| quote!(0 as #input)));
+        Ok(quote!(&[#(#cells),*]))
+    }
+
+    /// The feature with this very name, or else with this name once it is made an identifier.
+    fn find(&self, name: &Ident) -> Result<usize> {
+        let (wanted, identifiers) = (name.unraw().to_string(), &self.names);
+        let exact = self.model.features.iter().position(|feature| feature.name == wanted);
+        if let Some(index) = exact.or_else(|| identifiers.iter().position(|id| *id == wanted)) {
+            return Ok(index);
+        }
+        let distance = |id: &&String| strsim::damerau_levenshtein(id, &wanted.to_lowercase());
+        let nearest = identifiers.iter().min_by_key(distance);
+        let hint = nearest.map(|id| format!("; the nearest is `{id}`")).unwrap_or_default();
+        bail!(name, "the model has no feature `{wanted}`{hint}")
+    }
+
+    fn check_none_absent(
+        &self,
+        signature: &Signature,
+        cells: &[Option<TokenStream>],
+    ) -> Result<()> {
+        let used = self.model.used_features();
+        let absent: Vec<_> = (0..cells.len())
+            .filter(|&index| used[index] && cells[index].is_none())
+            .map(|index| &self.names[index])
+            .collect();
+        if absent.is_empty() {
+            return Ok(());
+        }
+        let message = format!("no parameter for {}, which the model tests", list(&absent));
+        Err(Error::new(signature.paren_token.span.join(), message))
+    }
+
+    fn cell(&self, parameter: &Parameter, index: usize) -> Result<TokenStream> {
+        let (name, input) = (parameter.name, &self.input);
+        let inner = types::optional(parameter.ty);
+        let (feature, ty) = (&self.model.features[index], inner.unwrap_or(parameter.ty));
+        let present = match (Scalar::of(ty), feature.categories.is_empty()) {
+            (Some(Scalar::Text), false) => quote!(generated::category_code(#index, #name)),
+            (_, false) => self.numbered_category(name, ty, &feature.categories)?,
+            (Some(Scalar::Text), true) if feature.kind == Kind::Categorical => {
+                bail!(ty, "the model does not name this feature's categories: take an integer code")
+            }
+            (_, true) => self.number(name, ty)?,
+        };
+        Ok(match inner {
+            None => present,
+            Some(_) => quote!(match #name {
+                ::core::option::Option::Some(#name) => #present,
+                ::core::option::Option::None => #input::NAN,
+            }),
+        })
+    }
+
+    fn number(&self, name: &Ident, ty: &Type) -> Result<TokenStream> {
+        let input = &self.input;
+        if types::name(ty).is_some_and(|name| input == &name) {
+            return Ok(quote!(#name));
+        }
+        check_precision(ty, self.model)?;
+        Ok(match Scalar::of(ty) {
+            Some(Scalar::Bool) => quote!(#name as u8 as #input),
+            // By way of `f64`, so that a large integer rounds as it does in the interpreter.
+            Some(Scalar::Float | Scalar::Integer(_)) => quote!(#name as f64 as #input),
+            _ => bail!(ty, "expected a number, such as `{input}`"),
+        })
+    }
+
+    /// A number stands for the category of that name, and is never taken for a code.
+    fn numbered_category(&self, name: &Ident, ty: &Type, names: &[String]) -> Result<TokenStream> {
+        let floats: Option<Vec<f64>> =
+            names.iter().map(|name| name.parse().ok().filter(|x: &f64| x.is_finite())).collect();
+        let (subject, patterns): (_, Vec<_>) =
+            match (Scalar::of(ty), types::whole_numbers(names), floats) {
+                (Some(Scalar::Integer(_)), Some(values), _) => (
+                    quote!(#name as i128),
+                    values.into_iter().map(Literal::i128_suffixed).collect(),
+                ),
+                (Some(Scalar::Float), _, Some(values)) => {
+                    (quote!(#name), values.into_iter().map(Literal::f64_unsuffixed).collect())
+                }
+                _ => bail!(ty, "expected `&str`, for the categories {}", list(names)),
+            };
+        let (codes, input) = (0..names.len(), &self.input);
+        Ok(quote!(match #subject { #(#patterns => #codes as #input,)* _ => #input::NAN }))
+    }
+}

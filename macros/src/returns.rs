@@ -1,0 +1,141 @@
+//! From a function's return type to the generated function that it calls, and the conversion.
+
+use proc_macro2::{Literal, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Result, ReturnType, Signature, Type};
+use treeforge_codegen::Entry;
+use treeforge_model::{Model, Target};
+
+use crate::errors::{bail, list};
+use crate::types::{self, Scalar};
+
+/// The pairs of class names that read as false and true.
+const TRUTH_VALUES: [[&str; 2]; 4] = [["0", "1"], ["0.0", "1.0"], ["false", "true"], ["no", "yes"]];
+
+/// How a function gets its result.
+pub(crate) struct Answer {
+    pub(crate) entry: Entry,
+    /// An expression in `answer`, which is what the entry returns.
+    conversion: TokenStream,
+}
+
+impl Answer {
+    pub(crate) fn new(signature: &Signature, model: &Model, raw: bool) -> Result<Self> {
+        let ReturnType::Type(_, ty) = &signature.output else {
+            bail!(&signature.ident, "expected a return type, such as {}", suggestion(model, raw));
+        };
+        let element = types::array(ty).map_or(&**ty, |array| &array.elem);
+        let (entry, cells) = match (Scalar::of(element), model.is_classifier()) {
+            (Some(Scalar::Float), _) => numbers(model, raw, types::array(ty).is_some(), element),
+            (Some(kind), true) if !raw => (Entry::Predict, classes(model, &kind, element)?),
+            _ => bail!(ty, "expected {}", suggestion(model, raw)),
+        };
+        let what = match entry {
+            Entry::PredictProba => "classes",
+            Entry::PredictRaw => "raw scores",
+            _ => "targets",
+        };
+        let conversion = match (types::array(ty), cells.as_slice()) {
+            (Some(array), _) => {
+                types::check_length(array, cells.len(), what)?;
+                quote_spanned!(array.len.span()=> [#(#cells),*])
+            }
+            (None, [only]) => only.clone(),
+            (None, _) => {
+                let (element, count) = (quote!(#element), cells.len());
+                bail!(ty, "the model has {count} {what}: return `[{element}; {count}]`")
+            }
+        };
+        Ok(Self { entry, conversion })
+    }
+
+    /// The end of the function's body.
+    pub(crate) fn statements(&self, row: &TokenStream) -> TokenStream {
+        let (entry, conversion) = (format_ident!("{}", self.entry.name()), &self.conversion);
+        quote! {
+            let answer = generated::#entry(#row);
+            #conversion
+        }
+    }
+}
+
+fn suggestion(model: &Model, raw: bool) -> String {
+    let several = |ty: &str, count: usize| match count {
+        1 => format!("`{ty}`"),
+        _ => format!("`[{ty}; {count}]`"),
+    };
+    if raw {
+        several("f64", model.n_scores())
+    } else if model.is_classifier() {
+        let [name, index] = ["&'static str", "usize"].map(|ty| several(ty, model.targets.len()));
+        format!("{name}, {index}, or {} for probabilities", several("f64", model.n_outputs()))
+    } else {
+        several("f64", model.targets.len())
+    }
+}
+
+/// Each target's part of what `predict` returns.
+fn predictions(model: &Model) -> Vec<TokenStream> {
+    match model.targets.len() {
+        1 => vec![quote!(answer)],
+        count => elements(0..count),
+    }
+}
+
+fn elements(indices: impl Iterator<Item = usize>) -> Vec<TokenStream> {
+    indices.map(|index| quote!(answer[#index])).collect()
+}
+
+fn numbers(model: &Model, raw: bool, is_array: bool, ty: &Type) -> (Entry, Vec<TokenStream>) {
+    let is_binary = model.targets.len() == 1 && model.n_outputs() == 2;
+    let (entry, cells) = if raw {
+        (Entry::PredictRaw, elements(0..model.n_scores()))
+    } else if !model.is_classifier() {
+        (Entry::Predict, predictions(model))
+    } else {
+        let first = usize::from(is_binary && !is_array);
+        (Entry::PredictProba, elements(first..model.n_outputs()))
+    };
+    (entry, cells.into_iter().map(|cell| quote!(#cell as #ty)).collect())
+}
+
+fn classes(model: &Model, kind: &Scalar, ty: &Type) -> Result<Vec<TokenStream>> {
+    let look_up = |(target, prediction): (&Target, TokenStream)| {
+        let values = class_values(&target.classes, kind, ty)?;
+        Ok(quote!((const { &[#(#values),*] })[#prediction as usize]))
+    };
+    if types::name(ty).is_some_and(|name| name == "usize") {
+        return Ok(predictions(model).into_iter().map(|class| quote!(#class as usize)).collect());
+    }
+    model.targets.iter().zip(predictions(model)).map(look_up).collect()
+}
+
+/// What each class is as a `ty`.
+fn class_values(names: &[String], kind: &Scalar, ty: &Type) -> Result<Vec<TokenStream>> {
+    match kind {
+        Scalar::Integer(range) => {
+            let values = types::whole_numbers(names);
+            let values = values.unwrap_or_else(|| (0..).take(names.len()).collect());
+            if let Some(value) = values.iter().find(|value| !range.contains(value)) {
+                bail!(ty, "the class {value} does not fit in this type");
+            }
+            Ok(values.into_iter().map(Literal::i128_unsuffixed).map(|n| quote!(#n)).collect())
+        }
+        Scalar::Bool => {
+            let lower: Vec<_> = names.iter().map(|name| name.to_lowercase()).collect();
+            if TRUTH_VALUES.iter().any(|pair| lower == pair) {
+                Ok(vec![quote!(false), quote!(true)])
+            } else if TRUTH_VALUES.iter().any(|[no, yes]| lower == [*yes, *no]) {
+                Ok(vec![quote!(true), quote!(false)])
+            } else {
+                bail!(
+                    ty,
+                    "the classes {} are not false and true: return `&'static str`",
+                    list(names)
+                )
+            }
+        }
+        _ => Ok(names.iter().map(|name| quote!(#name)).collect()),
+    }
+}
