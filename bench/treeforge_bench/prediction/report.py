@@ -90,18 +90,17 @@ def print_every_model_goals(results: list[Results]) -> None:
             where = f"{r.case.name}, {WORK_NAMES[work].lower()}, {language}"
             if speedup := ratio(r.peer(work, "native"), auto):
                 against_peer.append((speedup, where))
-            if excess := ratio(auto, r.ours(work, "native", language, None)):
-                against_best.append((excess, where))
+            fixed = [r.ours(work, "native", language, name) for name in LAYOUTS if name != "auto"]
+            against_best += [(excess, where) for time in fixed if (excess := ratio(auto, time))]
+    rows = []
     if against_peer:
-        (least, slowest), (most, furthest) = min(against_peer), max(against_best)
-        rows = [
-            ["No slower than any peer", f"{times(least)} ({slowest})", verdict(least >= 1)],
-            [
-                "`auto` within 15% of the best layout",
-                f"{most - 1:.0%} ({furthest})",
-                verdict(most <= AUTO_SLACK),
-            ],
-        ]
+        least, where = min(against_peer)
+        rows.append(["No slower than any peer", f"{times(least)} ({where})", verdict(least >= 1)])
+    if against_best:
+        most, where = max(against_best)
+        goal = f"`auto` within {AUTO_SLACK - 1:.0%} of the best layout"
+        rows.append([goal, f"{most - 1:+.0%} ({where})", verdict(most <= AUTO_SLACK)])
+    if rows:
         print_table(["Goal", "Worst case", "Result"], rows, "Every ensemble, native CPU flags")
 
 

@@ -33,12 +33,12 @@ class Results:
         """The best time of one peer, or of any."""
         return self.best(work, cpu, lambda e: not e.is_ours and tool in (None, e.tool))
 
-    def ours(self, work: str, cpu: str, language: str, layout: str | None) -> Time | None:
-        """Our best time in one layout, or in any."""
+    def ours(self, work: str, cpu: str, language: str, layout: str) -> Time | None:
+        """Our best time in one layout."""
         return self.best(
             work,
             cpu,
-            lambda e: e.is_ours and e.language == language and layout in (None, e.variant),
+            lambda e: e.is_ours and e.language == language and e.variant == layout,
         )
 
     def save_peers(self) -> None:
