@@ -33,15 +33,27 @@ pub fn replace_file<T, E: From<io::Error>>(
     // Resolve links, so that the link survives and its target is replaced.
     let path =
         if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
-    let draft = tempfile::Builder::new()
-        .prefix(".treeforge-")
-        .make_in(path.parent().unwrap_or(&path), |draft| fs::File::create_new(draft))?;
-    if let Some(metadata) = existing {
-        draft.as_file().set_permissions(metadata.permissions())?;
+    let folder = path.parent().unwrap_or(&path);
+    let fill = |file: &fs::File| -> Result<T, E> {
+        if let Some(metadata) = existing {
+            file.set_permissions(metadata.permissions())?;
+        }
+        let result = write_through(file, write)?;
+        file.sync_all()?;
+        Ok(result)
+    };
+    let mut drafts = tempfile::Builder::new();
+    drafts.prefix(".treeforge-");
+
+    #[cfg(target_os = "linux")]
+    if let Some(unnamed) = linux::Unnamed::create_in(folder) {
+        let result = fill(&unnamed.file)?;
+        drafts.make_in(folder, |draft| unnamed.link(draft))?.persist(&path).map_err(|e| e.error)?;
+        return Ok(result);
     }
-    let result = write_through(draft.as_file(), write)?;
-    draft.as_file().sync_all()?;
-    draft.persist(path).map_err(|e| e.error)?;
+    let draft = drafts.make_in(folder, |draft| fs::File::create_new(draft))?;
+    let result = fill(draft.as_file())?;
+    draft.persist(&path).map_err(|e| e.error)?;
     Ok(result)
 }
 
@@ -53,4 +65,33 @@ fn write_through<T, E: From<io::Error>>(
     let result = write(&mut file)?;
     file.flush()?;
     Ok(result)
+}
+
+#[cfg(target_os = "linux")]
+mod linux {
+    use std::os::fd::AsRawFd;
+    use std::path::{Path, PathBuf};
+    use std::{fs, io};
+
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
+
+    /// A file without a name, which leaves nothing behind if a signal ends the process.
+    pub(super) struct Unnamed {
+        pub(super) file: fs::File,
+        handle: PathBuf,
+    }
+
+    impl Unnamed {
+        /// `None` where the file system has no such files, or `/proc` is not there to name one.
+        pub(super) fn create_in(folder: &Path) -> Option<Self> {
+            let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+            let file = rustix::fs::open(folder, flags, Mode::from_raw_mode(0o666)).ok()?;
+            let handle = PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()));
+            handle.exists().then(|| Self { file: file.into(), handle })
+        }
+
+        pub(super) fn link(&self, path: &Path) -> io::Result<()> {
+            Ok(rustix::fs::linkat(CWD, &self.handle, CWD, path, AtFlags::SYMLINK_FOLLOW)?)
+        }
+    }
 }

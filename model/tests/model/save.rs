@@ -21,6 +21,15 @@ fn a_failed_write_leaves_the_old_file_and_no_draft() {
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_draft_has_no_name_that_a_killed_process_could_leave() {
+    let folder = tempfile::tempdir().unwrap();
+    let count = || fs::read_dir(&folder).map(Iterator::count);
+    assert_eq!(replace_file(&folder.path().join("new"), |_| count()).unwrap(), 0);
+    assert_eq!(count().unwrap(), 1);
+}
+
 #[test]
 fn errors_name_the_file() {
     let folder = tempfile::tempdir().unwrap();
