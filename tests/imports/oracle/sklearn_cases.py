@@ -15,7 +15,9 @@ from sklearn.base import is_classifier
 def cases(samples: Samples, folder: Path) -> Iterator[Case]:
     for name, estimator, y, options in [*_bagged(samples), *_boosted(samples), *_binned(samples)]:
         estimator.set_params(random_state=samples.seed)
-        yield _fit(folder / f"sklearn-{name}.json", estimator, y, **{"x": samples.x} | options)
+        x = options.get("x", samples.x)
+        path = folder / f"sklearn-{name}.json"
+        yield _fit(path, estimator, x, y, options.get("weights"), options.get("names"))
 
 
 core_cases = cases
@@ -76,13 +78,7 @@ def _binned(samples: Samples) -> Iterator[Plan]:
 
 
 def _fit(
-    path: Path,
-    estimator: Any,
-    y: Array,
-    *,
-    x: Array,
-    weights: Array | None = None,
-    names: Names | None = None,
+    path: Path, estimator: Any, x: Array, y: Array, weights: Array | None, names: Names | None
 ) -> Case:
     estimator.fit(frame(x, names) if names else x, y, sample_weight=weights)
     treeforge.export(estimator, path)

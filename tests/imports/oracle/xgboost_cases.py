@@ -97,8 +97,8 @@ class Fitter:
         all_trees: bool = False,
     ) -> Case:
         samples, size = self.samples, self.samples.size
-        defaults = {"tree_method": "hist", "max_depth": size.depth, "seed": samples.seed}
-        parameters = defaults | parameters | {"nthread": 1, "verbosity": 0}
+        defaults: dict[str, Any] = {"tree_method": "hist", "max_depth": size.depth}
+        parameters = defaults | parameters | {"seed": samples.seed, "nthread": 1, "verbosity": 0}
         names = NAMES if categories == "names" else {}
         types = ["c" if column in CATEGORICAL else "q" for column in range(5)]
         data = _matrix(samples.x, names, types if categories == "codes" else None, label=y)
