@@ -12,7 +12,9 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(message: impl fmt::Display) -> Self {
-        Self { file: None, message: message.to_string() }
+        // serde quotes a file's text as it is, and a terminal would obey its escapes.
+        let printable = |c: char| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c };
+        Self { file: None, message: message.to_string().chars().map(printable).collect() }
     }
 
     /// Prefixes the message with the part of the model that it is about.

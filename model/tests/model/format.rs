@@ -119,6 +119,7 @@ fn malformed_fields_name_the_place() {
             ("\"link\"", "\"combine\"", "combine is repeated"),
             ("\"combine\": \"sum\",", "", "combine is missing"),
             ("\"sum\"", "\"vote\"", "combine: unknown variant `vote`"),
+            ("\"sum\"", r#""\u001b[2J""#, "combine: unknown variant `\u{fffd}[2J`"),
             ("\"categories\"", "\"levels\"", "feature 1: unknown field `levels`"),
             ("\"sets\"", "\"set\"", "tree 0: unknown field \"set\""),
             ("[0, 1]", "[1, 1]", "tree 0: scores 1..1 is empty"),

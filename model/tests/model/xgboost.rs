@@ -109,6 +109,32 @@ fn an_old_classifiers_labels_are_restored() {
 }
 
 #[test]
+fn an_old_wrappers_missing_value_is_noted() {
+    let notes = import(&file(&[0]), &[("{}", r#"{"scikit_learn": "{\"missing\": -999}"}"#)]).notes;
+    assert!(notes[0].starts_with("training took -999 for a missing value"), "{notes:?}");
+}
+
+#[test]
+fn vector_leaves_must_all_be_in_the_file() {
+    let text = edited(
+        &file(&[0]),
+        &[
+            ("num_class\": \"0", "num_target\": \"2"),
+            ("vector\": \"1\"}", "vector\": \"2\"}, \"leaf_weights\": [1, 2, 3, 4]"),
+            ("[2, -1, -1]", "[2, 1, 0]"),
+        ],
+    );
+    assert_eq!(import(&text, &[]).model.predict(&[0.0]), [3.0, 4.0]);
+    assert_each_refused(
+        &text,
+        &[
+            ("[2, 1, 0]", "[2, 2, 0]", "tree 0: node 1: leaf_weights has no leaf 2"),
+            ("[1, -1, -1]", "[1, 1, 1]", "tree 0: 0 leaves are too few for 3 nodes"),
+        ],
+    );
+}
+
+#[test]
 fn category_names_that_xgboost_damaged_are_not_used() {
     let cats =
         r#""cats": {"enc": [{"offsets": [0, 2, 3], "values": [-61, -74, 120]}]}, "tree_info""#;
@@ -117,6 +143,15 @@ fn category_names_that_xgboost_damaged_are_not_used() {
     assert!(damaged.notes[0].contains("takes category codes"));
     let whole = stump(&[SET, ("\"tree_info\"", cats), ("3, 2, 0", "3, 4, 1")]);
     assert_eq!(whole.features[0].categories, ["ö", "x"]);
+}
+
+#[test]
+fn unsigned_categories_are_not_taken_for_negative_ones() {
+    for (kind, name) in [(11, "-5536"), (12, "60000"), (14, "4294961760")] {
+        let cats =
+            format!(r#""cats": {{"enc": [{{"type": {kind}, "values": [-5536]}}]}}, "tree_info""#);
+        assert_eq!(stump(&[SET, ("\"tree_info\"", &cats)]).features[0].categories, [name]);
+    }
 }
 
 #[test]

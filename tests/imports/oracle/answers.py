@@ -57,7 +57,7 @@ def record(case: Case, size: Size, rng: np.random.Generator) -> None:
         (case.classes, len(rows)),
         (case.contributions, size.explained_rows),
     ]:
-        answers = predict(rows[:count]).reshape(count, -1) if predict else np.empty(0)
+        answers: list[Array] = list(predict(rows[:count]).reshape(count, -1)) if predict else []
         lines = [" ".join(map(str, answer)) for answer in answers]
         groups.append(lines + [""] * (len(rows) - len(lines)))
     text = "".join("\t".join(line).rstrip() + "\n" for line in zip(*groups, strict=True))

@@ -12,7 +12,7 @@ use crate::import::signature::label;
 use crate::{Error, Feature, Kind};
 
 /// The largest table of columns against lists that the search may fill.
-const MOST_PAIRS: usize = 1 << 24;
+const MOST_PAIRS: usize = 1 << 23;
 
 pub(super) fn name_categories(
     json: &str,

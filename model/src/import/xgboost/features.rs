@@ -6,6 +6,10 @@ use crate::error::ensure;
 use crate::import::signature;
 use crate::{Codes, Error, Feature, Kind};
 
+/// XGBoost's numbers for two types of integer categories.
+const UNSIGNED_16: u32 = 12;
+const UNSIGNED_32: u32 = 14;
+
 /// The features, and whether their names are placeholders.
 pub(super) fn read(learner: &Value<'_>, file_size: usize) -> Result<(Vec<Feature>, bool), Error> {
     let count = learner.field("learner_model_param")?.read("num_feature", Value::number)?;
@@ -46,7 +50,7 @@ pub(super) fn name_categories(
             }
             None => notes.push(format!(
                 "this XGBoost release damaged the non-ASCII category names of {:?} when it saved \
-                 them, so that feature takes category codes, not names",
+                 them, so that feature takes category codes; XGBoost 3.4 and later keep the names",
                 feature.name
             )),
         }
@@ -58,14 +62,20 @@ pub(super) fn name_categories(
 fn names(column: &Value<'_>, version: Version) -> Result<Option<Vec<String>>, Error> {
     let values: Vec<i64> = column.read("values", Value::numbers)?;
     if column.get("offsets").is_none() {
-        return Ok(Some(values.iter().map(i64::to_string).collect()));
+        // UBJSON has no wide unsigned types, so XGBoost writes their bits as signed ones.
+        let mask = match column.read_or_default("type", Value::number::<u32>)? {
+            UNSIGNED_16 => u16::MAX.into(),
+            UNSIGNED_32 => u32::MAX.into(),
+            _ => !0,
+        };
+        return Ok(Some(values.iter().map(|value| (value & mask).to_string()).collect()));
     }
     let bytes: Vec<u8> = values.iter().map(|&signed| signed as u8).collect();
     let offsets: Vec<usize> = column.read("offsets", Value::numbers)?;
     ensure!(offsets.is_sorted(), "offsets must ascend");
     let bytes = numbers::sized("values", bytes, offsets.last().copied().unwrap_or(0))?;
     // These releases count characters for bytes, and so lose the end of the text.
-    if version < [3, 3] && !bytes.is_ascii() {
+    if version < [3, 4] && !bytes.is_ascii() {
         return Ok(None);
     }
     let name = |ends: &[usize]| String::from_utf8(bytes[ends[0]..ends[1]].to_vec()).ok();

@@ -6,7 +6,7 @@ mod tree;
 
 use super::{Imported, signature};
 use crate::document::numbers::{self, Separator};
-use crate::document::{Value, each};
+use crate::document::{Value, each, json};
 use crate::error::ensure;
 use crate::{Error, Model, ModelParts, Precision, Target};
 use objective::Objective;
@@ -32,9 +32,12 @@ pub(super) fn read(
     ensure!(classes <= 1 || outputs <= 1, "several multi-class targets are not supported");
     let scores = classes.max(outputs).max(1);
     let mut targets = objective.task.targets(scores)?;
-    restore_class_names(learner, &mut targets);
 
     let mut notes = Vec::new();
+    if let Some(wrapper) = wrapper_settings(learner) {
+        restore_class_names(&wrapper, &mut targets);
+        notes.extend(missing_value_note(&wrapper));
+    }
     let (mut features, positional) = features::read(learner, file_size)?;
     features::name_categories(booster.model, [major, minor], &mut features, &mut notes)?;
 
@@ -135,14 +138,19 @@ fn base_scores(base: &Value<'_>, scores: usize) -> Result<Vec<f32>, Error> {
     }
 }
 
-/// Before 1.6, `XGBClassifier` took any labels, and saved them among its attributes.
-fn restore_class_names(learner: &Value<'_>, targets: &mut [Target]) {
-    let labels = || {
-        let wrapper = learner.get("attributes")?.get("scikit_learn")?.text().ok()?;
-        // Python writes a bare NaN there, which only our own parser takes.
-        let wrapper = crate::document::json::parse(wrapper).ok()?;
-        wrapper.get("classes_")?.deserialize::<Vec<serde_json::Value>>().ok()
-    };
+/// The settings that the scikit-learn wrapper saved with its model before 2.0.
+fn wrapper_settings<'a>(learner: &'a Value<'_>) -> Option<Value<'a>> {
+    json::parse(learner.get("attributes")?.get("scikit_learn")?.text().ok()?).ok()
+}
+
+fn missing_value_note(wrapper: &Value<'_>) -> Option<String> {
+    let missing = wrapper.get("missing")?.number::<f64>().ok().filter(|x| !x.is_nan())?;
+    Some(format!("training took {missing} for a missing value; give NaN or an empty cell for it"))
+}
+
+/// Before 1.6, `XGBClassifier` took any labels.
+fn restore_class_names(wrapper: &Value<'_>, targets: &mut [Target]) {
+    let labels = || wrapper.get("classes_")?.deserialize::<Vec<serde_json::Value>>().ok();
     if let ([target], Some(labels)) = (targets, labels())
         && labels.len() == target.classes.len()
     {

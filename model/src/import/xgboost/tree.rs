@@ -131,6 +131,7 @@ impl Leaves {
             Self::Scalar
         } else if tree.get("leaf_weights").is_some() {
             let leaves = arrays.left.iter().filter(|&&left| left == NO_CHILD).count();
+            ensure!(count < 2 * leaves, "{leaves} leaves are too few for {count} nodes");
             Self::ByLeaf(tree.column("leaf_weights", leaves.saturating_mul(width))?, width)
         } else {
             Self::ByNode(tree.column("base_weights", count.saturating_mul(width))?, width)
