@@ -1,70 +1,95 @@
 //! Batch functions: blocks of rows through a [`BlockKernel`], and the remaining rows one by one.
 
-use crate::ir::{Array, Block, Dim, Expr, Function, Shape, Statement};
-use crate::layout::{BlockKernel, Inputs, LANES, Rows};
-
-/// The stack that a block of rows may take. Larger blocks reuse each tree's cache lines more.
-const BLOCK_BYTES: usize = 48 << 10;
-const MAX_GROUPS: usize = 32;
+use super::sums::Sums;
+use crate::ir::{Array, Block, Dim, Expr, Function, Program, Shape, Statement};
+use crate::layout::{BlockKernel, Inputs, Rows};
 
 /// A batch function whose body is being written.
 pub(super) struct Batch {
     function: Function,
     rows: Array,
-    pub(super) out: Array,
+    out: Array,
     /// The first row that is not done yet.
-    start: Option<Expr>,
+    start: Expr,
 }
 
 impl Batch {
     pub(super) fn new(mut function: Function, inputs: Inputs, result: &Shape) -> Self {
         let rows = function.reads("rows", inputs.shape().repeated(Dim::Rows));
         let out = function.writes("out", result.repeated(Dim::Rows));
-        Self { function, rows, out, start: None }
+        function.body.push(Statement::CheckBatch);
+        Self { function, rows, out, start: Expr::index(0) }
     }
 
-    /// The number of groups in a block, or `None` if even one would take too much stack.
-    pub(super) fn groups(
-        kernel: &dyn BlockKernel,
-        other_bytes_per_row: usize,
-        trees: usize,
-    ) -> Option<usize> {
-        let affordable =
-            BLOCK_BYTES / (LANES * (kernel.bytes_per_row() + other_bytes_per_row)).max(1);
-        (affordable > 0).then_some(if trees == 1 { 1 } else { affordable.min(MAX_GROUPS) })
-    }
-
-    /// Runs `body` on blocks of up to this many groups. `declare` makes its buffers beforehand.
-    pub(super) fn in_blocks<Buffers>(
-        &mut self,
-        groups: usize,
-        declare: impl FnOnce(&mut Block) -> Buffers,
-        body: impl FnOnce(&mut Block, &Rows, Buffers),
-    ) {
-        let start = self.function.body.variable("start", Expr::index(0));
-        let remaining = Expr::row_count() - &start;
-        // Rust clears its buffers, which a small batch should not pay for.
-        self.function.body.when(Expr::row_count().ge(LANES), |block| {
-            let buffers = declare(block);
-            block.repeat_while(remaining.ge(LANES), |block| {
-                let whole = &remaining / LANES;
-                let groups = match groups {
-                    1 => Expr::index(1),
-                    _ => block.bind("groups", whole.lt(groups).select(&whole, groups)),
-                };
-                let rows = Rows { batch: &self.rows, start: &start, groups };
-                body(block, &rows, buffers);
-                block.add_to(&start, rows.count());
+    /// Goes through blocks of rows whose leaves are their answers.
+    pub(super) fn answer_blocks(&mut self, program: &mut Program, kernel: &dyn BlockKernel) {
+        let out = self.out.clone();
+        self.in_blocks(kernel, &[], |block, rows, workspace, _| {
+            kernel.block(program, block, rows, workspace, &|block, row, leaves| {
+                block.set(&out.at(rows.start + row), &leaves[0].payload);
             });
         });
-        self.start = Some(start);
+    }
+
+    /// Goes through blocks of rows, adding up their leaves. `finish` turns sums into an output.
+    pub(super) fn sum_blocks(
+        &mut self,
+        program: &mut Program,
+        kernel: &dyn BlockKernel,
+        sums: &Sums,
+        finish: impl Fn(&mut Block, &Array, &Array),
+    ) {
+        let out = self.out.clone();
+        self.in_blocks(
+            kernel,
+            std::slice::from_ref(&sums.shape),
+            |block, rows, workspace, totals| {
+                let total = |row: &Expr| totals[0].row(row);
+                block.each("row", rows.count, |block, row| sums.start(block, &total(row)));
+                kernel.block(program, block, rows, workspace, &|block, row, leaves| {
+                    sums.add_all(block, &total(row), leaves);
+                });
+                block.each("row", rows.count, |block, row| {
+                    finish(block, &total(row), &out.row(rows.start + row))
+                });
+            },
+        );
+    }
+
+    /// Gives `body` the kernel's workspace, and a buffer for each shape that every row needs.
+    fn in_blocks(
+        &mut self,
+        kernel: &dyn BlockKernel,
+        for_each_row: &[Shape],
+        body: impl FnOnce(&mut Block, &Rows, &[Array], &[Array]),
+    ) {
+        let count = kernel.rows();
+        let (total, start) =
+            (Expr::row_count(), self.function.body.variable("start", Expr::index(0)));
+        // Rust clears its buffers, which a small batch should not pay for.
+        self.function.body.when(total.ge(count), |block| {
+            let workspace = kernel.workspace(block);
+            let buffers: Vec<_> =
+                for_each_row.iter().map(|shape| block.buffer("sums", shape.times(count))).collect();
+            block.repeat_while((&total - &start).gt(count / 2), |block| {
+                // Every block is full, so that its loops have a fixed length. The last may overlap.
+                let last = block.bind("last", &total - count);
+                block.when(start.gt(&last), |block| block.set(&start, &last));
+                body(
+                    block,
+                    &Rows { batch: &self.rows, start: &start, count },
+                    &workspace,
+                    &buffers,
+                );
+                block.add_to(&start, count);
+            });
+        });
+        self.start = start;
     }
 
     /// Ends the function by running `body` on each remaining row and its place in the output.
     pub(super) fn finish(mut self, body: impl FnOnce(&mut Block, &Array, &Array)) -> Function {
-        let start = self.start.unwrap_or(Expr::index(0));
-        self.function.body.statements.insert(0, Statement::CheckBatch);
-        self.function.body.count("row", start, Expr::row_count(), |block, row| {
+        self.function.body.count("row", self.start, Expr::row_count(), |block, row| {
             body(block, &self.rows.row(row), &self.out.row(row));
         });
         self.function

@@ -107,6 +107,9 @@ fn first_greatest(block: &mut Block, scores: &Array, range: Range<usize>) -> Exp
     if range.len() == 1 {
         return Expr::index(0);
     }
+    if range.len() == 2 {
+        return scores.at(range.start + 1).gt(scores.at(range.start)).cast(Type::Index);
+    }
     let best = block.variable("best", Expr::index(0));
     let greatest = block.variable("greatest", scores.at(range.start));
     block.count("k", 1, range.len(), |block, k| {

@@ -12,7 +12,7 @@ use crate::forest::Forest;
 use crate::ir::{
     Array, Block, Call, Dim, Expr, Function, Linkage, Program, Shape, Statement, Type,
 };
-use crate::layout::{Inputs, Kernels, LANES};
+use crate::layout::{Inputs, Kernel, Kernels};
 use crate::{Entry, Options};
 use batch::Batch;
 use sums::Sums;
@@ -102,7 +102,7 @@ impl Emitter<'_> {
         let doc = format!("`{}` for each row, which is faster for many.", entry.name());
         let function = Function::new(
             format!("{}_batch", entry.name()),
-            self.linkage(kernels.batch.is_some()),
+            self.linkage(kernels.blocks.is_some() || kernels.row_is_branchless),
             doc,
         );
         Batch::new(function, self.inputs, &self.result(entry))
@@ -110,7 +110,9 @@ impl Emitter<'_> {
 
     fn kernels<'f>(&mut self, forest: &'f Forest) -> Kernels<'f> {
         let wants_batch = self.options.only.is_none();
-        Kernels::choose(&mut self.program, forest, self.inputs, self.options.layout, wants_batch)
+        let batch = wants_batch
+            .then(|| self.model.n_scores() * Type::from(self.model.score_precision).bytes());
+        Kernels::choose(&mut self.program, forest, self.inputs, self.options.layout, batch)
     }
 
     /// `predict` for one tree, whose leaves hold the answer itself.
@@ -127,35 +129,12 @@ impl Emitter<'_> {
         }
 
         let mut batch = self.begin_batch(Entry::Predict, &kernels);
-        let out = batch.out.clone();
-        let blocks = kernels.batch.as_ref().and_then(|kernel| kernel.blocks());
-        if let Some((kernel, groups)) =
-            blocks.and_then(|kernel| Some((kernel, Batch::groups(kernel, 0, 1)?)))
-        {
-            batch.in_blocks(
-                groups,
-                |block| kernel.workspace(block, groups),
-                |block, rows, workspace| {
-                    let give = |block: &mut Block, row: &Expr, _: &Expr, answer| {
-                        block.set(&out.at(rows.start + row), answer)
-                    };
-                    kernel.block(block, rows, &workspace, &give);
-                },
-            );
+        if let Some(kernel) = &kernels.blocks {
+            batch.answer_blocks(&mut self.program, &**kernel);
         }
-        let function = batch.finish(|block, x, out| {
-            let give =
-                |block: &mut Block, _: &Expr, answer| block.set(&out.clone().element(), answer);
-            match &kernels.batch {
-                Some(kernel) => kernel.row(&mut self.program, block, x, &give),
-                None => give(
-                    block,
-                    &Expr::index(0),
-                    Call::new("predict", [x.lend()]).returning(out.ty()),
-                ),
-            }
-        });
-        self.program.functions.push(function);
+        self.program.functions.push(batch.finish(|block, x, out| {
+            block.set(&out.clone().element(), Call::new("predict", [x.lend()]).returning(out.ty()));
+        }));
     }
 
     fn raw_from_answer(&mut self) {
@@ -171,20 +150,16 @@ impl Emitter<'_> {
         let kernels = self.kernels(&forest);
         let sums = Sums::new(&mut self.program, self.model, &forest);
         let sum_row = self.define_sum(&*kernels.row, &sums, kernels.row_is_branchless);
-        let sum_in_batch = match &kernels.batch {
-            Some(kernel) if !kernels.row_is_branchless => self.define_sum(&**kernel, &sums, true),
-            _ => sum_row.clone(),
-        };
-        let sum = |block: &mut Block, function: &str, x: &Array| {
+        let sum = |block: &mut Block, x: &Array| {
             let scores = block.buffer("scores", sums.shape.clone());
-            block.call(Call::new(function, [x.lend(), scores.lend_mut()]));
+            block.call(Call::new(&sum_row, [x.lend(), scores.lend_mut()]));
             scores
         };
 
         for &entry in entries {
             let finisher = self.define_finisher(entry, &sums.shape);
             let (mut function, x) = self.begin(entry, kernels.row_is_branchless);
-            let scores = sum(&mut function.body, &sum_row, &x);
+            let scores = sum(&mut function.body, &x);
             match finisher.value(&scores) {
                 Some(value) => function.returns(value),
                 None => {
@@ -195,21 +170,20 @@ impl Emitter<'_> {
 
             if self.options.only.is_none() && entry != Entry::PredictRaw {
                 let mut batch = self.begin_batch(entry, &kernels);
-                sum_in_blocks(&mut batch, &kernels, &sums, &finisher, forest.trees.len());
+                if let Some(kernel) = &kernels.blocks {
+                    batch.sum_blocks(&mut self.program, &**kernel, &sums, |block, scores, out| {
+                        finisher.write(block, scores, out)
+                    });
+                }
                 self.program.functions.push(batch.finish(|block, x, out| {
-                    let scores = sum(block, &sum_in_batch, x);
+                    let scores = sum(block, x);
                     finisher.write(block, &scores, out);
                 }));
             }
         }
     }
 
-    fn define_sum(
-        &mut self,
-        kernel: &dyn crate::layout::Kernel,
-        sums: &Sums,
-        is_branchless: bool,
-    ) -> String {
+    fn define_sum(&mut self, kernel: &dyn Kernel, sums: &Sums, is_branchless: bool) -> String {
         // Only inlined code is compiled again for AVX2.
         let dispatched = self.linkage(is_branchless) == Linkage::Dispatched;
         let linkage = if dispatched { Linkage::Inline } else { Linkage::Private };
@@ -285,29 +259,4 @@ impl Finisher {
             None => block.call(Call::new(&self.name, [scores.lend_mut(), out.lend_mut()])),
         }
     }
-}
-
-fn sum_in_blocks(
-    batch: &mut Batch,
-    kernels: &Kernels,
-    sums: &Sums,
-    finisher: &Finisher,
-    trees: usize,
-) {
-    let Some(kernel) = kernels.batch.as_ref().and_then(|kernel| kernel.blocks()) else { return };
-    let Some(groups) = Batch::groups(kernel, sums.shape.bytes(), trees) else { return };
-    let out = batch.out.clone();
-    let declare = |block: &mut Block| {
-        (kernel.workspace(block, groups), block.buffer("sums", sums.shape.times(groups * LANES)))
-    };
-    batch.in_blocks(groups, declare, |block, rows, (workspace, totals)| {
-        block.each("row", rows.count(), |block, row| sums.start(block, &totals.row(row)));
-        let add = |block: &mut Block, row: &Expr, tree: &Expr, payload| {
-            sums.add(block, &totals.row(row), tree, payload)
-        };
-        kernel.block(block, rows, &workspace, &add);
-        block.each("row", rows.count(), |block, row| {
-            finisher.write(block, &totals.row(row), &out.row(rows.start + row))
-        });
-    });
 }

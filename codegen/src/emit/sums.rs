@@ -4,6 +4,7 @@ use treeforge_model::Model;
 
 use crate::forest::{Forest, Payload};
 use crate::ir::{Array, Block, Expr, Lookup, Program, Shape, Type};
+use crate::layout::Leaf;
 
 /// A leaf's terms are stored one by one, without the zeros, when that saves this factor.
 const SPARSE_SAVING: usize = 8;
@@ -61,19 +62,44 @@ impl Sums {
     }
 
     pub(super) fn add(&self, block: &mut Block, sums: &Array, tree: &Expr, payload: Expr) {
+        self.add_all(block, sums, &[Leaf { tree: tree.clone(), payload }]);
+    }
+
+    /// Adds leaves in order, reading and writing each sum as few times as possible.
+    pub(super) fn add_all(&self, block: &mut Block, sums: &Array, leaves: &[Leaf]) {
+        let add = |block: &mut Block, sum: Expr, terms: &mut dyn Iterator<Item = Expr>| {
+            block.set(&sum, terms.fold(sum.clone(), |sum, term| sum + term));
+        };
         match &self.terms {
-            Terms::Single(score) => block.add_to(&sums.at(score.at(tree)), payload),
+            Terms::Single(score) => {
+                for run in
+                    leaves.chunk_by(|a, b| a.tree.is(&b.tree) || matches!(score, Lookup::Same(_)))
+                {
+                    add(
+                        block,
+                        sums.at(score.at(&run[0].tree)),
+                        &mut run.iter().map(|leaf| leaf.payload.clone()),
+                    );
+                }
+            }
             Terms::Dense(terms) => {
-                let terms = terms.row(block.bind("leaf", payload));
-                block.each("k", sums.length(), |block, k| block.add_to(&sums.at(k), terms.at(k)));
+                let rows: Vec<_> = leaves
+                    .iter()
+                    .map(|leaf| terms.row(block.bind("leaf", leaf.payload.clone())))
+                    .collect();
+                block.each("k", sums.length(), |block, k| {
+                    add(block, sums.at(k), &mut rows.iter().map(|row| row.at(k)))
+                });
             }
             Terms::Sparse { starts, scores, terms } => {
-                let leaf = block.bind("leaf", payload);
-                let [start, end] =
-                    [leaf.clone(), leaf + 1].map(|at| starts.at(at).cast(Type::Index));
-                block.count("k", start, end, |block, k| {
-                    block.add_to(&sums.at(scores.at(k)), terms.at(k))
-                });
+                for leaf in leaves {
+                    let leaf = block.bind("leaf", leaf.payload.clone());
+                    let [start, end] =
+                        [leaf.clone(), leaf + 1].map(|at| starts.at(at).cast(Type::Index));
+                    block.count("k", start, end, |block, k| {
+                        block.add_to(&sums.at(scores.at(k)), terms.at(k))
+                    });
+                }
             }
         }
     }

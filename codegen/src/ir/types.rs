@@ -9,6 +9,7 @@ pub(crate) enum Type {
     U16,
     U32,
     U64,
+    I8,
     I32,
     I64,
     /// `usize` or `size_t`.
@@ -37,7 +38,7 @@ impl Type {
 
     pub(crate) fn bytes(self) -> usize {
         match self {
-            Self::Bool | Self::U8 => 1,
+            Self::Bool | Self::U8 | Self::I8 => 1,
             Self::U16 => 2,
             Self::U32 | Self::I32 | Self::F32 | Self::Class => 4,
             Self::U64 | Self::I64 | Self::F64 | Self::Index => 8,
@@ -58,7 +59,7 @@ impl Type {
     }
 
     pub(crate) fn is_signed(self) -> bool {
-        matches!(self, Self::I32 | Self::I64)
+        matches!(self, Self::I8 | Self::I32 | Self::I64)
     }
 
     /// The bits of a number of this floating-point type.

@@ -67,6 +67,7 @@ impl C<'_> {
             Type::U16 => "uint16_t",
             Type::U32 => "uint32_t",
             Type::U64 => "uint64_t",
+            Type::I8 => "int8_t",
             Type::I32 => "int32_t",
             Type::I64 => "int64_t",
             Type::Index => "size_t",
@@ -263,7 +264,7 @@ impl Language for C<'_> {
         match &*expr.kind {
             Kind::RowCount => "n".to_owned(),
             // C computes narrow types as `int`.
-            Kind::Binary(op, left, right) if matches!(expr.ty, Type::U8 | Type::U16) => {
+            Kind::Binary(op, left, right) if matches!(expr.ty, Type::U8 | Type::I8 | Type::U16) => {
                 format!("({ty})({})", self.binary(*op, left, right))
             }
             Kind::Binary(op, left, right) => self.binary(*op, left, right),

@@ -50,6 +50,7 @@ pub(super) fn type_name(ty: Type) -> &'static str {
         Type::U16 => "u16",
         Type::U32 => "u32",
         Type::U64 => "u64",
+        Type::I8 => "i8",
         Type::I32 => "i32",
         Type::I64 => "i64",
         Type::Index => "usize",

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::cost::{Cost, cache_factor};
-use super::{Inputs, Kernel, Plan, Sink, in_runs, payload_table};
+use super::{Built, Inputs, Kernel, Plan, Sink, in_runs, payload_table};
 use crate::forest::{Forest, Split, Tree};
 use crate::ir::{Array, Block, Program, Shape, Type};
 use ranks::Ranks;
@@ -32,11 +32,10 @@ struct MaskPlan<'a> {
     ranks: Vec<Ranks>,
     word: Type,
     trees_per_pack: usize,
-    cost: Cost,
 }
 
 /// `None` if a tree has too many leaves, or the tables would be too large.
-pub(super) fn plan<'a>(forest: &'a Forest, inputs: Inputs) -> Option<Box<dyn Plan<'a> + 'a>> {
+pub(super) fn plan(forest: &Forest, inputs: Inputs) -> Option<Plan<'_>> {
     let leaves = forest.trees.iter().map(Tree::n_leaves).max()?;
     if leaves > 64 || forest.columns.len() > MAX_COLUMNS {
         return None;
@@ -65,8 +64,10 @@ pub(super) fn plan<'a>(forest: &'a Forest, inputs: Inputs) -> Option<Box<dyn Pla
     let cycles = SEARCH_STEP * searches as f64
         + LINE * (packs * ranks.len()) as f64 * cache_factor(bytes)
         + LEAF * forest.trees.len() as f64;
-    let cost = Cost { row: cycles, batch: cycles };
-    Some(Box::new(MaskPlan { forest, ranks, word, trees_per_pack, cost }))
+    let plan = MaskPlan { forest, ranks, word, trees_per_pack };
+    let build =
+        |program: &mut Program| Built { row: Some(Rc::new(plan.build(program))), blocks: None };
+    Some(Plan { cost: Cost { row: cycles, batch: f64::INFINITY }, build: Box::new(build) })
 }
 
 fn position(forest: &Forest, split: &Split) -> usize {
@@ -127,15 +128,9 @@ impl<'a> MaskPlan<'a> {
         }
         numbers
     }
-}
 
-impl<'a> Plan<'a> for MaskPlan<'a> {
-    fn cost(&self) -> Cost {
-        self.cost
-    }
-
-    fn build(self: Box<Self>, program: &mut Program) -> Rc<dyn Kernel + 'a> {
-        let Self { forest, word, trees_per_pack, .. } = *self;
+    fn build(self, program: &mut Program) -> Masks {
+        let Self { forest, word, trees_per_pack, .. } = self;
         let packs = forest.trees.len().div_ceil(trees_per_pack);
         let mut lines = BTreeMap::new();
         let mut directory = vec![0; packs * self.ranks.iter().map(Ranks::count).sum::<usize>()];
@@ -159,13 +154,13 @@ impl<'a> Plan<'a> for MaskPlan<'a> {
             let table = ranks.search_table(program);
             (ranks, table)
         };
-        Rc::new(Masks {
+        Masks {
             columns: self.ranks.into_iter().map(searched).collect(),
             directory: program.index_table("lines", &[packs], directory),
             words: program.table("masks", word, &[trees_per_pack], words),
             leaves: payload_table(program, forest, &[word.bits()], payloads),
             ty: forest.payload_type(),
-        })
+        }
     }
 }
 

@@ -96,6 +96,11 @@ impl Slots {
         }
     }
 
+    /// The size of a row's keys.
+    pub(super) fn bytes(&self) -> usize {
+        if self.numbers == Numbers::OnDemand { 0 } else { keys_shape(self).bytes() }
+    }
+
     pub(super) fn has_masks(&self) -> bool {
         self.sets != Sets::None
     }

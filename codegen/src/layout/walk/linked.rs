@@ -2,11 +2,11 @@
 
 use super::keys::{Keys, Slots};
 use super::schedule::{Schedule, Stint};
-use super::{Abreast, Lane, Nodes};
+use super::{Abreast, LANES, Lane, Nodes};
 use crate::forest::Forest;
 use crate::ir::{Array, Block, Expr, Lookup, Program, Type};
 use crate::layout::cost::{Cost, cache_factor};
-use crate::layout::{LANES, payload_table};
+use crate::layout::payload_table;
 
 /// The words of a node. A link holds the first child above the slot.
 const CUT: usize = 0;

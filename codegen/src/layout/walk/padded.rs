@@ -1,11 +1,11 @@
 //! Trees padded until they are complete, so that node `n` has the children `2n` and `2n + 1`.
 
 use super::keys::{Keys, Slots};
-use super::{Abreast, Lane, Nodes};
+use super::{Abreast, LANES, Lane, Nodes};
 use crate::forest::Forest;
 use crate::ir::{Array, Block, Expr, Program};
 use crate::layout::cost::{Cost, cache_factor};
-use crate::layout::{LANES, payload_table};
+use crate::layout::payload_table;
 
 /// Padding may multiply the nodes by this, or bring them up to [`ALWAYS_AFFORDABLE`].
 const MAX_GROWTH: usize = 4;

@@ -3,8 +3,8 @@
 //! Few rows reach the deepest leaves of a lopsided tree, so it pays to stop early, although the
 //! check is a branch that is sometimes mispredicted.
 
+use super::LANES;
 use crate::forest::{Forest, Tree};
-use crate::layout::LANES;
 use crate::layout::cost::MISPREDICTION;
 
 /// Cycles for one lane's step among many, and for the step of a lane that walks alone.
