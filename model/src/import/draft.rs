@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::error::ensure;
-use crate::{Error, Node, Precision, Tree, TreeBuilder};
+use crate::{Error, Node, Precision, Split, Test, Tree, TreeBuilder};
 
 /// A node as its library stores it.
 pub(super) struct SourceNode {
@@ -39,6 +39,7 @@ impl Draft {
         while let Some(id) = pending.pop() {
             let place = |e: Error| e.at(format_args!("node {id}"));
             let SourceNode { node, children, gain } = read(id, &mut value).map_err(place)?;
+            check_numbers(&node, &value).map_err(place)?;
             if node.split.is_some() {
                 pending.push(reach(children[1], &mut reached).map_err(place)?);
                 pending.push(reach(children[0], &mut reached).map_err(place)?);
@@ -102,6 +103,20 @@ impl Draft {
         tree.values.extend(&self.values);
         Ok(tree)
     }
+}
+
+/// Validation would find these too, but by then the nodes have lost their library's ids.
+fn check_numbers(node: &Node, value: &[f64]) -> Result<(), Error> {
+    match &node.split {
+        Some(Split { test: Test::AtMost(threshold) | Test::AtMostNonzero(threshold), .. }) => {
+            ensure!(!threshold.is_nan(), "the threshold is NaN");
+        }
+        Some(_) => {}
+        None => {
+            ensure!(value.iter().all(|entry| entry.is_finite()), "its value is not finite");
+        }
+    }
+    Ok(())
 }
 
 fn reach(child: i64, reached: &mut [bool]) -> Result<usize, Error> {

@@ -176,7 +176,8 @@ fn damaged_trees_name_the_place() {
             ("[1, -1, -1]", "[1, -1, 1]", "tree 0: node 2: its child -1 is not among"),
             ("[0, 0, 0]", "[1, 0, 0]", "tree 0: node 0: tests feature 1, but the model has 1"),
             ("[0.3, 1, 2]", "[0.3, 1]", "tree 0: split_conditions has 2 entries, but needs 3"),
-            ("[0.3, 1, 2]", "[0.3, 1, NaN]", "value: NaN is not finite"),
+            ("[0.3, 1, 2]", "[0.3, 1, NaN]", "tree 0: node 2: its value is not finite"),
+            ("0.3", "NaN", "tree 0: node 0: the threshold is NaN"),
             ("\"3\"", "\"9999999999\"", "tree 0: left_children has 3 entries"),
             (
                 "vector\": \"1",
