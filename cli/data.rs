@@ -11,7 +11,7 @@ use treeforge_trainer::table::{
 };
 
 use crate::input::is_standard_stream;
-use crate::{progress, terminal};
+use crate::{parquet, progress, terminal};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading tables")]
@@ -75,6 +75,14 @@ fn open_stream(
 ) -> Result<Table<'static>> {
     let mut start = Vec::new();
     stream.by_ref().take(4).read_to_end(&mut start)?;
+    if start == parquet::MAGIC {
+        return Ok(if length.is_some() {
+            parquet::open(name, File::open(name)?, format)?
+        } else {
+            stream.read_to_end(&mut start)?;
+            parquet::open(name, bytes::Bytes::from(start), format)?
+        });
+    }
     let text = progress::reading(io::Cursor::new(start).chain(stream), length);
     Ok(Table::from_reader(name, text, format))
 }

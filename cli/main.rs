@@ -3,37 +3,81 @@
 // Until every command has landed.
 #![allow(dead_code)]
 
+mod cells;
 mod compile;
 mod data;
 mod exit;
+mod import;
 mod input;
+mod inspect;
 mod output;
+mod parquet;
+mod predict;
 mod progress;
+mod prose;
 mod terminal;
 mod views;
 
+use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::output::Output;
 
 /// Fit, prune or import decision trees, and compile them to dependency-free Rust or C
 #[derive(Parser)]
-#[command(name = "treeforge", version, max_term_width = 100)]
+#[command(name = "treeforge", version, max_term_width = 100, after_help = EXAMPLE)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Threads to use; results are the same at any number [default: one for each core]
+    #[arg(long, value_name = "N", global = true, help_heading = "Resources")]
+    threads: Option<NonZeroUsize>,
 }
+
+const EXAMPLE: &str = "Example:
+  treeforge train houses.csv --target price -o model.json
+  treeforge compile model.json -o price.rs";
 
 #[derive(Subcommand)]
 enum Command {
+    Predict(predict::Args),
+    Inspect(inspect::Args),
     Compile(compile::Args),
+    Import(import::Args),
     #[command(flatten)]
     View(views::Command),
+    /// Print a script that completes commands and options in a shell
+    #[command(after_help = "Example:\n  source <(treeforge completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 fn main() -> ExitCode {
-    exit::report(match Cli::parse().command {
+    exit::report(run(Cli::parse()))
+}
+
+fn run(Cli { command, threads }: Cli) -> Result<()> {
+    if let Some(threads) = threads {
+        // Far more threads than cores only cost memory, and may not start at all.
+        let most = 4 * std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        rayon::ThreadPoolBuilder::new().num_threads(threads.get().min(most)).build_global()?;
+    }
+    match command {
+        Command::Predict(args) => predict::run(&args),
+        Command::Inspect(args) => inspect::run(&args),
         Command::Compile(args) => compile::run(args),
+        Command::Import(args) => import::run(&args),
         Command::View(command) => views::run(command),
-    })
+        Command::Completions { shell } => {
+            // The generator panics on a write error, such as a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "treeforge", &mut script);
+            Output::STDOUT.write(|out| Ok(out.write_all(&script)?))
+        }
+    }
 }

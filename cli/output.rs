@@ -55,6 +55,11 @@ impl Output {
         self.write(|out| Ok(model.write_json(out)?))
     }
 
+    /// Writes a report as indented JSON.
+    pub(crate) fn write_json(&self, report: &serde_json::Value) -> Result<()> {
+        self.write(|out| Ok(writeln!(out, "{report:#}")?))
+    }
+
     /// The file's path, or `stdout`.
     pub(crate) fn name(&self) -> String {
         self.file.as_ref().map_or("stdout".into(), |path| path.display().to_string())

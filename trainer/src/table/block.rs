@@ -19,6 +19,21 @@ pub enum Cells {
     Texts(Vec<String>),
 }
 
+impl Cells {
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Numbers(numbers) => numbers.len(),
+            Self::Texts(texts) => texts.len(),
+        }
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}
+
 /// Where a row is in its file.
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Place {
@@ -82,13 +97,9 @@ impl Block {
         width: usize,
         rows_before: u64,
     ) -> Result<Self, Error> {
-        let length = |cells: &Cells| match cells {
-            Cells::Numbers(numbers) => numbers.len(),
-            Cells::Texts(texts) => texts.len(),
-        };
-        let rows = columns.first().map_or(0, length);
+        let rows = columns.first().map_or(0, Cells::len);
         ensure!(
-            columns.len() == width && columns.iter().all(|cells| length(cells) == rows),
+            columns.len() == width && columns.iter().all(|cells| cells.len() == rows),
             "after row {rows_before}: a block does not have {width} columns of one length"
         );
         let row = |at| Row { cells: at..at, line: rows_before + at as u64 + 1 };
