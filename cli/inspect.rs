@@ -60,7 +60,8 @@ fn kind(model: &Model) -> &'static str {
 
 fn describe(model: &Model, out: &mut dyn Write) -> Result<()> {
     let nodes = counted(model.n_nodes(), "node", "nodes");
-    let mut facts = vec![row!["kind", kind(model)], row!["size", format!("{}, {nodes}", prose::size(model))]];
+    let mut facts =
+        vec![row!["kind", kind(model)], row!["size", format!("{}, {nodes}", prose::size(model))]];
     facts.extend(model.targets.iter().map(|target| row!["target", target_phrase(target)]));
     facts.push(row!["inputs", plain(&json!(model.input_precision))]);
     facts.push(row!["link", plain(&json!(model.link))]);

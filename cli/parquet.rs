@@ -26,7 +26,8 @@ pub(crate) fn open(
 ) -> Result<Table<'static>> {
     let file = SerializedFileReader::new(bytes)?;
     let (mut columns, mut names) = (Vec::new(), Vec::new());
-    for (at, column) in file.metadata().file_metadata().schema_descr().columns().iter().enumerate() {
+    for (at, column) in file.metadata().file_metadata().schema_descr().columns().iter().enumerate()
+    {
         match unusable(column) {
             Some(holds) => {
                 terminal::note(format_args!("left out {}: {holds}", column.path().string()));
@@ -90,7 +91,8 @@ impl<R: ChunkReader + 'static> Blocks<R> {
 }
 
 fn read(reader: &mut ColumnReader, column: &ColumnDescriptor, rows: usize) -> Result<Cells> {
-    let is_unsigned = matches!(column.converted_type(), ConvertedType::UINT_32 | ConvertedType::UINT_64);
+    let is_unsigned =
+        matches!(column.converted_type(), ConvertedType::UINT_32 | ConvertedType::UINT_64);
     let scale = (column.converted_type() == ConvertedType::DECIMAL).then(|| column.type_scale());
     let texts = |texts: Vec<Option<String>>| {
         Cells::Texts(texts.into_iter().map(Option::unwrap_or_default).collect())
@@ -116,9 +118,11 @@ fn read(reader: &mut ColumnReader, column: &ColumnDescriptor, rows: usize) -> Re
         ColumnReader::ByteArrayColumnReader(reader) if scale.is_some() => {
             integers(&values(reader, rows, None, |bytes| Some(big_endian(bytes.data())))?, scale)
         }
-        ColumnReader::ByteArrayColumnReader(reader) => texts(values(reader, rows, None, |bytes| {
-            Some(String::from_utf8_lossy(bytes.data()).into_owned())
-        })?),
+        ColumnReader::ByteArrayColumnReader(reader) => {
+            texts(values(reader, rows, None, |bytes| {
+                Some(String::from_utf8_lossy(bytes.data()).into_owned())
+            })?)
+        }
         ColumnReader::BoolColumnReader(reader) => {
             texts(values(reader, rows, None, |truth| Some(truth.to_string()))?)
         }

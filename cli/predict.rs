@@ -17,7 +17,9 @@ use crate::{cells, terminal};
 /// Prints a header, then one line for each row, in order. The first column is the value or the
 /// class. Columns are found by name, in any order, and others are passed over.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  treeforge predict model.json new.csv --proba -o predictions.csv")]
+#[command(
+    after_help = "Example:\n  treeforge predict model.json new.csv --proba -o predictions.csv"
+)]
 pub(crate) struct Args {
     #[command(flatten)]
     model: ModelArg,

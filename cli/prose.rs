@@ -59,7 +59,8 @@ pub(crate) fn aligned(rows: &[Vec<String>], left: usize) -> impl Iterator<Item =
     }
     rows.iter().map(move |row| {
         let pad = |(at, cell): (usize, &String)| {
-            let (cell, gap) = (terminal::safe(cell), " ".repeat(widths[at].saturating_sub(width(cell))));
+            let (cell, gap) =
+                (terminal::safe(cell), " ".repeat(widths[at].saturating_sub(width(cell))));
             if at < left { format!("{cell}{gap}") } else { format!("{gap}{cell}") }
         };
         Vec::from_iter(row.iter().enumerate().map(pad)).join("  ").trim_end().to_owned()
@@ -67,7 +68,11 @@ pub(crate) fn aligned(rows: &[Vec<String>], left: usize) -> impl Iterator<Item =
 }
 
 /// Writes [`aligned`] rows.
-pub(crate) fn write_table(out: &mut dyn Write, rows: &[Vec<String>], left: usize) -> io::Result<()> {
+pub(crate) fn write_table(
+    out: &mut dyn Write,
+    rows: &[Vec<String>],
+    left: usize,
+) -> io::Result<()> {
     aligned(rows, left).try_for_each(|line| writeln!(out, "{line}"))
 }
 
