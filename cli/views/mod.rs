@@ -2,6 +2,7 @@
 
 mod colour;
 mod condition;
+mod explain;
 mod markup;
 mod show;
 mod tree;
@@ -10,10 +11,12 @@ mod words;
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     Show(show::Args),
+    Explain(explain::Args),
 }
 
 pub(crate) fn run(command: Command) -> anyhow::Result<()> {
     match command {
         Command::Show(args) => show::run(args),
+        Command::Explain(args) => explain::run(args),
     }
 }

@@ -6,10 +6,10 @@ use anyhow::Result;
 use treeforge_model::Model;
 
 use super::tree::{Outline, depth_within, dot, svg, text};
-use super::words::counted;
 use crate::exit::usage_error;
 use crate::input::{ModelArg, is_standard_stream};
 use crate::output::Output;
+use crate::prose::counted;
 use crate::terminal;
 
 /// Draw a tree as text, Graphviz DOT or SVG

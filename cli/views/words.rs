@@ -2,6 +2,7 @@
 
 use treeforge_model::{Model, Precision};
 
+use crate::prose::count;
 use crate::terminal;
 
 /// How much of a long name or list a view has room for, in characters.
@@ -104,6 +105,15 @@ pub(super) fn number_within(x: f64, spread: f64) -> String {
     if (1e4..1e16).contains(&x.abs()) { grouped(&text) } else { text }
 }
 
+/// `x` with the decimals that give `largest` four digits, so that a column of terms lines up.
+pub(super) fn to_match(x: f64, largest: f64) -> String {
+    if !(1e-5..1e15).contains(&largest) || x.abs() >= 1e15 {
+        return number_within(x, largest);
+    }
+    let decimals = (3.0 - largest.log10().floor()).max(0.0) as usize;
+    grouped(&format!("{x:.decimals$}"))
+}
+
 /// Marks a number that is not negative with a plus.
 pub(super) fn signed(number: String) -> String {
     if number.starts_with('-') || number == "0" { number } else { format!("+{number}") }
@@ -116,16 +126,6 @@ pub(super) fn percent(share: f64) -> String {
         x if (99.5..100.0 - 1e-9).contains(&x) => ">99%".to_owned(),
         x => format!("{x:.0}%"),
     }
-}
-
-/// `20,640`.
-pub(super) fn count(n: usize) -> String {
-    grouped(&n.to_string())
-}
-
-/// `1 leaf`, `20,640 leaves`.
-pub(super) fn counted(n: usize, one: &str, many: &str) -> String {
-    format!("{} {}", count(n), if n == 1 { one } else { many })
 }
 
 /// Puts commas between the thousands of a number's whole part.

@@ -1,1 +1,5 @@
-//! Pictures, explanations and reports.
+//! `show`, `explain` and `report`. The Python files beside these check them in a browser.
+
+mod explain;
+mod models;
+mod show;

@@ -9,7 +9,8 @@ pub(super) mod text;
 use treeforge_model::{Model, Side, Tree};
 
 use super::condition::Condition;
-use super::words::{Room, count, counted, number};
+use super::words::{Room, number};
+use crate::prose::{count, counted};
 pub(super) use scale::{Legend, Reading, Scale};
 
 /// The visible part of a tree.
