@@ -118,8 +118,8 @@ impl<'s> Header<'s> {
 
     fn holds_numbers(&self, column: usize, notation: &Notation) -> bool {
         let cells = self.column(column).map(String::from_utf8_lossy);
-        let mut present = cells.filter(|cell| !notation.is_missing(cell)).take(20).peekable();
-        present.peek().is_some() && present.all(|cell| is_number(&cell))
+        let present = Vec::from_iter(cells.filter(|cell| !notation.is_missing(cell)).take(20));
+        2 * present.iter().filter(|cell| is_number(cell)).count() > present.len()
     }
 }
 

@@ -33,6 +33,8 @@ mod records;
 mod rows;
 mod scan;
 mod spelling;
+#[cfg(test)]
+mod tests;
 mod training;
 
 use std::fs::File;

@@ -1,0 +1,5 @@
+//! XGBoost's JSON models.
+
+#![no_main]
+
+treeforge_fuzz::model_target!(|bytes| treeforge_fuzz::mentions(bytes, "\"learner\""));
