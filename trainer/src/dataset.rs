@@ -12,6 +12,9 @@ use crate::{Column, Error, Values};
 /// Most rows in a [`Dataset`].
 pub const MAX_ROWS: usize = (1 << 31) - 1;
 
+/// The greatest magnitude of a numeric target. The variance of squared errors stays finite.
+pub const MAX_TARGET: f64 = 1e70;
+
 /// Feature columns and their targets, checked to fit together.
 ///
 /// Targets that hold categories are classified, and targets that hold numbers are regressed.
@@ -28,7 +31,7 @@ impl Dataset {
     ///
     /// # Errors
     /// If there are no rows, features or targets; if columns differ in length or share a name;
-    /// or if a target has a missing or infinite value.
+    /// or if a target has a value that is missing or beyond [`MAX_TARGET`].
     pub fn new(features: Vec<Column>, targets: Vec<Column>) -> Result<Self, Error> {
         ensure!(!targets.is_empty(), "there is no target column");
         ensure!(!features.is_empty(), "there are no feature columns");
@@ -46,9 +49,12 @@ impl Dataset {
             check_target(target, &targets[0])
                 .map_err(|e| e.at(format_args!("target {:?}", target.name)))?;
         }
-        let scores: usize = targets.iter().map(|t| t.names().map_or(1, <[_]>::len)).sum();
-        ensure!(scores <= MAX_SCORES, "there are more than {MAX_SCORES} classes or targets");
-        Ok(Self { features, targets, weights: None, groups: None })
+        let data = Self { features, targets, weights: None, groups: None };
+        ensure!(
+            data.n_scores() <= MAX_SCORES,
+            "there are more than {MAX_SCORES} classes or targets"
+        );
+        Ok(data)
     }
 
     /// A data set from rows of numbers, each with one value for each of `names`.
@@ -163,6 +169,15 @@ impl Dataset {
         self.features.iter().map(|column| column.get(row)).collect()
     }
 
+    /// One row's targets: each one's value, or the index of its class.
+    pub fn truth(&self, row: usize) -> impl Iterator<Item = f64> {
+        self.targets.iter().map(move |column| column.get(row))
+    }
+
+    pub(crate) fn n_scores(&self) -> usize {
+        self.targets.iter().map(|target| target.names().map_or(1, <[_]>::len)).sum()
+    }
+
     /// The targets, as a model describes them.
     pub fn model_targets(&self) -> Vec<Target> {
         let describe = |column: &Column| {
@@ -175,8 +190,10 @@ impl Dataset {
 fn check_target(target: &Column, first: &Column) -> Result<(), Error> {
     let same_task = target.names().is_some() == first.names().is_some();
     ensure!(same_task, "either every target holds classes, or every target holds numbers");
-    match (0..target.n_rows()).find(|&row| !target.get(row).is_finite()) {
-        Some(row) => Err(Error::new(format_args!("row {} is missing or infinite", row + 1))),
-        None => Ok(()),
+    for row in 0..target.n_rows() {
+        let (value, number) = (target.get(row), row + 1);
+        ensure!(!value.is_nan(), "row {number} is missing");
+        ensure!(value.abs() <= MAX_TARGET, "row {number}: {value:e} is beyond ±{MAX_TARGET:e}");
     }
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! Which rows each fold of a cross-validation trains on, and which it holds out.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BinaryHeap};
 use std::fmt;
 
 use crate::Dataset;
@@ -87,8 +87,7 @@ impl Folds {
         units: impl ExactSizeIterator<Item = &'a [u32]>,
     ) -> Self {
         let count = count.clamp(1, units.len());
-        let mut sizes: std::collections::BinaryHeap<_> =
-            (0..count as u32).map(|fold| Reverse((0, fold))).collect();
+        let mut sizes: BinaryHeap<_> = (0..count as u32).map(|fold| Reverse((0, fold))).collect();
         let mut blocks = vec![UNUSED; data.n_rows()];
         for unit in units {
             if let Some(mut smallest) = sizes.peek_mut() {
@@ -128,7 +127,8 @@ impl Folds {
     }
 }
 
-fn weighted_rows(data: &Dataset) -> Vec<u32> {
+/// The rows that take part in training.
+pub(crate) fn weighted_rows(data: &Dataset) -> Vec<u32> {
     (0..data.n_rows() as u32).filter(|&row| data.weight(row as usize) > 0.0).collect()
 }
 

@@ -1,14 +1,52 @@
 //! Fast, exact decision trees and forests, fitted from slices or CSV files.
+//!
+//! ```
+//! use treeforge_trainer::{Column, Dataset, Pruning, Trainer};
+//!
+//! let size = Column::numbers("size", &[30.0, 40.0, 90.0, 120.0]);
+//! let town = Column::labels("town", &["Leeds", "York", "Leeds", "York"]);
+//! let price = Column::numbers("price", &[100.0, 120.0, 300.0, 340.0]);
+//! let data = Dataset::new(vec![size, town], vec![price])?;
+//!
+//! let fitted = Trainer::new().max_depth(1).pruning(Pruning::None).fit(&data)?;
+//! assert_eq!(fitted.model.predict(&[35.0, 0.0]), [110.0]);
+//! # Ok::<(), treeforge_trainer::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
 
 pub mod baseline;
 mod column;
+mod criterion;
 mod dataset;
 mod error;
+mod fit;
 mod folds;
+mod forest;
+mod grow;
+mod index;
+mod merge;
+pub mod metrics;
+mod options;
+mod plan;
+mod progress;
+pub mod prune;
 mod random;
+mod record;
+mod route;
+mod select;
+mod shrink;
+mod sort;
+mod split;
 pub mod table;
+mod trainer;
 
 pub use column::{Column, MISSING_CODE, Values};
-pub use dataset::{Dataset, MAX_ROWS};
+pub use dataset::{Dataset, MAX_ROWS, MAX_TARGET};
 pub use error::Error;
+pub use fit::{Estimate, Fitted, Method, Report};
 pub use folds::{Folding, Folds};
+pub use merge::merge;
+pub use options::{Amount, ClassWeight, Criterion, MaxFeatures, Monotonic, Pruning};
+pub use trainer::{MAX_TREES, Trainer};
+pub use treeforge_model::{Model, Precision};

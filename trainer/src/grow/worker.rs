@@ -1,0 +1,209 @@
+//! The work at one node: whether to split it, which features to search, and the division.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rayon::prelude::*;
+use treeforge_model::{Node, Split, Test};
+
+use super::region::Region;
+use super::{Job, Rules};
+use crate::Monotonic;
+use crate::criterion::{Criterion, Summary, Value};
+use crate::random::Random;
+use crate::route::Router;
+use crate::split::{Found, Scratch, Search};
+
+/// Gains that differ by less than this fraction differ only by rounding.
+const ROUNDING: f64 = 1e-12;
+/// In a node with fewer rows, threads would cost more than they save.
+const FEWEST_PARALLEL_ROWS: usize = 2048;
+
+/// A node that has rows, but has not been looked at.
+#[derive(Debug, Clone)]
+pub(super) struct Bud {
+    pub(super) range: Range<usize>,
+    depth: usize,
+    /// Derived from the path to the node, so that the order of growth does not matter.
+    random: Random,
+    bounds: [f64; 2],
+}
+
+impl Bud {
+    pub(super) fn root(rows: usize, random: Random) -> Self {
+        Self { range: 0..rows, depth: 0, random, bounds: [f64::NEG_INFINITY, f64::INFINITY] }
+    }
+
+    fn may_split(&self, rules: &Rules) -> bool {
+        self.depth < rules.max_depth && self.range.len() >= rules.min_split
+    }
+}
+
+/// A node's best split, and how much it lowers the whole tree's impurity.
+#[derive(Debug)]
+pub(super) struct Choice {
+    found: Found,
+    pub(super) decrease: f64,
+}
+
+/// One thread's state.
+pub(super) struct Worker<'a, C: Criterion> {
+    job: &'a Job<'a>,
+    criterion: C,
+    in_parallel: bool,
+    scratch: Scratch<C::Tally>,
+    router: Router<'a>,
+    spare: Vec<u32>,
+    /// Every feature. Draws shuffle it, and `swaps` restores it.
+    features: Vec<usize>,
+    swaps: Vec<usize>,
+    /// The value of the node examined last.
+    pub(super) value: Value,
+    /// The feature and threshold of each split that needs `f64` inputs.
+    pub(super) narrow_splits: Vec<(usize, f64)>,
+}
+
+impl<'a, C: Criterion> Worker<'a, C> {
+    pub(super) fn new(job: &'a Job<'a>, criterion: &C, in_parallel: bool) -> Self {
+        Self {
+            job,
+            criterion: criterion.clone(),
+            in_parallel,
+            scratch: Scratch::default(),
+            router: Router::new(job.index.columns, job.index.precision),
+            spare: Vec::new(),
+            features: (0..job.index.forms.len()).collect(),
+            swaps: Vec::new(),
+            value: Value::new(),
+            narrow_splits: Vec::new(),
+        }
+    }
+
+    /// The node as a leaf, and the split that the rules allow it, if any.
+    #[inline]
+    pub(super) fn examine(&mut self, region: &Region, bud: &Bud) -> (Node, Option<Choice>) {
+        let Job { rules, sample, .. } = self.job;
+        self.value.clear();
+        let summary = self.criterion.open(&region.rows[bud.range.clone()], &mut self.value);
+        if let [(_, value)] = &mut self.value[..]
+            && rules.clamps_values
+        {
+            *value = value.max(bud.bounds[0]).min(bud.bounds[1]);
+        }
+        let Summary { weight, impurity, ceiling } = summary;
+        let rows = bud.range.len() as u64;
+        let node = Node { split: None, rows, weight: weight * sample.unit, impurity };
+        if ceiling <= 0.0 || !bud.may_split(rules) {
+            return (node, None);
+        }
+        let choice = self.search(region, bud, ceiling).and_then(|found| {
+            let decrease = found.score.gain.max(0.0) / ceiling * impurity * (weight / sample.total);
+            (decrease >= rules.min_decrease * (1.0 - ROUNDING))
+                .then_some(Choice { found, decrease })
+        });
+        (node, choice)
+    }
+
+    /// Searches the features drawn for this node, and further ones until one can split it.
+    #[inline]
+    fn search(&mut self, region: &Region, bud: &Bud, ceiling: f64) -> Option<Found> {
+        let Job { rules, index, .. } = self.job;
+        let search = Search {
+            criterion: &self.criterion,
+            ceiling,
+            rows: &region.rows[bud.range.clone()],
+            min_leaf: rules.min_leaf,
+            monotonic: &rules.monotonic,
+            bounds: bud.bounds,
+            random: rules.random_thresholds.then_some(bud.random),
+        };
+        let search_feature = |feature: usize, floor: f64, scratch: &mut Scratch<C::Tally>| {
+            let list = |list: usize| &region.lists[list][bud.range.clone()];
+            search.feature((feature, &index.forms[feature]), list, floor, scratch)
+        };
+
+        let (mut random, features) = (bud.random, self.features.len());
+        let mut draw = |turn: usize| {
+            if rules.draws_features {
+                let drawn = turn + random.below(features - turn);
+                self.features.swap(turn, drawn);
+                self.swaps.push(drawn);
+            }
+            self.features[turn]
+        };
+        let is_small = bud.range.len() < FEWEST_PARALLEL_ROWS;
+        let (mut best, mut searched) = (None, 0);
+        if self.in_parallel && !is_small {
+            searched = rules.features_per_split;
+            best = search_together(&Vec::from_iter((0..searched).map(&mut draw)), search_feature);
+        }
+        for turn in searched..features {
+            let floor = best.as_ref().map_or(f64::MIN, |best: &Found| best.score.gain);
+            let is_perfect = is_small && floor >= ceiling * (1.0 - ROUNDING);
+            if is_perfect || (turn >= rules.features_per_split && best.is_some()) {
+                break;
+            }
+            if let Some(found) = search_feature(draw(turn), floor, &mut self.scratch) {
+                best = Some(found);
+            }
+        }
+        while let Some(drawn) = self.swaps.pop() {
+            self.features.swap(self.swaps.len(), drawn);
+        }
+        best
+    }
+
+    /// Divides the node's rows between its two children.
+    #[inline]
+    pub(super) fn divide(
+        &mut self,
+        region: &mut Region,
+        bud: &Bud,
+        choice: Choice,
+    ) -> (Split, [Bud; 2]) {
+        let (rules, range, middle) = (self.job.rules, bud.range.clone(), choice.found.score.middle);
+        let (split, needs_f64) = choice.found.into_split();
+        if let (true, Test::AtMost(threshold)) = (needs_f64, &split.test) {
+            self.narrow_splits.push((split.feature, *threshold));
+        }
+        let cut = range.start + self.router.divide(&split, &mut region.rows[range.clone()]);
+
+        let [low, high] = bud.bounds;
+        let bounds = match rules.monotonic.get(split.feature) {
+            Some(Some(Monotonic::Increasing)) => [[low, middle], [middle, high]],
+            Some(Some(Monotonic::Decreasing)) => [[middle, high], [low, middle]],
+            _ => [bud.bounds; 2],
+        };
+        let child = |side: usize, range| {
+            let random = bud.random.branch(u64::MAX - side as u64);
+            Bud { range, depth: bud.depth + 1, random, bounds: bounds[side] }
+        };
+        let children = [child(0, range.start..cut), child(1, cut..range.end)];
+        if children.iter().any(|child| child.may_split(rules)) {
+            let in_parallel = self.in_parallel && range.len() >= FEWEST_PARALLEL_ROWS;
+            let destinations = self.router.destinations(range.len());
+            region.divide_lists(range, destinations, &mut self.spare, in_parallel);
+        }
+        (split, children)
+    }
+}
+
+/// Searches on all threads, with the result that searching in turn would give.
+fn search_together<T: Default>(
+    features: &[usize],
+    search: impl Fn(usize, f64, &mut Scratch<T>) -> Option<Found> + Sync,
+) -> Option<Found> {
+    // Positive floats order as their bits do.
+    let leading = AtomicU64::new(0);
+    let search_one = |scratch: &mut Scratch<T>, &feature: &usize| {
+        let gain = f64::from_bits(leading.load(Ordering::Relaxed));
+        let found = search(feature, if gain > 0.0 { gain.next_down() } else { f64::MIN }, scratch)?;
+        if found.score.gain > 0.0 {
+            leading.fetch_max(found.score.gain.to_bits(), Ordering::Relaxed);
+        }
+        Some(found)
+    };
+    let finds = features.par_iter().map_init(Scratch::default, search_one).flatten_iter();
+    finds
+        .reduce_with(|first, later| if later.score.gain > first.score.gain { later } else { first })
+}

@@ -1,0 +1,55 @@
+//! The one random threshold that an extremely randomised tree tries for a feature.
+
+use treeforge_model::Side;
+
+use super::{Contest, Cut, Scratch};
+use crate::criterion::Criterion;
+use crate::route::Numbers;
+
+impl<C: Criterion> Contest<'_, C> {
+    /// Draws a threshold evenly from the node's range, and a side for missing values.
+    pub(super) fn random_threshold(
+        &mut self,
+        numbers: Numbers,
+        Scratch { tally, values, positions, .. }: &mut Scratch<C::Tally>,
+    ) -> Option<Cut> {
+        let search = self.search;
+        let mut random = search.random?.branch(self.feature as u64);
+        values.clear();
+        values.extend(search.rows.iter().map(|&row| numbers.get(row as usize)));
+        let [least, greatest] = range(values.iter().copied());
+        let has_missing = values.iter().fold(false, |any, x| any | x.is_nan());
+        if least > greatest || (least == greatest && !has_missing) {
+            return None;
+        }
+
+        let (fraction, is_constant) = (random.fraction(), least == greatest);
+        let drawn = least.max(f64::MIN) * (1.0 - fraction) + greatest.min(f64::MAX) * fraction;
+        let drawn = drawn.min(greatest.next_down()).max(least);
+        let missing_left = !is_constant && random.below(2) == 0;
+        let (left, mut rows) = (crate::route::at_least(positions, values.len()), 0);
+        for (at, &x) in (0..).zip(&*values) {
+            left[rows] = at;
+            rows += usize::from((x <= drawn) | (x.is_nan() & missing_left));
+        }
+        search.criterion.clear(tally);
+        search.criterion.add_block(tally, &left[..rows]);
+        if !(search.leaves_enough_rows(rows) && self.offer(tally)) {
+            return None;
+        }
+
+        let [_, low] = range(values.iter().map(|&x| if x <= drawn { x } else { least }));
+        let [high, _] = range(values.iter().map(|&x| if x > drawn { x } else { greatest }));
+        let high = if is_constant { f64::NAN } else { high };
+        let missing =
+            if has_missing { Side::left_if(missing_left) } else { search.larger_side(rows) };
+        Some(Cut::Between { low, high, drawn: Some(drawn), missing })
+    }
+}
+
+/// The least and greatest of the values that are not NaN.
+fn range(values: impl Iterator<Item = f64>) -> [f64; 2] {
+    values.fold([f64::INFINITY, f64::NEG_INFINITY], |[least, greatest], x| {
+        [if x < least { x } else { least }, if x > greatest { x } else { greatest }]
+    })
+}
