@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use treeforge_model::ModelParts;
+use treeforge_trainer::Dataset;
 use treeforge_trainer::table::{
     Binding, Decimal, Encoding, Findings, Format, RowReader, Rows, Table,
 };
 
-use crate::input::is_standard_stream;
+use crate::input::{self, is_standard_stream};
 use crate::{parquet, progress, terminal};
 
 #[derive(clap::Args)]
@@ -62,7 +63,20 @@ impl FormatArgs {
             let length = file.metadata().ok().filter(|m| m.is_file()).map(|m| m.len());
             open_stream(path, file, length, format)
         };
-        open().with_context(|| path.display().to_string())
+        open().with_context(|| input::name(path))
+    }
+
+    /// Reads a table to prune a model by, and prints the reader's notes.
+    pub(crate) fn validation(
+        &self,
+        path: &Path,
+        model: &ModelParts,
+        binding: &Binding,
+    ) -> Result<Dataset> {
+        let (rows, findings) = self.open(path)?.rows(model, binding)?.read_all()?;
+        let name = input::name(path);
+        findings.notes.iter().for_each(|note| terminal::note(format_args!("{name}: {note}")));
+        rows.to_dataset(model).context(name)
     }
 }
 

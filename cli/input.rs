@@ -13,6 +13,11 @@ pub(crate) fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// An input as a message names it.
+pub(crate) fn name(path: &Path) -> String {
+    if is_standard_stream(path) { "stdin".to_owned() } else { path.display().to_string() }
+}
+
 // The `MODEL` argument, to be flattened into a command's arguments.
 #[derive(clap::Args)]
 pub(crate) struct ModelArg {

@@ -1,21 +1,23 @@
 //! The `treeforge` command.
 
-// Until every command has landed.
-#![allow(dead_code)]
-
 mod cells;
 mod compile;
 mod data;
+mod eval;
 mod exit;
 mod import;
 mod input;
 mod inspect;
+mod merge;
 mod output;
 mod parquet;
 mod predict;
 mod progress;
 mod prose;
+mod prune;
+mod score;
 mod terminal;
+mod train;
 mod views;
 
 use std::num::NonZeroUsize;
@@ -43,10 +45,14 @@ const EXAMPLE: &str = "Example:
 
 #[derive(Subcommand)]
 enum Command {
+    Train(Box<train::Args>),
+    Prune(prune::Args),
     Predict(predict::Args),
+    Eval(eval::Args),
     Inspect(inspect::Args),
     Compile(compile::Args),
     Import(import::Args),
+    Merge(merge::Args),
     #[command(flatten)]
     View(views::Command),
     /// Print a script that completes commands and options in a shell
@@ -68,10 +74,14 @@ fn run(Cli { command, threads }: Cli) -> Result<()> {
         rayon::ThreadPoolBuilder::new().num_threads(threads.get().min(most)).build_global()?;
     }
     match command {
+        Command::Train(args) => train::run(*args),
+        Command::Prune(args) => prune::run(&args),
         Command::Predict(args) => predict::run(&args),
+        Command::Eval(args) => eval::run(&args),
         Command::Inspect(args) => inspect::run(&args),
         Command::Compile(args) => compile::run(args),
         Command::Import(args) => import::run(&args),
+        Command::Merge(args) => merge::run(&args),
         Command::View(command) => views::run(command),
         Command::Completions { shell } => {
             // The generator panics on a write error, such as a closed pipe.

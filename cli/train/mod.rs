@@ -1,0 +1,108 @@
+//! `treeforge train`: a tree or a forest from a table.
+
+mod options;
+mod summary;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use treeforge_trainer::table::{Binding, Loaded, Selection, Task};
+use treeforge_trainer::{Fitted, Method, Trainer, baseline};
+
+use crate::data::FormatArgs;
+use crate::exit::usage_error;
+use crate::input;
+use crate::output::Output;
+use crate::progress::Progress;
+use options::Options;
+use summary::Summary;
+
+/// Fit a tree or a forest to a table
+///
+/// By default, fits one tree and lets cross-validation choose its size. Options that scikit-learn
+/// also has carry its names and meanings.
+#[derive(clap::Args)]
+#[command(
+    allow_negative_numbers = true,
+    after_help = "Example:
+  treeforge train penguins.csv --target species -o model.json
+  treeforge train houses.csv --target price --trees 100 -o forest.json"
+)]
+pub(crate) struct Args {
+    /// A CSV or Parquet file; - reads stdin
+    data: PathBuf,
+    /// The model file to write; - is stdout
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    #[command(flatten)]
+    columns: Columns,
+    #[command(flatten)]
+    options: Options,
+    #[command(flatten)]
+    format: FormatArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Columns, by name or by position from 1")]
+struct Columns {
+    /// The column to predict; give several for one tree that predicts them all
+    #[arg(long, value_name = "COL", required = true)]
+    target: Vec<String>,
+    /// What the target holds [default: text or 0/1 targets classify, other numbers regress]
+    #[arg(long, value_name = "regression|classification")]
+    task: Option<Task>,
+    /// The features, in order [default: all the other columns but names, ids and dates]
+    #[arg(long, value_name = "A,B")]
+    features: Vec<String>,
+    /// Columns to leave out
+    #[arg(long, value_name = "A,B")]
+    ignore: Vec<String>,
+    /// Columns that hold categories, whatever they look like
+    #[arg(long, value_name = "A,B")]
+    categorical: Vec<String>,
+    /// The column of row weights
+    #[arg(long, value_name = "COL")]
+    weight: Option<String>,
+    /// The column of groups, such as patients, that cross-validation keeps in one fold
+    #[arg(long, value_name = "COL")]
+    group: Option<String>,
+}
+
+impl Columns {
+    fn selection(self) -> Selection {
+        let Self { target: targets, task, features, ignore, categorical, weight, group } = self;
+        Selection { targets, task, features, ignore, categorical, weight, group }
+    }
+}
+
+pub(crate) fn run(Args { data, output, columns, options, format }: Args) -> Result<()> {
+    let mut trainer = options.trainer().map_err(usage_error)?;
+    let output = Output::new(&output, options.validation.iter().chain([&data]))?;
+    let selection = columns.selection();
+    let loaded = format.open(&data)?.dataset(&selection)?;
+    if let Some(file) = &options.validation {
+        let binding =
+            Binding { with_targets: true, weight: selection.weight, ..Binding::default() };
+        trainer = trainer.validation(format.validation(file, &loaded.outline(), &binding)?);
+    }
+
+    let Fitted { model, report } = fit(&trainer, &loaded).with_context(|| input::name(&data))?;
+    let model = loaded.label(model)?;
+    output.write_model(&model)?;
+
+    let baselines = match report.estimate.as_ref().map(|estimate| estimate.method) {
+        Some(Method::CrossValidation { .. }) => {
+            baseline::score(&loaded.dataset, &trainer.folds_of(&loaded.dataset))
+        }
+        _ => Vec::new(),
+    };
+    Summary { loaded: &loaded, model: &model, report: &report, baselines: &baselines }
+        .print(&output);
+    Ok(())
+}
+
+fn fit(trainer: &Trainer, loaded: &Loaded) -> Result<Fitted> {
+    let progress = Progress::new("training {wide_bar} {percent}%, {eta} left");
+    let report = |done, total| progress.set(done as u64, total as u64);
+    Ok(trainer.fit_with_progress(&loaded.dataset, &report)?)
+}
