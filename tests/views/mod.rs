@@ -2,4 +2,5 @@
 
 mod explain;
 mod models;
+mod report;
 mod show;

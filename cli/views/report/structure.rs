@@ -1,0 +1,104 @@
+//! The sections that need only the model: its tree, its importances and its pruning curve.
+
+use std::io::Write;
+
+use anyhow::Result;
+use treeforge_model::{Model, PruningStep};
+
+use super::axis::Axis;
+use super::chart::{Chart, Layer};
+use super::folding;
+use super::html::{self, Bar};
+use crate::prose::{count, counted};
+use crate::views::colour::{BLUE, Colour, GREY, VERMILION};
+use crate::views::tree::{Outline, depth_within, svg};
+use crate::views::words::{Room, percent};
+
+const PICTURE_NODES: usize = 17;
+const PICTURE_DEPTH: usize = 4;
+const FOLDING_NODES: usize = 4000;
+/// Well within the nesting that browsers allow.
+const FOLDING_DEPTH: usize = 60;
+const MOST_BARS: usize = 15;
+
+pub(super) fn write_tree(out: &mut dyn Write, model: &Model, index: usize) -> Result<()> {
+    let outline = |nodes, deepest: usize| {
+        Outline::new(model, index, depth_within(&model.trees[index], nodes).min(deepest))
+    };
+    let heading = if model.trees.len() == 1 { "The tree" } else { "One of the trees" };
+    let lead = "A band is as wide as its share of the training data.";
+    html::section(out, heading, lead, |out| {
+        writeln!(out, r#"<div class="scroll picture" tabindex="0">"#)?;
+        svg::write(out, &outline(PICTURE_NODES, PICTURE_DEPTH))?;
+        Ok(writeln!(out, "</div>")?)
+    })?;
+    let tree = outline(FOLDING_NODES, FOLDING_DEPTH);
+    let lead = format!("Click a line to fold or unfold it ({}).", tree.subtitle());
+    html::section(out, "Branch by branch", &lead, |out| Ok(folding::write(out, &tree)?))
+}
+
+/// The features that any split uses, the most important first.
+pub(super) fn ranking(model: &Model) -> Vec<usize> {
+    let (shares, used) = (model.importances(), model.used_features());
+    let mut features: Vec<usize> = (0..used.len()).filter(|&at| used[at]).collect();
+    features.sort_by(|&a, &b| shares[b].total_cmp(&shares[a]));
+    features
+}
+
+pub(super) fn write_importances(out: &mut dyn Write, model: &Model) -> Result<()> {
+    let bars = feature_bars(model, &model.importances(), percent, BLUE);
+    if bars.is_empty() {
+        return Ok(());
+    }
+    let lead = "Each feature's share of the training error that the splits remove.";
+    html::section(out, "Importances", lead, |out| Ok(html::bars(out, &bars)?))
+}
+
+/// A bar for each feature that has any length, the longest first. The shortest may share one.
+pub(super) fn feature_bars(
+    model: &Model,
+    lengths: &[f64],
+    figure: impl Fn(f64) -> String,
+    colour: Colour,
+) -> Vec<Bar> {
+    let mut order: Vec<usize> = (0..lengths.len()).filter(|&at| lengths[at] > 0.0).collect();
+    order.sort_by(|&a, &b| lengths[b].total_cmp(&lengths[a]));
+    let rest = if order.len() > MOST_BARS { order.split_off(MOST_BARS - 1) } else { Vec::new() };
+    let bar = |name, length| Bar { name, length, figure: figure(length), colour };
+    let named =
+        order.iter().map(|&at| bar(Room::LINE.label(&model.features[at].name), lengths[at]));
+    let others = (!rest.is_empty()).then(|| {
+        let sum = rest.iter().map(|&at| lengths[at]).sum();
+        Bar { colour: GREY, ..bar(format!("the other {}", count(rest.len())), sum) }
+    });
+    named.chain(others).collect()
+}
+
+pub(super) fn write_pruning_curve(out: &mut dyn Write, model: &Model) -> Result<()> {
+    let mut steps = model.training.pruning_curve.clone();
+    steps.sort_by_key(|step| step.leaves);
+    let leaves = model.trees[0].n_leaves();
+    let Some(chosen) = steps.iter().min_by_key(|step| step.leaves.abs_diff(leaves)) else {
+        return Ok(());
+    };
+    let point = |step: &PruningStep, errors: f64| {
+        (step.leaves as f64, step.error + errors * step.standard_error)
+    };
+    let upper = steps.iter().map(|step| point(step, 1.0));
+    let band: Vec<_> = upper.chain(steps.iter().rev().map(|step| point(step, -1.0))).collect();
+
+    let x = Axis::counts("leaves", steps[steps.len() - 1].leaves as f64);
+    let y = Axis::over("held-out loss", band.iter().map(|&(_, error)| error));
+    let layers = vec![
+        Layer::Area(band, BLUE),
+        Layer::Guide((leaves as f64, y.low), (leaves as f64, y.high)),
+        Layer::Line(steps.iter().map(|step| point(step, 0.0)).collect(), BLUE),
+        Layer::Marks(vec![(leaves as f64, chosen.error)], VERMILION),
+    ];
+    let lead = format!(
+        "Training's held-out loss at each size, within one standard error. The mark is this \
+         tree, with {}.",
+        counted(leaves, "leaf", "leaves"),
+    );
+    html::section(out, "Pruning curve", &lead, |out| html::figure(out, &Chart { x, y, layers }))
+}
