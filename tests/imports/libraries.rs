@@ -1,10 +1,12 @@
 //! Imported models give their own library's answers.
 
+use treeforge_codegen::{Language, Layout};
 use treeforge_model::{Evaluator, Explainer, Link, Model, Precision};
 
 use super::answers::{Case, library_cases};
+use crate::support::generated;
 
-/// How far the interpreter's `exp` and `ln` may leave a linked output from the library's.
+/// How far `exp` and `ln` may leave a linked output from the library's.
 fn allowed_ulps(model: &Model) -> u64 {
     match model.link {
         Link::Identity | Link::SignedSquare | Link::Step | Link::Sorted => 0,
@@ -12,7 +14,7 @@ fn allowed_ulps(model: &Model) -> u64 {
     }
 }
 
-fn check_interpreter(case: &Case) {
+pub(super) fn check_interpreter(case: &Case) {
     let model = &case.model;
     let mut batch = vec![0.0; case.answers.len() * model.n_scores()];
     Evaluator::new(model).raw_scores(&case.rows(), &mut batch);
@@ -29,6 +31,34 @@ fn check_interpreter(case: &Case) {
 #[test]
 fn the_interpreter_gives_the_librarys_answers() {
     library_cases().iter().for_each(check_interpreter);
+}
+
+fn check_generated(language: Language) {
+    let cases = library_cases();
+    let rows = |case: &Case| case.answers.iter().map(|answer| answer.row.clone()).collect();
+    let rows: Vec<Vec<_>> = cases.iter().map(rows).collect();
+    let programs: Vec<_> = (cases.iter().zip(&rows))
+        .map(|(case, rows)| {
+            generated::Case::new(&case.path.to_string_lossy(), &case.model, Layout::Auto, rows)
+        })
+        .collect();
+    for (case, found) in cases.iter().zip(generated::run(&programs, language)) {
+        for (answer, found) in case.answers.iter().zip(found) {
+            case.check_raw(answer, &found.raw);
+            case.check_classes(answer, &found.classes);
+            case.check_outputs(answer, &found.outputs, allowed_ulps(&case.model));
+        }
+    }
+}
+
+#[test]
+fn generated_rust_gives_the_librarys_answers() {
+    check_generated(Language::Rust);
+}
+
+#[test]
+fn generated_c_gives_the_librarys_answers() {
+    check_generated(Language::C);
 }
 
 #[test]

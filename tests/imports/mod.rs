@@ -3,3 +3,4 @@
 mod answers;
 mod damaged;
 mod libraries;
+mod released;
