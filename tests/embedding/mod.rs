@@ -1,1 +1,7 @@
-//! The macro, build scripts and the example projects.
+//! Treeforge inside other people's builds.
+
+mod agreement;
+mod examples;
+mod project;
+mod rebuilding;
+mod zero_cost;

@@ -1,0 +1,118 @@
+//! The macro and build.rs give the interpreter's bits, with many uses in one module.
+
+use std::fmt::Write;
+
+use treeforge_model::{Link, Model};
+
+use super::project::Project;
+use crate::support::{Run, repository, rows};
+
+const MODELS: [&str; 9] = [
+    "examples/macro/models/penguins.json",
+    "examples/build-script/models/houses.json",
+    "macros/tests/models/late.json",
+    "tests/imports/fixtures/sklearn-forest-two-labels.json",
+    "tests/imports/fixtures/sklearn-tree-two-values.json",
+    "tests/imports/fixtures/lightgbm-names.txt",
+    "tests/imports/fixtures/lightgbm-zero-missing.txt",
+    "tests/imports/fixtures/xgboost-names.ubj",
+    "tests/imports/fixtures/xgboost-multi-softprob.json",
+];
+
+const PRELUDE: &str = r#"use treeforge_macros::model;
+
+fn print<const N: usize, T: std::fmt::Debug>(bits: &[[u64; N]], f: impl Fn(&[f64; N]) -> T) {
+    bits.iter().for_each(|row| println!("{:?}", f(&row.map(f64::from_bits))));
+}
+"#;
+
+/// A program, and what it has to print. `{:?}` prints different floats differently.
+#[derive(Default)]
+struct Program {
+    items: String,
+    main: String,
+    build_script: String,
+    expected: String,
+}
+
+impl Program {
+    fn add(&mut self, name: &str, file: &str) -> std::fmt::Result {
+        let (path, model) = (repository(file), Model::load(repository(file)).unwrap());
+        let rows = rows::probing(&model, 100);
+        let bits: Vec<Vec<_>> =
+            rows.iter().map(|row| row.iter().map(|x| x.to_bits()).collect()).collect();
+        writeln!(self.main, "let rows = &{bits:?};")?;
+
+        let build = format!("Build::new({path:?}).name({name:?}).input(InputType::F64)");
+        writeln!(self.build_script, "{build}.compile().unwrap();")?;
+        let include = format!("include!(concat!(env!(\"OUT_DIR\"), \"/{name}.rs\"));");
+        writeln!(self.items, "mod {name}_script {{ {include} }}")?;
+        writeln!(self.items, "#[model({path:?}, input = \"f64\")] mod {name}_module {{}}")?;
+
+        let (features, scores) = (model.features.len(), model.n_scores());
+        let mut declare = |suffix: &str, options: &str, result: String| {
+            let function = format!("{name}_{suffix}");
+            let signature = format!("fn {function}(x: &[f64; {features}]) -> {result}");
+            writeln!(self.items, "#[model({path:?}, {options})] {signature};").map(|()| function)
+        };
+        let raw: Vec<_> = rows.iter().map(|row| format!("{:?}", model.predict_raw(row))).collect();
+        let mut checks = vec![
+            (format!("{name}_script::predict_raw"), raw.clone()),
+            (format!("{name}_module::predict_raw"), raw.clone()),
+            (declare("raw", "raw, layout = \"if-else\"", format!("[f64; {scores}]"))?, raw),
+        ];
+        if model.link == Link::Identity {
+            let function = declare("outputs", "", format!("[f64; {}]", model.n_outputs()))?;
+            let outputs = rows.iter().map(|row| format!("{:?}", model.predict(row)));
+            checks.push((function, outputs.collect()));
+        }
+        if model.is_classifier() {
+            let function = declare("classes", "", format!("[usize; {}]", model.targets.len()))?;
+            let classes = rows.iter().map(|row| format!("{:?}", model.predict_classes(row)));
+            checks.push((function, classes.collect()));
+        }
+        for (function, lines) in checks {
+            writeln!(self.main, "println!(\"{function}\"); print(rows, {function});")?;
+            writeln!(self.expected, "{function}\n{}", lines.join("\n"))?;
+        }
+        Ok(())
+    }
+}
+
+#[test]
+fn the_macro_and_the_build_script_give_the_interpreters_bits() {
+    let mut program = Program::default();
+    for (index, file) in MODELS.iter().enumerate() {
+        program.add(&format!("model_{index}"), file).unwrap();
+    }
+    let Program { items, main, build_script, expected } = program;
+    let project = Project::new("agreement");
+    let imports = "use treeforge_codegen::{Build, InputType};";
+    project.write("build.rs", &format!("{imports} fn main() {{ {build_script} }}"));
+    project.write("src/main.rs", &format!("{PRELUDE}{items}fn main() {{ {main} }}"));
+
+    let printed = project.run();
+    let mut function = "";
+    for (found, expected) in printed.lines().zip(expected.lines()) {
+        function = if expected.starts_with("model") { expected } else { function };
+        assert_eq!(found, expected, "{function}");
+    }
+    assert_eq!(printed.len(), expected.len());
+}
+
+#[test]
+fn a_model_that_cannot_be_read_is_named_in_the_build_error() {
+    let project = Project::new("unreadable");
+    project.write("cut.json", r#"{"format": "treeforge", "vers"#);
+    project.write(
+        "src/lib.rs",
+        r#"#[treeforge_macros::model("absent.json")] pub fn absent(x: f32) -> f64;
+        #[treeforge_macros::model("cut.json")] pub mod cut {}
+        pub fn caller() -> f64 { absent(1.0) + cut::predict(&[1.0]) }"#,
+    );
+    let errors = project.cargo("build").exits_with(101).stderr;
+    for file in ["absent.json", "cut.json"] {
+        assert!(errors.contains(&format!("error: {}: ", project.path(file).display())), "{errors}");
+    }
+    assert!(errors.contains("due to 2 previous errors"), "{errors}");
+}
