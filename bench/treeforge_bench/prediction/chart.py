@@ -34,6 +34,6 @@ def draw(results: list[Results], file: Path) -> None:
         axes.spines[["top", "right"]].set_visible(False)
     panels[0].set_yticks(positions, [r.case.name for r in results])
     panels[0].invert_yaxis()
-    panels[0].legend(frameon=False, loc="upper right")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "treeforge"}):
         figure.savefig(file, metadata={"Date": None, "Creator": None})

@@ -1,0 +1,1 @@
+"""Checks on real data that every interface gives the interpreter's bits."""
