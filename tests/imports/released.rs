@@ -1,5 +1,6 @@
 //! Files in our own format that every later release must open, and predict from as before.
 //! Add to `released/` when the format gains a version. Never change what is there.
+//! Those whose source is `treeforge` were fitted to `data/penguins.csv`; the rest are imports.
 
 use std::fs;
 
