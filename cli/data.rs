@@ -56,7 +56,7 @@ impl FormatArgs {
             na: self.na.clone(),
         };
         if is_standard_stream(path) {
-            return open_stream("stdin".as_ref(), io::stdin(), None, format).context("stdin");
+            return open_stream("stdin".as_ref(), input::stdin()?, None, format).context("stdin");
         }
         let open = || {
             let file = File::open(path)?;

@@ -2,15 +2,26 @@
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
 use treeforge_model::{Importer, Model};
 
+use crate::exit::usage_error;
 use crate::terminal;
 
 /// Whether a path stands for stdin or stdout.
 pub(crate) fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
+}
+
+/// Standard input, which only one of a run's arguments can name.
+pub(crate) fn stdin() -> Result<io::Stdin> {
+    static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+    if IS_TAKEN.swap(true, Ordering::Relaxed) {
+        return Err(usage_error("only one input can be - (stdin)"));
+    }
+    Ok(io::stdin())
 }
 
 /// An input as a message names it.
@@ -37,7 +48,7 @@ impl ModelArg {
 pub(crate) fn load_model(path: &Path, importer: Importer) -> Result<Model> {
     let imported = if is_standard_stream(path) {
         let mut bytes = Vec::new();
-        io::stdin().read_to_end(&mut bytes).context("stdin")?;
+        stdin()?.read_to_end(&mut bytes).context("stdin")?;
         importer.read(&bytes).context("stdin")?
     } else {
         importer.load(path)?

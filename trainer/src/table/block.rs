@@ -1,14 +1,17 @@
 //! A few thousand rows of a table, from text or from another library.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::fmt;
 
 use super::chunks::Chunk;
 use super::notation::{Notation, Unreadable};
 use super::records::{Records, Row};
-use super::spelling::trim;
+use super::spelling::{counted, excerpt, trim};
 use crate::Error;
 use crate::error::ensure;
+
+pub(super) const TOTALS_ROW: &str = "the last row looks like totals";
 
 /// One column of a block given to [`Table::from_blocks`](super::Table::from_blocks).
 #[derive(Debug, Clone, PartialEq)]
@@ -74,19 +77,13 @@ impl Block {
         let is_blank_line =
             |row: &Row| width > 1 && row.cells.len() == 1 && records.reach(row) == 0;
         rows.retain(|row| row.line >= first_line && !is_blank_line(row));
-        for row in rows.iter().filter(|row| row.cells.len() != width) {
-            let (line, cells, reach) = (row.line, row.cells.len(), records.reach(row));
-            ensure!(
-                reach == 0 || cells > width && reach <= width,
-                "line {line}: the row has {cells} cell{}, but the table has {width} column{}; {}",
-                if cells == 1 { "" } else { "s" },
-                if width == 1 { "" } else { "s" },
-                if cells > width {
-                    "put quotes around cells that hold the delimiter, or pass --delimiter"
-                } else {
-                    "complete or remove the row, or pass --delimiter"
-                }
-            );
+        let is_ragged = |row: &&Row| match row.cells.len().cmp(&width) {
+            Ordering::Less => records.reach(row) > 0,
+            Ordering::Equal => false,
+            Ordering::Greater => records.reach(row) > width,
+        };
+        if let Some(row) = rows.iter().find(is_ragged) {
+            return Err(ragged(&records, row, width));
         }
         Ok(Self { storage: Storage::Text(records), rows })
     }
@@ -182,4 +179,18 @@ impl Block {
         let is_alone = others.len() > 1 && others.iter().all(|row| self.text(row, column) != label);
         (is_total && is_alone).then(|| self.place(last))
     }
+}
+
+fn ragged(records: &Records, row: &Row, width: usize) -> Error {
+    let advice = match row.cells.len() {
+        cells if cells > width => "put quotes around cells that hold the delimiter",
+        _ => "complete or remove the row",
+    };
+    Error::new(format_args!(
+        "line {}: the row that starts {} has {}, but the table has {}; {advice}, or pass --delimiter",
+        row.line,
+        excerpt(&String::from_utf8_lossy(records.cell(row, 0))),
+        counted(row.cells.len(), "cell"),
+        counted(width, "column"),
+    ))
 }

@@ -7,7 +7,7 @@ use treeforge_model::limits::MAX_CATEGORIES;
 
 use super::block::Block;
 use super::dictionary::{Dictionary, translate};
-use super::guess::{Guess, are_dates, guess, is_row_id};
+use super::guess::{Guess, are_dates, guess, useless_numbers};
 use super::scan::Shape;
 use super::spelling::excerpt;
 use crate::error::ensure;
@@ -227,13 +227,11 @@ impl Collector {
         let left_out = |reason: &str| Ok(Outcome::LeftOut(reason.to_owned()));
         match std::mem::replace(&mut self.gathered, Part::Numbers(Vec::new())) {
             Part::LeftOut(reason) => left_out(&reason),
-            Part::Numbers(numbers) if is_optional && numbers.iter().all(|x| x.is_nan()) => {
-                left_out("no values")
-            }
-            Part::Numbers(ids) if is_optional && is_row_id(&shape.names.get(self.column), &ids) => {
-                left_out("a row counter or id")
-            }
             Part::Numbers(mut numbers) => {
+                let name = shape.names.get(self.column);
+                if is_optional && let Some(reason) = useless_numbers(&name, &numbers) {
+                    return left_out(reason);
+                }
                 numbers.shrink_to_fit();
                 Ok(Outcome::Kept { values: Values::Numbers(numbers), note: None })
             }

@@ -3,9 +3,10 @@
 use treeforge_model::ModelParts;
 
 use super::binding::Columns;
+use super::block::{Place, TOTALS_ROW};
 use super::dictionary::Entry;
 use super::scan::Shape;
-use super::spelling::excerpt;
+use super::spelling::{counted, excerpt};
 use crate::Error;
 use crate::error::ensure;
 
@@ -47,6 +48,7 @@ pub(super) struct Tally {
     pub(super) rows_without_target: usize,
     pub(super) empty_rows: usize,
     pub(super) trailing_empty_rows: usize,
+    pub(super) totals_row: Option<Place>,
     pub(super) rows_outside: usize,
     pub(super) outside: Vec<usize>,
     /// For each feature, then each target.
@@ -65,7 +67,7 @@ impl Count {
     }
 
     fn sentence(&self, name: &str, what: &str, outcome: &str) -> Option<String> {
-        let (rows, example) = (rows(self.rows), self.example.as_ref()?);
+        let (rows, example) = (counted(self.rows, "row"), self.example.as_ref()?);
         Some(format!("{name}: {rows} with {what}, such as {example}, {outcome}"))
     }
 }
@@ -80,6 +82,7 @@ impl Tally {
         self.rows += more.rows;
         self.rows_without_target += more.rows_without_target;
         self.empty_rows += more.empty_rows;
+        self.totals_row = more.totals_row;
         self.rows_outside += more.rows_outside;
         self.outside.iter_mut().zip(more.outside).for_each(|(total, more)| *total += more);
         for (total, more) in self.names.iter_mut().zip(more.names) {
@@ -100,6 +103,11 @@ impl Tally {
         let absent = listed(absent.map(|(feature, _)| excerpt(&feature.name)));
         notes.extend(absent.map(|names| format!("no column for {names}, which no split tests")));
         notes.extend(self.row_notes());
+        if let Some(place) = self.totals_row {
+            // Its prediction harms no other row's, but its target would spoil a score.
+            ensure!(columns.targets.is_empty(), "{place}: {TOTALS_ROW}; remove it");
+            notes.push(format!("{place}: {TOTALS_ROW}"));
+        }
         let respelled = |name, tally: &NameTally| {
             tally.respelled.sentence(name, "another spelling", "taken as the one in the model")
         };
@@ -133,7 +141,7 @@ impl Tally {
         ]
         .into_iter()
         .filter(|(count, _)| *count > 0)
-        .map(|(count, what)| format!("{} {what}", rows(count)))
+        .map(|(count, what)| format!("{} {what}", counted(count, "row")))
     }
 
     fn range_note(&self, model: &ModelParts) -> Option<String> {
@@ -145,13 +153,9 @@ impl Tally {
         Some(format!(
             "{} of {} outside the training range, where a tree's prediction stays flat: {list}",
             self.rows_outside,
-            rows(self.rows)
+            counted(self.rows, "row")
         ))
     }
-}
-
-fn rows(count: usize) -> String {
-    format!("{count} row{}", if count == 1 { "" } else { "s" })
 }
 
 /// The first few items and the number of the rest, or `None` if there are none.

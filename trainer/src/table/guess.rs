@@ -113,9 +113,27 @@ fn is_date(text: &str) -> bool {
     !is_number(text) && (is_time || is_date(&parts) || after_weekday.is_some_and(is_date))
 }
 
+/// What a column of numbers holds, if that is of no use as a feature.
+pub(super) fn useless_numbers(name: &str, numbers: &[f64]) -> Option<&'static str> {
+    if numbers.iter().all(|x| x.is_nan()) {
+        Some("no values")
+    } else if are_numbered_dates(name, numbers) {
+        Some("dates, as numbers")
+    } else {
+        is_row_id(name, numbers).then_some("a row counter or id")
+    }
+}
+
+/// Whether a column named as a date holds a spreadsheet's day numbers, or numbers like 20240131.
+fn are_numbered_dates(name: &str, numbers: &[f64]) -> bool {
+    let is_date = |x: &f64| (20_000.0..70_000.0).contains(x) || (19e6..22e6).contains(x);
+    let is_named = name.ends_with("Date") || words(name).iter().any(|word| word == "date");
+    is_named && numbers.iter().all(|x| x.is_nan() || is_date(x))
+}
+
 /// Whether a column of numbers only tells the rows apart: it is named as an id, and its values
 /// are whole numbers that hardly repeat.
-pub(super) fn is_row_id(name: &str, numbers: &[f64]) -> bool {
+fn is_row_id(name: &str, numbers: &[f64]) -> bool {
     if !is_named_as_id(name) || numbers.iter().any(|x| !x.is_nan() && x.fract() != 0.0) {
         return false;
     }
@@ -132,14 +150,17 @@ fn is_named_as_id(name: &str) -> bool {
     // Run together in one case, `id` is told from the end of `acid` only by what precedes it.
     const OWNERS: &str = "account case client customer employee item member order passenger \
                           patient person product record row sample student subject transaction user";
-    let lower = name.to_lowercase();
-    let words =
-        Vec::from_iter(lower.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()));
+    let words = words(name);
     let joined = words.concat();
     let camel_stem = name.strip_suffix("Id").or(name.strip_suffix("ID"));
     name == "#"
-        || [words.first(), words.last()].contains(&Some(&"id"))
+        || [words.first(), words.last()].into_iter().flatten().any(|word| word == "id")
         || camel_stem.is_some_and(|stem| stem.ends_with(char::is_lowercase))
         || COUNTERS.split(' ').any(|counter| counter == joined)
         || OWNERS.split(' ').any(|owner| joined.strip_suffix("id") == Some(owner))
+}
+
+fn words(name: &str) -> Vec<String> {
+    let words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.map(str::to_lowercase).collect()
 }

@@ -191,6 +191,7 @@ impl Plan<'_> {
         }
         let count = block.rows.len();
         tally.rows = count;
+        tally.totals_row = block.totals_row(self.shape.names.len());
 
         let mut inputs = vec![f64::NAN; count * features.len()];
         let mut is_outside = vec![false; count];

@@ -31,6 +31,11 @@ pub(super) fn excerpt(text: &str) -> String {
     }
 }
 
+/// `1 row` or `2 rows`.
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// Text without the differences that depend on the system that saved it.
 pub(super) fn normal(text: &str) -> String {
     if text.bytes().all(|b| b.is_ascii() && b != b'\r') {

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use treeforge_model::{Model, ModelParts};
 
 use super::Table;
-use super::block::{Block, Place};
+use super::block::{Block, Place, TOTALS_ROW};
 use super::collect::{Collector, Declared, Outcome, Part, Role};
 use super::provenance::Provenance;
 use super::scan::Shape;
@@ -239,7 +239,7 @@ impl Table<'_> {
         ensure!(rows > 0 || rows_without_target > 0, "there are no rows below the header");
         ensure!(rows > 0, "no row has a value for the target");
         if let Some(place) = totals_row {
-            return Err(Error::new("the last row looks like totals; remove it").at(place));
+            return Err(Error::new(format_args!("{place}: {TOTALS_ROW}; remove it")));
         }
 
         let mut notes = shape.notes.clone();

@@ -62,6 +62,14 @@ fn dates_are_left_out() {
 }
 
 #[test]
+fn dates_saved_as_numbers_are_known_by_their_name() {
+    assert!(reason("Sale date", |row| (45_000 + row).to_string()).is_some());
+    assert!(reason("saleDate", |row| (20_240_101 + row % 9).to_string()).is_some());
+    assert_eq!(reason("salary", |row| (45_000 + row).to_string()), None);
+    assert_eq!(reason("days_to_date", |row| row.to_string()), None);
+}
+
+#[test]
 fn labels_with_digits_are_categories() {
     for cells in [
         ["3G", "4G", "5G"],

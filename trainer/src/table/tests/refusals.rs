@@ -36,6 +36,7 @@ refusals! {
     trailing_minus_signs: with_column("a", 40, |row| format!("{row}.5-")) => ["\"0.5-\"", "sign"];
     duplicate_names: "a,b,a,y\n1,2,3,4\n" => ["duplicate", "column 1", "column 3", "--ignore 3"];
     a_short_row: "a,b,y\n1,2,3\n4,5\n6,7,8\n" => ["line 3", "2 cells", "3 columns"];
+    a_footer: "a,y\n1,2\n3,4\nSource: survey\n" => ["line 4", "\"Source: survey\" has 1 cell"];
     a_long_row: "a,b,y\n1,2,3\n4,5,6,7\n6,7,8\n" => ["line 3", "4 cells", "3 columns"];
     unquoted_decimal_commas: "a,y\n3,5,1\n7,5,2\n" => ["line 2", "3 cells"];
     a_row_after_a_cell_of_two_lines: "a,y\r\"b\rc\",1\r\rd\re,2\r" => ["line 5", "1 cell"];

@@ -100,6 +100,14 @@ fn targets_are_class_indices() {
 }
 
 #[test]
+fn a_totals_row_is_noted_when_predicted_and_refused_when_scored() {
+    let text = "town,floor_size,y\n2,1,no\n2,1,no\nTotal,2,no\n";
+    assert!(read(text).unwrap().1.notes[0].contains("line 4: the last row looks like totals"));
+    let binding = Binding { with_targets: true, ..Binding::default() };
+    assert_mentions(&read_with(text, &model(), None, &binding).unwrap_err(), &["line 4", "totals"]);
+}
+
+#[test]
 fn a_model_without_names_takes_columns_by_position() {
     let model = ModelParts { positional: true, ..model() };
     let read = |text, binding| read_with(text, &model, None, &binding);

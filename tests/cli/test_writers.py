@@ -1,0 +1,63 @@
+"""However pandas and pyarrow save one table, it trains the same model."""
+
+import csv
+import decimal
+import subprocess
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+DATA = Path(__file__).parents[2] / "data"
+HOUSES = pd.read_csv(DATA / "houses.csv", nrows=300)
+HOUSES["garden"] = HOUSES["garden"] == "yes"
+
+
+def train(path):
+    command = ["treeforge", "train", path, "--target", "price", "--prune", "none", "-o", "-"]
+    return subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+
+
+@pytest.fixture(scope="module")
+def clean(tmp_path_factory):
+    path = tmp_path_factory.mktemp("clean") / "houses.csv"
+    HOUSES.to_csv(path, index=False)
+    return train(path)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"index_label": False, "quoting": csv.QUOTE_NONNUMERIC},
+        {"sep": ";", "decimal": ",", "encoding": "utf-8-sig", "lineterminator": "\r\n"},
+        {"sep": "\t", "encoding": "utf-16", "na_rep": "NULL"},
+        {"decimal": ",", "quoting": csv.QUOTE_ALL},
+    ],
+)
+def test_csv(options, clean, tmp_path):
+    HOUSES.to_csv(tmp_path / "t.csv", **options)
+    assert train(tmp_path / "t.csv") == clean
+
+
+@pytest.mark.parametrize("compression", ["none", "snappy", "zstd", "gzip"])
+@pytest.mark.parametrize("page_version", ["1.0", "2.0"])
+def test_parquet_compression(compression, page_version, clean, tmp_path):
+    options = {"compression": compression, "data_page_version": page_version, "row_group_size": 70}
+    pq.write_table(pa.Table.from_pandas(HOUSES), tmp_path / "t.parquet", **options)
+    assert train(tmp_path / "t.parquet") == clean
+
+
+def test_parquet_types(clean, tmp_path):
+    houses = HOUSES.astype(
+        {"area_m2": "float32", "rooms": "uint8", "age_years": "Int16", "district": "category"}
+    )
+    houses["distance_km"] = [decimal.Decimal(str(x)) for x in houses["distance_km"]]
+    houses["listed"] = pd.date_range("2024-01-01", periods=len(houses))
+    houses["photos"] = [[1, 2]] * len(houses)
+    houses["nothing"] = None
+    houses.index = [row**2 for row in range(len(houses))]
+    houses.to_parquet(tmp_path / "t.parquet")
+    assert train(tmp_path / "t.parquet") == clean
