@@ -1,6 +1,9 @@
 //! Parquet files as tables, decoded a few thousand rows at a time.
 
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
+use std::sync::Once;
 
 use parquet::basic::{ConvertedType, LogicalType, Type};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
@@ -24,7 +27,7 @@ pub(crate) fn open(
     bytes: impl ChunkReader + 'static,
     format: Format,
 ) -> Result<Table<'static>> {
-    let file = SerializedFileReader::new(bytes)?;
+    let file = guarded(|| SerializedFileReader::new(bytes))?;
     let (mut columns, mut names) = (Vec::new(), Vec::new());
     for (at, column) in file.metadata().file_metadata().schema_descr().columns().iter().enumerate()
     {
@@ -39,8 +42,26 @@ pub(crate) fn open(
         }
     }
     let mut blocks = Blocks { file, columns, next_group: 0, readers: Vec::new() };
-    let blocks = std::iter::from_fn(move || blocks.next().map_err(|e| e.to_string()).transpose());
-    Ok(Table::from_blocks(name, names, blocks, format))
+    let next = move || guarded(|| blocks.next()).map_err(|e| e.to_string()).transpose();
+    Ok(Table::from_blocks(name, names, std::iter::from_fn(next), format))
+}
+
+/// Runs the parquet crate, which panics on some damaged files, and makes that a plain error.
+fn guarded<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
+    thread_local!(static IS_DECODING: Cell<bool> = const { Cell::new(false) });
+    static HUSH: Once = Once::new();
+    HUSH.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            if !IS_DECODING.get() {
+                report(panic);
+            }
+        }));
+    });
+    IS_DECODING.set(true);
+    let result = panic::catch_unwind(AssertUnwindSafe(decode));
+    IS_DECODING.set(false);
+    result.unwrap_or_else(|_| Err(ParquetError::General("the file is damaged".into())))
 }
 
 /// What a column holds, if that is neither numbers, text nor truth values.

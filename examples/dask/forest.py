@@ -15,7 +15,9 @@ from dask.distributed import Client
 def grow(train_arguments: list[str], trees: int, start: int, end: int) -> bytes:
     """One part of the forest, as JSON. Dask runs a task on each core, so each takes one thread."""
     part = ["--trees", str(trees), "--tree-range", f"{start}..{end}", "--threads", "1", "-o", "-"]
-    run = subprocess.run(["treeforge", "train", *train_arguments, *part], capture_output=True)
+    run = subprocess.run(
+        ["treeforge", "train", *train_arguments, *part], capture_output=True, check=False
+    )
     if run.returncode != 0:
         raise RuntimeError(run.stderr.decode())
     return run.stdout

@@ -72,13 +72,16 @@ impl<'s> Header<'s> {
         let width = self.top().cells.len();
         let mut seen = HashSet::default();
         let is_name = |cell: &[u8]| !str::from_utf8(cell).is_ok_and(is_number);
-        let counts_up = |(cell, n): (&[u8], usize)| cell == n.to_string().as_bytes();
+        let counts_from = |first: usize| {
+            self.column(0).zip(first..).all(|(cell, n)| cell == n.to_string().as_bytes())
+        };
         self.data().iter().all(|row| row.cells.len() == width + 1)
             && self.column(width).any(|cell| !cell.is_empty())
             && self.column(0).all(|cell| !cell.is_empty() && seen.insert(cell))
             && (self.sample.records.quotes_first_cell
                 || self.column(0).all(is_name)
-                || self.column(0).zip(1..).all(counts_up))
+                || counts_from(0)
+                || counts_from(1))
     }
 
     /// Refuses a row that could as well be data. Gives a note if it was a close call.
