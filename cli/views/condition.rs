@@ -100,7 +100,7 @@ fn bound(threshold: f64, precision: Precision) -> (String, bool) {
     }
 }
 
-/// Names the categories that take a side, or those that do not if they are fewer.
+/// Names the categories that take a side, or those that do not if that is much shorter.
 fn membership(feature: &Feature, left: &[u32], side: Side, room: Room) -> Present {
     let n_right = match feature.codes {
         Codes::Listed => feature.categories.len().saturating_sub(left.len()),
@@ -114,7 +114,7 @@ fn membership(feature: &Feature, left: &[u32], side: Side, room: Room) -> Presen
     if n_other == 0 {
         return Present::All;
     }
-    let names_own = n_own <= n_other.max(2);
+    let names_own = n_own <= n_other.max(3);
     let name = |code| room.name(&category(feature, code));
     let list = if names_own == (side == Side::Left) {
         room.any_of(left.iter().copied().map(name), left.len())

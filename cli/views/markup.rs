@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use super::words::shortened;
+
 /// Fonts that share Helvetica's widths, so that a picture needs no font of its own.
 pub(super) const FONTS: &str = "Helvetica, Arial, 'Liberation Sans', sans-serif";
 
@@ -29,6 +31,12 @@ pub(super) struct Font {
 }
 
 impl Font {
+    /// The text, shortened if it would be wider than this many pixels.
+    pub(super) fn fit(self, text: &str, width: f64) -> String {
+        let mut versions = (1..=text.chars().count()).rev().map(|length| shortened(text, length));
+        versions.find(|version| self.width(version) <= width).unwrap_or_default()
+    }
+
     /// An estimate of the text's width in pixels, which errs on the wide side.
     pub(super) fn width(self, text: &str) -> f64 {
         let ems = text.chars().map(|c| match c {

@@ -22,18 +22,11 @@ impl Room {
     /// A tooltip.
     pub(super) const FULL: Self = Self { name: 400, list: 2000 };
 
-    /// A user's name, made harmless. A long one loses its middle, since names that start alike
-    /// often differ at the end.
+    /// A user's name, made harmless and short enough.
     pub(super) fn name(self, name: &str) -> String {
         // XML has no way at all to spell these two.
         let name = terminal::safe(name).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-        let length = name.chars().count();
-        if length <= self.name {
-            return name;
-        }
-        let tail = self.name / 3;
-        let head = name.chars().take(self.name - tail - 1);
-        head.chain(['…']).chain(name.chars().skip(length - tail)).collect()
+        shortened(&name, self.name)
     }
 
     /// A name that is to stand beside numbers, in quotes if it could be taken for one.
@@ -66,6 +59,17 @@ impl Room {
         let last = shown.pop().unwrap_or_default();
         if shown.is_empty() { last } else { format!("{} {joiner} {last}", shown.join(", ")) }
     }
+}
+
+/// At most this many characters. The middle goes, as names that start alike often end apart.
+pub(super) fn shortened(text: &str, most: usize) -> String {
+    let length = text.chars().count();
+    if length <= most {
+        return text.to_owned();
+    }
+    let tail = most / 3;
+    let head = text.chars().take(most - tail - 1);
+    head.chain(['…']).chain(text.chars().skip(length - tail)).collect()
 }
 
 /// What each of a model's raw scores stands for: a target, or a target's class.

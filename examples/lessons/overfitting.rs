@@ -34,7 +34,7 @@ pub(crate) fn run() -> Result<Plot> {
             "Held-out RMSE is {deepest:.2} at depth {DEEPEST}, {pruned:.2} after pruning, and {forest:.2} for a forest of 50."
         ),
         x: ("depth", 1.0..DEEPEST.into()),
-        y: ("RMSE", 0.0..2.0),
+        y: ("RMSE", 0.0..1.6),
         series: vec![
             ("training rows", Mark::Line, GREY, seen),
             ("held-out rows", Mark::Line, VERMILION, unseen),
@@ -44,11 +44,11 @@ pub(crate) fn run() -> Result<Plot> {
     })
 }
 
-/// A product, a step and two useless columns, under noise.
+/// A product, two slopes and a useless column, under noise.
 fn sample(rows: usize, seed: u64) -> Result<Dataset> {
     let mut random = Rng::with_seed(seed);
     let x: Vec<[f64; 5]> = (0..rows).map(|_| [(); 5].map(|()| random.f64())).collect();
-    let signal = x.iter().map(|[a, b, c, ..]| 5.0 * a * b + 2.0 * f64::from(*c > 0.5));
+    let signal = x.iter().map(|[a, b, c, d, _]| 4.0 * a * b + 2.5 * (c + d));
     let y: Vec<f64> = signal.map(|y| y + 3.0 * (random.f64() - 0.5)).collect();
     Ok(Dataset::from_rows(&["a", "b", "c", "d", "e"], &x, Column::numbers("y", &y))?)
 }

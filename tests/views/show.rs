@@ -1,7 +1,7 @@
 use treeforge_model::{Codes, Feature, Link, ModelParts, Side, Split, Target, Test};
 
 use super::models::*;
-use crate::support::{Run, Scratch};
+use crate::support::{Run, Scratch, repository};
 
 fn show(scratch: &Scratch, options: &str) -> String {
     scratch.treeforge(&format!("show model.json {options}")).succeeds().stdout
@@ -101,4 +101,14 @@ fn names_stay_text() {
     assert_has(&dot, &[r#"is =1\"\\\\n\n40"#, "<b>&amp;'"]);
     assert_has(&svg, &["&lt;b&gt;&amp;&#39; ≤ 2.5", "&lt;/title&gt;&lt;i&gt;"]);
     assert!(!svg.contains("<b>") && !svg.contains("<i>"));
+}
+
+#[test]
+fn the_manuals_picture_is_current() {
+    let scratch = Scratch::new();
+    let mut train = scratch.treeforge("train --target species --max-depth 2 -o model.json");
+    train.arg(repository("data/penguins.csv")).succeeds();
+    let committed = std::fs::read_to_string(repository("docs/images/penguins.svg")).unwrap();
+    let is_current = committed.lines().eq(show(&scratch, "--format svg").lines());
+    assert!(is_current, "redraw docs/images/penguins.svg with the commands in docs/viewing.md");
 }

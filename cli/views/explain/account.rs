@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use console::{Alignment, measure_text_width, pad_str};
 use treeforge_model::{Explainer, Feature, Kind, Link, Model};
 
 use crate::prose::{self, count};
@@ -83,7 +84,13 @@ impl Account<'_> {
             let size = card.size.clone().unwrap_or_default();
             vec![format!("{test}{extra}"), card.value.phrases.join(", "), size]
         });
-        write_columns(out, &steps.collect::<Vec<_>>())
+        let mut steps: Vec<Vec<String>> = steps.collect();
+        // Conditions can be longer than the cells that a table lines up unaided.
+        let widest = steps.iter().map(|step| measure_text_width(&step[0])).max().unwrap_or(0);
+        for step in &mut steps {
+            step[0] = pad_str(&step[0], widest, Alignment::Left, None).into_owned();
+        }
+        write_columns(out, &steps)
     }
 
     fn write_sum(

@@ -64,11 +64,14 @@ fn write_confusion(
     classes.truncate(MOST_CLASSES);
     classes.sort_unstable();
     let label = |class: usize| Room::TICK.name(&names[class]);
-    let is_dense = classes.len() > 6;
-    let is_upright = is_dense && classes.iter().any(|&class| label(class).chars().count() > 3);
+    let lengths = || classes.iter().map(|&class| label(class).chars().count());
+    let is_upright = lengths().sum::<usize>() > 36 && lengths().max() > Some(3);
+    let styles =
+        [("dense", classes.len() > 5), ("broad", classes.len() > 10), ("upright", is_upright)];
+    let style: Vec<&str> =
+        styles.iter().filter(|(_, holds)| *holds).map(|(name, _)| *name).collect();
 
-    let style = [if is_dense { "dense" } else { "" }, if is_upright { "upright" } else { "" }];
-    write!(out, r#"<div class="scroll"><table class="{}">"#, style.join(" ").trim())?;
+    write!(out, r#"<div class="scroll"><table class="{}">"#, style.join(" "))?;
     write!(
         out,
         r#"<tr><th></th><th colspan="{}">predicted</th></tr><tr><th>actual</th>"#,

@@ -5,6 +5,7 @@ use std::ops::Range;
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
 use plotters::coord::types::RangedCoordf64;
 
+use crate::prose::count;
 use crate::views::words::{number_within, percent};
 
 #[derive(Clone)]
@@ -91,6 +92,7 @@ impl Ranged for Axis {
             Ticks::Even => self.even_ticks(most),
             Ticks::Logarithmic if self.high < 150.0 => vec![1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0],
             Ticks::Logarithmic => (0..10).map(|power| 10_f64.powi(power)).collect(),
+            Ticks::Percent if most < 5 => vec![0.0, 0.5, 1.0],
             Ticks::Percent => vec![0.0, 0.25, 0.5, 0.75, 1.0],
             Ticks::Named(names) => (0..names.len()).map(|at| -(at as f64)).collect(),
         };
@@ -108,8 +110,9 @@ impl ValueFormatter<f64> for Axis {
         let (unit, suffix) = match &self.ticks {
             Ticks::Percent => return percent(x),
             Ticks::Named(names) => return names[-x as usize].clone(),
-            Ticks::Logarithmic => return number_within(x, x),
+            Ticks::Logarithmic => return count(x as usize),
             Ticks::Even if x == 0.0 || span >= 1e12 => (1.0, ""),
+            Ticks::Even if span >= 1e9 => (1e9, "B"),
             Ticks::Even if span >= 1e6 => (1e6, "M"),
             Ticks::Even if span >= 1e4 => (1e3, "k"),
             Ticks::Even => (1.0, ""),

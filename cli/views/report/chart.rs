@@ -43,7 +43,8 @@ impl Chart {
             |axis: &Axis| axis.labels(7).map(|text| LABEL.width(&text)).fold(0.0, f64::max);
         let left = widest(&self.y) + 34.0;
         let x_label = widest(&self.x);
-        let x_labels = (f64::from(SIZE.0) - left - x_label) / (x_label + 16.0);
+        let plot_width = f64::from(SIZE.0) - left - x_label / 2.0;
+        let x_labels = plot_width / (x_label + 16.0);
         let mut chart = ChartBuilder::on(area)
             .margin_top(10)
             .margin_bottom(4)
@@ -56,8 +57,8 @@ impl Chart {
         let font = |ink| (FONTS, LABEL.size * 1.24).into_font().color(&rgb(ink));
         chart
             .configure_mesh()
-            .x_desc(&self.x.title)
-            .y_desc(&self.y.title)
+            .x_desc(LABEL.fit(&self.x.title, plot_width))
+            .y_desc(LABEL.fit(&self.y.title, f64::from(SIZE.1) - 50.0))
             .x_labels((x_labels as usize).clamp(2, 7))
             .y_labels(7)
             .max_light_lines(0)

@@ -94,7 +94,7 @@ impl<'m> Comparison<'m> {
             self.tree.method,
         );
         html::section(out, &sample.heading("Against simpler models"), &lead, |out| {
-            Ok(html::bars(out, &bars.collect::<Vec<_>>())?)
+            Ok(html::bars(out, &bars.collect::<Vec<_>>(), 0.0)?)
         })
     }
 }

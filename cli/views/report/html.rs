@@ -20,16 +20,6 @@ pub(super) fn section(
     Ok(writeln!(out, "</section>")?)
 }
 
-/// Sections that stand side by side where there is room.
-pub(super) fn columns(
-    out: &mut dyn Write,
-    body: impl FnOnce(&mut dyn Write) -> Result<()>,
-) -> Result<()> {
-    writeln!(out, r#"<div class="columns">"#)?;
-    body(out)?;
-    Ok(writeln!(out, "</div>")?)
-}
-
 pub(super) fn figure(out: &mut dyn Write, chart: &Chart) -> Result<()> {
     let (x, y) = (Escaped(&chart.x.title), Escaped(&chart.y.title));
     let svg = chart.to_svg()?;
@@ -59,7 +49,10 @@ pub(super) fn bar(parts: &[(Colour, f64)]) -> String {
     let part = |&(colour, share): &(Colour, f64)| {
         format!(r#"<i style="width:{:.1}%;background:{colour}"></i>"#, 100.0 * share)
     };
-    format!(r#"<span class="bar">{}</span>"#, parts.iter().map(part).collect::<String>())
+    format!(
+        r#"<span class="bar">{}</span>"#,
+        parts.iter().filter(|(_, share)| *share > 0.0).map(part).collect::<String>()
+    )
 }
 
 /// One line of [`bars`].
@@ -70,9 +63,9 @@ pub(super) struct Bar {
     pub(super) colour: Colour,
 }
 
-/// Named bars, of which the longest fills the width.
-pub(super) fn bars(out: &mut dyn Write, lines: &[Bar]) -> io::Result<()> {
-    let longest = lines.iter().map(|line| line.length).fold(f64::MIN_POSITIVE, f64::max);
+/// Named bars. The width stands for `whole`, or for the longest bar if that is more.
+pub(super) fn bars(out: &mut dyn Write, lines: &[Bar], whole: f64) -> io::Result<()> {
+    let longest = lines.iter().map(|line| line.length).fold(whole.max(f64::MIN_POSITIVE), f64::max);
     writeln!(out, r#"<div class="bars">"#)?;
     for Bar { name, length, figure, colour } in lines {
         let bar = bar(&[(*colour, length / longest)]);

@@ -81,18 +81,20 @@ impl Report<'_> {
         {
             writeln!(out, r#"<p class="warning">{}</p>"#, Escaped(&warning))?;
         }
-        for (at, sample) in samples.iter().enumerate() {
-            html::columns(out, |out| {
-                accuracy::write(out, model, sample, &metrics.targets()[at])?;
-                comparison.iter().try_for_each(|comparison| comparison.write(out, sample, at))
-            })?;
-        }
         structure::write_tree(out, model, tree)?;
-        html::columns(out, |out| {
-            structure::write_importances(out, model)?;
-            structure::write_pruning_curve(out, model)?;
-            self.write_outside(out)
-        })?;
+
+        writeln!(out, r#"<div class="columns">"#)?;
+        for (sample, scores) in samples.iter().zip(metrics.targets()) {
+            accuracy::write(out, model, sample, scores)?;
+        }
+        structure::write_pruning_curve(out, model)?;
+        for (at, sample) in samples.iter().enumerate() {
+            comparison.iter().try_for_each(|comparison| comparison.write(out, sample, at))?;
+        }
+        structure::write_importances(out, model)?;
+        self.write_outside(out)?;
+        writeln!(out, "</div>")?;
+
         let ranking = structure::ranking(model);
         samples.iter().try_for_each(|sample| steps::write(out, model, sample, &ranking))?;
         Ok(writeln!(out, "</body>\n</html>")?)
@@ -154,6 +156,8 @@ impl Report<'_> {
         let lengths: Vec<f64> = outside.iter().map(|&rows| rows as f64).collect();
         let figure = |rows: f64| counted(rows as usize, "row", "rows");
         let bars = structure::feature_bars(self.model, &lengths, figure, VERMILION);
-        html::section(out, "Outside the training range", &lead, |out| Ok(html::bars(out, &bars)?))
+        html::section(out, "Outside the training range", &lead, |out| {
+            Ok(html::bars(out, &bars, *rows as f64)?)
+        })
     }
 }

@@ -1,5 +1,6 @@
 //! The sections that need only the model: its tree, its importances and its pruning curve.
 
+use std::convert::identity;
 use std::io::Write;
 
 use anyhow::Result;
@@ -11,7 +12,7 @@ use super::folding;
 use super::html::{self, Bar};
 use crate::prose::{count, counted};
 use crate::views::colour::{BLUE, Colour, GREY, VERMILION};
-use crate::views::tree::{Outline, depth_within, svg};
+use crate::views::tree::{Legend, Outline, depth_within, svg};
 use crate::views::words::{Room, percent};
 
 const PICTURE_NODES: usize = 17;
@@ -25,16 +26,31 @@ pub(super) fn write_tree(out: &mut dyn Write, model: &Model, index: usize) -> Re
     let outline = |nodes, deepest: usize| {
         Outline::new(model, index, depth_within(&model.trees[index], nodes).min(deepest))
     };
+    let mut wide = outline(PICTURE_NODES, PICTURE_DEPTH);
+    let mut narrow = outline(PICTURE_NODES, 1);
+    let mut tree = outline(FOLDING_NODES, FOLDING_DEPTH);
+    // A colour means one thing throughout: a class in the picture, or a place in the whole range.
+    let legend = match &wide.scale.legend {
+        Legend::Classes(_) => wide.scale.legend.clone(),
+        Legend::Values(..) => tree.scale.legend.clone(),
+    };
+    for outline in [&mut wide, &mut narrow, &mut tree] {
+        outline.scale.legend = legend.clone();
+    }
+
     let heading = if model.trees.len() == 1 { "The tree" } else { "One of the trees" };
-    let lead = "A band is as wide as its share of the training data.";
+    let lead = "A band is as wide as its share of the training data. Below the picture, click a \
+        line to fold or unfold it.";
     html::section(out, heading, lead, |out| {
-        writeln!(out, r#"<div class="scroll picture" tabindex="0">"#)?;
-        svg::write(out, &outline(PICTURE_NODES, PICTURE_DEPTH))?;
-        Ok(writeln!(out, "</div>")?)
-    })?;
-    let tree = outline(FOLDING_NODES, FOLDING_DEPTH);
-    let lead = format!("Click a line to fold or unfold it ({}).", tree.subtitle());
-    html::section(out, "Branch by branch", &lead, |out| Ok(folding::write(out, &tree)?))
+        // The style sheet shows one of these: a phone has room for the first split only.
+        for (screen, picture) in [("wide", &wide), ("narrow", &narrow)] {
+            writeln!(out, r#"<div class="picture {screen}">"#)?;
+            svg::write(out, picture)?;
+            writeln!(out, "</div>")?;
+        }
+        writeln!(out, "<h3>Branch by branch <small>{}</small></h3>", tree.subtitle())?;
+        Ok(folding::write(out, &tree)?)
+    })
 }
 
 /// The features that any split uses, the most important first.
@@ -51,7 +67,7 @@ pub(super) fn write_importances(out: &mut dyn Write, model: &Model) -> Result<()
         return Ok(());
     }
     let lead = "Each feature's share of the training error that the splits remove.";
-    html::section(out, "Importances", lead, |out| Ok(html::bars(out, &bars)?))
+    html::section(out, "Importances", lead, |out| Ok(html::bars(out, &bars, 0.0)?))
 }
 
 /// A bar for each feature that has any length, the longest first. The shortest may share one.
@@ -81,24 +97,37 @@ pub(super) fn write_pruning_curve(out: &mut dyn Write, model: &Model) -> Result<
     let Some(chosen) = steps.iter().min_by_key(|step| step.leaves.abs_diff(leaves)) else {
         return Ok(());
     };
+    let (measure, from_loss) = loss_measure(model);
     let point = |step: &PruningStep, errors: f64| {
-        (step.leaves as f64, step.error + errors * step.standard_error)
+        (step.leaves as f64, from_loss((step.error + errors * step.standard_error).max(0.0)))
     };
     let upper = steps.iter().map(|step| point(step, 1.0));
     let band: Vec<_> = upper.chain(steps.iter().rev().map(|step| point(step, -1.0))).collect();
 
     let x = Axis::counts("leaves", steps[steps.len() - 1].leaves as f64);
-    let y = Axis::over("held-out loss", band.iter().map(|&(_, error)| error));
+    let y = Axis::over(measure, band.iter().map(|&(_, error)| error));
     let layers = vec![
         Layer::Area(band, BLUE),
         Layer::Guide((leaves as f64, y.low), (leaves as f64, y.high)),
         Layer::Line(steps.iter().map(|step| point(step, 0.0)).collect(), BLUE),
-        Layer::Marks(vec![(leaves as f64, chosen.error)], VERMILION),
+        Layer::Marks(vec![(leaves as f64, from_loss(chosen.error))], VERMILION),
     ];
     let lead = format!(
-        "Training's held-out loss at each size, within one standard error. The mark is this \
+        "Held-out error during training, at each size and within one standard error. The mark is this \
          tree, with {}.",
         counted(leaves, "leaf", "leaves"),
     );
     html::section(out, "Pruning curve", &lead, |out| html::figure(out, &Chart { x, y, layers }))
+}
+
+/// What the pruning curve is plotted as, and how a recorded loss becomes that.
+fn loss_measure(model: &Model) -> (&'static str, fn(f64) -> f64) {
+    let criterion = model.training.parameters.get("criterion");
+    if model.is_classifier() {
+        ("Brier score", identity)
+    } else if model.targets.len() == 1 && criterion.is_some_and(|name| name == "squared_error") {
+        ("RMSE", f64::sqrt)
+    } else {
+        ("loss", identity)
+    }
 }

@@ -8,7 +8,7 @@ use crate::views::condition::Extra;
 use crate::views::words::Room;
 
 pub(in crate::views) fn write(out: &mut dyn Write, tree: &Outline) -> io::Result<()> {
-    let title = label([tree.title(Room::CARD).as_str(), &tree.subtitle()]);
+    let title = label([tree.title(Room::CARD).as_str(), &tree.subtitle(), " "]);
     writeln!(
         out,
         r#"digraph tree {{
@@ -25,7 +25,7 @@ pub(in crate::views) fn write(out: &mut dyn Write, tree: &Outline) -> io::Result
             out,
             r#"  {at} [label={}, color="{}", fillcolor="{fill}", fontcolor="{}"{dashes}];"#,
             label(lines.chain(card.details())),
-            card.value.colour,
+            card.value.colour.towards(INK, 0.25),
             fill.ink(),
         )?;
         if let Some(((parent, side), condition)) = place.parent.zip(card.reached_by) {

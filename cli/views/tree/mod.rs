@@ -1,8 +1,10 @@
 //! One description of a tree, which each view only has to spell.
 
 pub(super) mod dot;
+mod key;
 mod layout;
 mod scale;
+mod shapes;
 pub(super) mod svg;
 pub(super) mod text;
 

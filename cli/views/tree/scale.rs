@@ -23,6 +23,7 @@ pub(in crate::views) struct Reading {
 }
 
 /// The meaning of the colours.
+#[derive(Clone)]
 pub(in crate::views) enum Legend {
     /// The classes that have a colour of their own. Any others are grey.
     Classes(BTreeMap<usize, Colour>),

@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use treeforge_model::Side;
 
 use super::layout::{Pair, arrange};
-use super::{Card, Legend, Outline, answer};
-use crate::views::colour::{Colour, GREY, INK, MUTED, OUTLINE, WHITE};
+use super::shapes::{Point, SMALL, STRONG, TAG, TITLE, write_box, write_strip, write_text};
+use super::{Card, Outline, answer, key};
+use crate::views::colour::{GREY, INK, MUTED, OUTLINE, WHITE};
 use crate::views::condition::Extra;
 use crate::views::markup::{Escaped, FONTS, Font};
 use crate::views::words::Room;
@@ -15,17 +16,10 @@ use crate::views::words::Room;
 const WIDEST_DOWNWARD: f64 = 1000.0;
 const MARGIN: f64 = 24.0;
 const HEADER: f64 = 60.0;
-const FOOTER: f64 = 46.0;
+const ABOVE_KEY: f64 = 30.0;
 const PADDING: f64 = 11.0;
 const LINE: f64 = 16.0;
 const STRIP: f64 = 5.0;
-
-const TITLE: Font = Font { size: 18.0, bold: true };
-const STRONG: Font = Font { size: 13.0, bold: true };
-const SMALL: Font = Font { size: 11.5, bold: false };
-const TAG: Font = Font { size: 10.5, bold: false };
-
-type Point = [f64; 2];
 
 /// A card's lines of text, and the box that holds them.
 struct Panel {
@@ -45,12 +39,13 @@ struct Picture<'a> {
 pub(in crate::views) fn write(out: &mut dyn Write, tree: &Outline) -> io::Result<()> {
     let (title, subtitle) = (tree.title(Room::CARD), tree.subtitle());
     let picture = Picture::new(tree);
-    let mut key = Vec::new();
-    let key_width = picture.write_key(&mut key)?;
-    let widths = [picture.size[0], TITLE.width(&title), SMALL.width(&subtitle), key_width];
+    let widths = [picture.size[0], TITLE.width(&title), SMALL.width(&subtitle)];
     let inner = widths.into_iter().fold(0.0, f64::max);
-    let width = (inner + 2.0 * MARGIN).ceil();
-    let height = (HEADER + picture.size[1] + FOOTER + 2.0 * MARGIN).ceil();
+    let mut key = Vec::new();
+    let [key_width, key_height] = key::write(&mut key, tree, inner)?;
+    let inner = inner.max(key_width);
+    let key_top = (MARGIN + HEADER + picture.size[1] + ABOVE_KEY).ceil();
+    let (width, height) = ((inner + 2.0 * MARGIN).ceil(), key_top + key_height + MARGIN);
     writeln!(
         out,
         r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="{FONTS}" role="img" aria-label="Decision tree for {}">
@@ -65,7 +60,7 @@ pub(in crate::views) fn write(out: &mut dyn Write, tree: &Outline) -> io::Result
     writeln!(out, r#"<g transform="translate({left:.1} {top})" text-anchor="middle">"#)?;
     (0..tree.places.len()).try_for_each(|at| picture.write_edge(out, at))?;
     (0..tree.places.len()).try_for_each(|at| picture.write_panel(out, at))?;
-    writeln!(out, "</g>\n<g transform=\"translate({MARGIN} {})\">", height - MARGIN)?;
+    writeln!(out, "</g>\n<g transform=\"translate({MARGIN} {key_top})\">")?;
     out.write_all(&key)?;
     writeln!(out, "</g>\n</svg>")
 }
@@ -204,90 +199,4 @@ impl<'a> Picture<'a> {
         }
         writeln!(out, "</g>")
     }
-
-    /// Writes what the colours and tags mean along a baseline at zero, and returns its width.
-    fn write_key(&self, out: &mut dyn Write) -> io::Result<f64> {
-        let scale = &self.tree.scale;
-        let mut items: Vec<(Vec<Colour>, String)> = Vec::new();
-        match &scale.legend {
-            Legend::Classes(colours) => {
-                let classes = &self.tree.model.targets[0].classes;
-                let named = |(&at, &colour): (&usize, &Colour)| {
-                    (vec![colour], Room::CARD.name(&classes[at]))
-                };
-                items.extend(colours.iter().map(named));
-                if colours.len() < classes.len() {
-                    items.push((vec![GREY], "other classes".to_owned()));
-                }
-            }
-            Legend::Values(ramp, [low, high]) if low < high => {
-                let steps = (0..9).map(|step| ramp.at(f64::from(step) / 8.0)).collect();
-                let span = format!("{} to {}", scale.number(*low), scale.number(*high));
-                items.push((steps, span));
-            }
-            Legend::Values(..) => {}
-        }
-        if self.panels.len() > 1 {
-            items.push((Vec::new(), "NA: missing values go this way".to_owned()));
-        }
-        let mut x = 0.0;
-        for (colours, text) in items {
-            let (width, share) = (11.0 * colours.len() as f64, 1.0 / colours.len() as f64);
-            write_strip(out, colours.iter().map(|&c| (c, share)), [x, -9.5], [width, 11.0])?;
-            x += width + 6.0;
-            write_text(out, &text, [x, 0.0], SMALL, MUTED)?;
-            x += SMALL.width(&text) + 14.0;
-        }
-        Ok(x - 14.0)
-    }
-}
-
-fn write_box(
-    out: &mut dyn Write,
-    [x, y]: Point,
-    [width, height]: Point,
-    fill: Colour,
-    border: Colour,
-) -> io::Result<()> {
-    writeln!(
-        out,
-        r#"<rect x="{:.1}" y="{:.1}" width="{width:.1}" height="{height}" rx="7" fill="{fill}" stroke="{border}"/>"#,
-        x - width / 2.0,
-        y - height / 2.0,
-    )
-}
-
-/// A bar that is divided among colours by their shares.
-fn write_strip(
-    out: &mut dyn Write,
-    mut parts: impl Iterator<Item = (Colour, f64)>,
-    [mut x, y]: Point,
-    [whole, height]: Point,
-) -> io::Result<()> {
-    parts.try_for_each(|(colour, share)| {
-        let (start, width) = (x, whole * share);
-        x += width;
-        writeln!(
-            out,
-            r#"<rect x="{start:.1}" y="{y:.1}" width="{width:.1}" height="{height}" fill="{colour}"/>"#
-        )
-    })
-}
-
-fn write_text(
-    out: &mut dyn Write,
-    text: &str,
-    at: Point,
-    font: Font,
-    ink: Colour,
-) -> io::Result<()> {
-    let weight = if font.bold { r#" font-weight="bold""# } else { "" };
-    writeln!(
-        out,
-        r#"<text x="{:.1}" y="{:.1}" font-size="{}"{weight} fill="{ink}">{}</text>"#,
-        at[0],
-        at[1],
-        font.size,
-        Escaped(text),
-    )
 }
