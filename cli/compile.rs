@@ -7,19 +7,22 @@ use std::str::FromStr;
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use treeforge_codegen::{
-    Error, InputType, Language, Layout, Options, OutputType, generate_c, generate_rust, name_from,
+    Entry, Error, Generated, InputType, Language, Layout, Options, OutputType, Scales, generate_c,
+    generate_rust, name_from,
 };
 
 use crate::exit::usage_error;
 use crate::input::{ModelArg, is_standard_stream};
 use crate::output::Output;
+use crate::terminal::{note, say};
 
 /// Compile a model to dependency-free Rust or C
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   treeforge compile model.json -o src/model.rs
   treeforge compile model.json -o model.c        (also writes model.h)
-  treeforge compile model.json -o model.h        (one header holds everything)")]
+  treeforge compile model.json -o model.h        (one header holds everything)
+  treeforge compile model.json -o model.h --layout compact --input i16 --scale auto")]
 pub(crate) struct Args {
     #[command(flatten)]
     model: ModelArg,
@@ -38,15 +41,58 @@ pub(crate) struct Args {
     /// How the code finds leaves; every layout gives the same bits
     #[arg(long, default_value = "auto", value_parser = choices::<Layout>(Layout::NAMES))]
     layout: Layout,
-    /// The type of the inputs [default: the model's precision]
-    #[arg(long, value_name = "TYPE", value_parser = choices::<InputType>(InputType::NAMES))]
-    input: Option<InputType>,
-    /// The type of values and probabilities
-    #[arg(long, value_name = "TYPE", default_value = "f64", value_parser = choices::<OutputType>(OutputType::NAMES))]
-    output: OutputType,
+    #[command(flatten)]
+    numbers: NumberArgs,
+    /// Let each tree of a forest cast one vote; far smaller, but it can change the class
+    #[arg(long, help_heading = FIRMWARE)]
+    vote: bool,
+    /// Compare floats and find classes with integer instructions, to the same bits
+    #[arg(long, help_heading = FIRMWARE)]
+    no_fpu: bool,
+    /// Add self_test(), which counts wrong answers on rows at the edges of splits
+    #[arg(long, help_heading = FIRMWARE)]
+    self_test: bool,
+    /// Generate just this function
+    #[arg(long, value_name = "FUNCTION", value_parser = choices::<Entry>(Entry::NAMES))]
+    only: Option<Entry>,
     /// Add a copy for AVX2 that is chosen at run time; Rust code then needs std
     #[arg(long)]
     runtime_avx2: bool,
+}
+
+const FIRMWARE: &str = "Microcontrollers";
+
+/// The types of a model's inputs and outputs.
+#[derive(clap::Args)]
+pub(crate) struct NumberArgs {
+    /// The type of the inputs [default: the model's precision]
+    #[arg(long, value_name = "TYPE", value_parser = choices::<InputType>(InputType::NAMES))]
+    input: Option<InputType>,
+    /// The type of values and probabilities; an integer is in fixed point [default: f64]
+    #[arg(long, value_name = "TYPE", value_parser = choices::<OutputType>(OutputType::NAMES))]
+    output: Option<OutputType>,
+    /// What features are multiplied by to give integer inputs: auto, 100 or depth=10,mass=0.5
+    #[arg(long, value_name = "SCALES", requires = "input", help_heading = FIRMWARE)]
+    scale: Option<Scales>,
+    /// Let the least integer input mean a missing value
+    #[arg(long, requires = "input", help_heading = FIRMWARE)]
+    missing: bool,
+    /// What values are multiplied by to give integer outputs [default: the most that fits]
+    #[arg(long, value_name = "SCALE", requires = "output", help_heading = FIRMWARE)]
+    output_scale: Option<f64>,
+}
+
+impl NumberArgs {
+    pub(crate) fn options(&self, layout: Layout) -> Options {
+        let mut options = Options::default();
+        options.layout = layout;
+        options.input = self.input;
+        options.output = self.output.unwrap_or(options.output);
+        options.scale = self.scale.clone().unwrap_or_default();
+        options.missing = self.missing;
+        options.output_scale = self.output_scale;
+        options
+    }
 }
 
 fn choices<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
@@ -87,10 +133,11 @@ impl Args {
     }
 
     fn options(&self) -> Options {
-        let mut options = Options::default();
-        options.layout = self.layout;
-        options.input = self.input;
-        options.output = self.output;
+        let mut options = self.numbers.options(self.layout);
+        options.vote = self.vote;
+        options.no_fpu = self.no_fpu;
+        options.self_test = self.self_test;
+        options.only = self.only;
         options.runtime_avx2 = self.runtime_avx2;
         options
     }
@@ -119,7 +166,20 @@ pub(crate) fn run(args: Args) -> Result<()> {
     if args.check {
         return paths().zip(texts).try_for_each(|(path, text)| check(path, text));
     }
-    write_together(&outputs, &texts)
+    write_together(&outputs, &texts)?;
+    report(&generated, args.only.unwrap_or(Entry::Predict));
+    Ok(())
+}
+
+fn report(generated: &Generated, entry: Entry) {
+    let Generated { table_bytes, all_table_bytes, most_comparisons, .. } = generated;
+    let others = match all_table_bytes - table_bytes {
+        0 => String::new(),
+        more => format!(" (the other functions add {more}, if they are called)"),
+    };
+    say(format_args!("table bytes: {table_bytes} for {entry}{others}"));
+    say(format_args!("comparisons: at most {most_comparisons} for a row"));
+    generated.notes.iter().for_each(note);
 }
 
 /// Replaces no file until all are written, so that a source never meets an older header.

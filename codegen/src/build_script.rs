@@ -7,7 +7,8 @@ use treeforge_model::{Importer, Model};
 
 use crate::generate::check_name;
 use crate::{
-    Error, InputType, Language, Layout, Options, OutputType, generate_c, generate_rust, name_from,
+    Entry, Error, InputType, Language, Layout, Options, OutputType, Scales, generate_c,
+    generate_rust, name_from,
 };
 
 /// Compiles a model from a build script. See the [crate's example](crate).
@@ -99,6 +100,48 @@ impl Build {
         self
     }
 
+    /// Sets [`Options::scale`], as in `.scale("auto".parse()?)`.
+    pub fn scale(mut self, scales: Scales) -> Self {
+        self.options.scale = scales;
+        self
+    }
+
+    /// Sets [`Options::missing`].
+    pub fn missing(mut self, enabled: bool) -> Self {
+        self.options.missing = enabled;
+        self
+    }
+
+    /// Sets [`Options::output_scale`].
+    pub fn output_scale(mut self, scale: f64) -> Self {
+        self.options.output_scale = Some(scale);
+        self
+    }
+
+    /// Sets [`Options::vote`].
+    pub fn vote(mut self, enabled: bool) -> Self {
+        self.options.vote = enabled;
+        self
+    }
+
+    /// Sets [`Options::no_fpu`].
+    pub fn no_fpu(mut self, enabled: bool) -> Self {
+        self.options.no_fpu = enabled;
+        self
+    }
+
+    /// Sets [`Options::self_test`].
+    pub fn self_test(mut self, enabled: bool) -> Self {
+        self.options.self_test = enabled;
+        self
+    }
+
+    /// Sets [`Options::only`].
+    pub fn only(mut self, entry: Entry) -> Self {
+        self.options.only = Some(entry);
+        self
+    }
+
     /// Sets [`Options::runtime_avx2`].
     pub fn runtime_avx2(mut self, enabled: bool) -> Self {
         self.options.runtime_avx2 = enabled;
@@ -106,7 +149,7 @@ impl Build {
     }
 
     /// Generates the code, and returns the path of the source file. A file that would not change
-    /// is left untouched.
+    /// is left untouched. What lossy options cost goes to stderr, which `cargo build -vv` shows.
     ///
     /// # Errors
     /// If the model cannot be read, the options do not suit it, or a file cannot be written.
@@ -129,6 +172,7 @@ impl Build {
             Language::Rust => (generate_rust(&model, &self.options)?, "rs"),
             Language::C => (generate_c(&model, &self.options, &name, Some(&header_name))?, "c"),
         };
+        generated.notes.iter().for_each(|note| eprintln!("note: {note}"));
         if let Some(header) = &generated.header {
             write_if_changed(&folder.join(header_name), header)?;
         }

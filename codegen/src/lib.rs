@@ -22,6 +22,7 @@
 #![forbid(unsafe_code)]
 
 mod build_script;
+mod domain;
 mod emit;
 mod error;
 mod forest;
@@ -29,11 +30,16 @@ mod generate;
 mod ir;
 mod layout;
 mod names;
+mod notes;
 mod options;
 mod print;
+mod probes;
+mod rewrite;
+mod scales;
 
 pub use build_script::{Build, ModelSource};
 pub use error::Error;
-pub use generate::{Generated, generate_c, generate_rust, name_from};
+pub use generate::{Generated, generate_c, generate_rust, name_from, table_bytes};
 pub use names::field_names;
 pub use options::{Entry, InputType, Language, Layout, Options, OutputType};
+pub use scales::Scales;

@@ -5,9 +5,9 @@ use std::str::FromStr;
 
 use treeforge_model::{Model, Precision};
 
-use crate::Error;
 use crate::ir::Type;
-use crate::layout::Inputs;
+use crate::scales::parse_scale;
+use crate::{Error, Scales};
 
 /// An enum whose variants have names, by which it is parsed and displayed.
 macro_rules! choice {
@@ -71,6 +71,8 @@ choice! {
         IfElse = "if-else",
         /// Tables throughout, read without branching on the inputs.
         Branchless = "branchless",
+        /// The smallest code and tables, for microcontrollers.
+        Compact = "compact",
     }
 }
 
@@ -81,6 +83,10 @@ choice! {
         F32 = "f32",
         /// `f64` or `double`.
         F64 = "f64",
+        /// `i32` or `int32_t`: a number times its feature's [scale](Options::scale).
+        I32 = "i32",
+        /// `i16` or `int16_t`, likewise.
+        I16 = "i16",
     }
 }
 
@@ -89,6 +95,12 @@ choice! {
     "output type" OutputType {
         /// `f64` or `double`.
         F64 = "f64",
+        /// `f32` or `float`, in which the trees are then added up too.
+        F32 = "f32",
+        /// `i32` or `int32_t`: a regression value times [a scale](Options::output_scale).
+        I32 = "i32",
+        /// `i16` or `int16_t`, likewise.
+        I16 = "i16",
     }
 }
 
@@ -104,6 +116,20 @@ choice! {
     }
 }
 
+impl InputType {
+    /// Whether this is `i16` or `i32`.
+    pub fn is_integer(self) -> bool {
+        matches!(self, Self::I16 | Self::I32)
+    }
+}
+
+impl OutputType {
+    /// Whether this is `i16` or `i32`.
+    pub fn is_integer(self) -> bool {
+        matches!(self, Self::I16 | Self::I32)
+    }
+}
+
 /// How code is generated. Start from [`Options::default`].
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -114,6 +140,21 @@ pub struct Options {
     pub input: Option<InputType>,
     /// The output type; `f64` by default.
     pub output: OutputType,
+    /// What each feature is multiplied by to give its integer input. Whole numbers need none.
+    pub scale: Scales,
+    /// Whether the least integer input means a missing value.
+    pub missing: bool,
+    /// What a value is multiplied by to give its integer output. By default it is the greatest
+    /// power of two that cannot overflow.
+    pub output_scale: Option<f64>,
+    /// Whether each tree of a forest casts one vote in place of its probabilities. This can change
+    /// the class, and makes the tables far smaller.
+    pub vote: bool,
+    /// Whether comparisons and classes are computed with integer instructions, to the same bits.
+    /// The compact layout and integer types imply it.
+    pub no_fpu: bool,
+    /// Whether to add `self_test`, which checks the compiled code on the device.
+    pub self_test: bool,
     /// Whether to add a copy of the table code for AVX2, which is chosen at run time. Rust code
     /// then needs `std`, has one `unsafe` call in each function, and is not `const`.
     pub runtime_avx2: bool,
@@ -127,6 +168,12 @@ impl Default for Options {
             layout: Layout::Auto,
             input: None,
             output: OutputType::F64,
+            scale: Scales::default(),
+            missing: false,
+            output_scale: None,
+            vote: false,
+            no_fpu: false,
+            self_test: false,
             runtime_avx2: false,
             only: None,
         }
@@ -134,6 +181,20 @@ impl Default for Options {
 }
 
 impl Options {
+    const NAMES: &[&str] = &[
+        "layout",
+        "input",
+        "output",
+        "scale",
+        "missing",
+        "output_scale",
+        "vote",
+        "no_fpu",
+        "self_test",
+        "runtime_avx2",
+        "only",
+    ];
+
     /// Sets an option from text, such as `layout` to `branchless`.
     ///
     /// # Errors
@@ -144,14 +205,15 @@ impl Options {
             "layout" => self.layout = value.parse()?,
             "input" => self.input = Some(value.parse()?),
             "output" => self.output = value.parse()?,
+            "scale" => self.scale = value.parse()?,
+            "missing" => self.missing = switch()?,
+            "output_scale" => self.output_scale = Some(parse_scale(value)?),
+            "vote" => self.vote = switch()?,
+            "no_fpu" => self.no_fpu = switch()?,
+            "self_test" => self.self_test = switch()?,
             "runtime_avx2" => self.runtime_avx2 = switch()?,
-            _ => {
-                return Err(unknown(
-                    "option",
-                    option,
-                    &["layout", "input", "output", "runtime_avx2"],
-                ));
-            }
+            "only" => self.only = Some(value.parse()?),
+            _ => return Err(unknown("option", option, Self::NAMES)),
         }
         Ok(())
     }
@@ -164,17 +226,25 @@ impl Options {
         })
     }
 
-    pub(crate) fn inputs(&self, model: &Model) -> Inputs {
-        let (ty, comparison) = match self.input_type(model) {
-            InputType::F32 => (Type::F32, Precision::F32),
-            InputType::F64 => (Type::F64, model.input_precision),
-        };
-        Inputs { ty, features: model.features.len(), comparison }
+    /// Whether the options say that the processor is small, and may have no FPU.
+    pub(crate) fn is_for_firmware(&self) -> bool {
+        self.no_fpu
+            || self.layout == Layout::Compact
+            || self.input.is_some_and(InputType::is_integer)
+            || self.output.is_integer()
+    }
+
+    /// The function whose size is reported, and which `self_test` checks.
+    pub(crate) fn first_entry(&self) -> Entry {
+        self.only.unwrap_or(Entry::Predict)
     }
 
     pub(crate) fn output_type(&self) -> Type {
         match self.output {
             OutputType::F64 => Type::F64,
+            OutputType::F32 => Type::F32,
+            OutputType::I32 => Type::I32,
+            OutputType::I16 => Type::I16,
         }
     }
 }

@@ -7,10 +7,10 @@ use super::random::{Recipe, Task};
 use crate::support::generated::{Case, assert_agree_with_interpreter};
 use crate::support::rows;
 
-type Sample = (String, Model, Vec<Vec<f64>>);
+pub(super) type Sample = (String, Model, Vec<Vec<f64>>);
 
 /// `TEST_SEED` gives other models.
-fn samples(recipes: impl IntoIterator<Item = Recipe>) -> Vec<Sample> {
+pub(super) fn samples(recipes: impl IntoIterator<Item = Recipe>) -> Vec<Sample> {
     let first: u64 = std::env::var("TEST_SEED").map_or(0, |seed| seed.parse().unwrap());
     let sample = |(recipe, seed): (Recipe, u64)| {
         let model = recipe.model(seed);
@@ -48,7 +48,7 @@ fn single_trees() {
             ..Recipe::SMALL
         })
     });
-    check(recipes, &["SLOTS", "NODES", "MASKS"]);
+    check(recipes, &["SLOTS", "NODES"]);
 }
 
 #[test]

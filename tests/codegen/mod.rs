@@ -1,4 +1,5 @@
 //! Generated Rust and C against the interpreter.
 
 mod differential;
+mod firmware;
 mod random;

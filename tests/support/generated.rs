@@ -5,15 +5,18 @@
 use std::fmt::Write;
 use std::{env, fs};
 
-use treeforge_codegen::{InputType, Language, Layout, Options, generate_c, generate_rust};
-use treeforge_model::{Link, Model, Precision};
+use treeforge_codegen::{
+    Generated, InputType, Language, Layout, Options, OutputType, generate_c, generate_rust,
+};
+use treeforge_model::{Kind, Link, Model, Node, Precision, TreeBuilder};
 
 use super::{Run, Scratch};
 
 /// How far a link that uses `exp` or `ln` may be from the interpreter's, in the scores' precision.
 pub(crate) const LINK_ULPS: f64 = 4.0;
 
-pub(crate) const LAYOUTS: [Layout; 3] = [Layout::Auto, Layout::IfElse, Layout::Branchless];
+pub(crate) const LAYOUTS: [Layout; 4] =
+    [Layout::Auto, Layout::IfElse, Layout::Branchless, Layout::Compact];
 
 /// A model, how to generate it, and the rows to run it on.
 pub(crate) struct Case<'a> {
@@ -21,13 +24,23 @@ pub(crate) struct Case<'a> {
     pub(crate) model: &'a Model,
     pub(crate) options: Options,
     pub(crate) rows: &'a [Vec<f64>],
+    /// What each integer input is divided by. Empty means that none is.
+    pub(crate) scales: Vec<f64>,
 }
 
 impl<'a> Case<'a> {
     pub(crate) fn new(label: &str, model: &'a Model, layout: Layout, rows: &'a [Vec<f64>]) -> Self {
         let mut options = Options::default();
         options.layout = layout;
-        Self { label: format!("{label}, {layout}"), model, options, rows }
+        Self { label: format!("{label}, {layout}"), model, options, rows, scales: Vec::new() }
+    }
+
+    /// Sets options from text such as `input=i16 vote=true`.
+    pub(crate) fn with(mut self, options: &str) -> Self {
+        for (option, value) in options.split_whitespace().flat_map(|pair| pair.split_once('=')) {
+            self.options.set(option, value).unwrap();
+        }
+        Self { label: format!("{}, {options}", self.label), ..self }
     }
 
     pub(crate) fn in_every_layout(
@@ -38,10 +51,24 @@ impl<'a> Case<'a> {
         LAYOUTS.map(|layout| Self::new(label, model, layout, rows))
     }
 
-    /// A row as the generated code receives it.
-    fn narrowed(&self, row: &[f64]) -> Vec<f64> {
-        let is_narrow = self.options.input_type(self.model) == InputType::F32;
-        row.iter().map(|x| if is_narrow { Precision::F32.round(*x) } else { *x }).collect()
+    /// The numbers that a row of inputs stands for.
+    fn meaning(&self, row: &[f64]) -> Vec<f64> {
+        let least = match self.options.input_type(self.model) {
+            InputType::F32 => return row.iter().map(|x| Precision::F32.round(*x)).collect(),
+            InputType::I16 => f64::from(i16::MIN),
+            InputType::I32 => f64::from(i32::MIN),
+            _ => return row.to_vec(),
+        };
+        let number = |(at, input): (usize, &f64)| {
+            let can_be_missing =
+                self.options.missing || self.model.features[at].kind == Kind::Categorical;
+            if can_be_missing && *input == least {
+                f64::NAN
+            } else {
+                input / self.scales.get(at).unwrap_or(&1.0)
+            }
+        };
+        row.iter().enumerate().map(number).collect()
     }
 
     fn has_range(&self) -> bool {
@@ -65,21 +92,53 @@ pub(crate) struct Answer {
 pub(crate) fn assert_agree_with_interpreter(cases: &[Case]) {
     for language in [Language::Rust, Language::C] {
         for (case, answers) in cases.iter().zip(run(cases, language)) {
+            let lossy = (case.options.output != OutputType::F64)
+                .then(|| generate_rust(case.model, &case.options).unwrap());
             for (row, answer) in case.rows.iter().zip(answers) {
-                let row = case.narrowed(row);
+                let (model, row) = (case.model, case.meaning(row));
+                let is_right = match &lossy {
+                    None => agrees(model, &row, &answer),
+                    Some(facts) => is_within_bound(case, facts, &row, &answer),
+                };
                 assert!(
-                    agrees(case.model, &row, &answer),
+                    is_right
+                        && answer.in_range == model.outside_training_range(&row).next().is_none(),
                     "{}, {language}: {row:?} gave {answer:?}, not {:?} and {:?}",
                     case.label,
-                    case.model.predict_raw(&row),
-                    case.model.predict(&row)
+                    model.predict_raw(&row),
+                    model.predict(&row)
                 );
             }
         }
     }
 }
 
+/// Whether a narrower output is as near as was promised, and follows from its own raw scores.
+fn is_within_bound(case: &Case, facts: &Generated, row: &[f64], answer: &Answer) -> bool {
+    let model = case.model;
+    let is_near = |found: &[f64], expected: Vec<f64>| {
+        let errors = found.iter().zip(expected).map(|(a, b)| (a / facts.output_scale - b).abs());
+        errors.into_iter().all(|error| error <= facts.error_bound)
+    };
+    if case.options.output.is_integer() {
+        return is_near(&answer.outputs, model.predict(row));
+    }
+    let mut parts = model.clone().into_parts();
+    (parts.score_precision, parts.base_scores) = (Precision::F32, vec![0.0; model.n_scores()]);
+    parts.trees.iter_mut().for_each(|tree| {
+        let mut stump = TreeBuilder::new(tree.scores());
+        stump.push_entries(Node::leaf(), []);
+        *tree = stump.finish().unwrap();
+    });
+    is_near(&answer.raw, model.predict_raw(row))
+        && follows_from_raw(&Model::new(parts).unwrap(), answer)
+}
+
 fn agrees(model: &Model, row: &[f64], answer: &Answer) -> bool {
+    bits(&answer.raw) == bits(&model.predict_raw(row)) && follows_from_raw(model, answer)
+}
+
+fn follows_from_raw(model: &Model, answer: &Answer) -> bool {
     let (ulp, least) = match model.score_precision {
         Precision::F32 => (f32::EPSILON.into(), f32::MIN_POSITIVE.into()),
         Precision::F64 => (f64::EPSILON, f64::MIN_POSITIVE),
@@ -96,10 +155,10 @@ fn agrees(model: &Model, row: &[f64], answer: &Answer) -> bool {
         found.to_bits() == expected.to_bits()
             || (!is_exact && (found - expected).abs() <= LINK_ULPS * ulp * scale)
     };
-    bits(&answer.raw) == bits(&model.predict_raw(row))
-        && answer.outputs.iter().zip(model.predict(row)).zip(is_complement).all(close)
-        && (!model.is_classifier() || answer.classes == model.predict_classes(row))
-        && answer.in_range == model.outside_training_range(row).next().is_none()
+    let mut outputs = Vec::new();
+    model.link_scores(&mut answer.raw.clone(), &mut outputs);
+    answer.outputs.iter().zip(outputs).zip(is_complement).all(close)
+        && (!model.is_classifier() || model.classes_of(&answer.raw).eq(answer.classes.clone()))
 }
 
 fn bits(numbers: &[f64]) -> Vec<u64> {
@@ -186,6 +245,10 @@ fn build_rust(scratch: &Scratch, cases: &[Case]) {
             ""
         };
         let count = case.rows.len();
+        if case.options.self_test {
+            writeln!(main, "assert_eq!(models::m{index}::self_test(), 0, \"case {index}\");")
+                .unwrap();
+        }
         writeln!(main, "{{ use models::m{index}::*; case!(inputs answers {count} {in_range}, predict predict_batch {predicted}{proba}); }}").unwrap();
     }
     scratch.write("models.rs", library);
@@ -216,6 +279,9 @@ fn build_c(scratch: &Scratch, cases: &[Case]) {
             (false, 1) => "VALUE",
             (false, _) => "VALUES",
         };
+        if case.options.self_test {
+            writeln!(main, "assert({name}_self_test() == 0);").unwrap();
+        }
         writeln!(main, "CASE({name}, M{index}, {}, {in_range}, {kind})", case.rows.len()).unwrap();
     }
     scratch.write(

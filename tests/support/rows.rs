@@ -63,3 +63,19 @@ pub(crate) fn probing(model: &Model, count: usize) -> Vec<Vec<f64>> {
     };
     (0..count).map(probe).collect()
 }
+
+/// [`probing`] rows as integers of this many bits: each number times its scale, give or take one.
+pub(crate) fn probing_integers(
+    model: &Model,
+    count: usize,
+    bits: i32,
+    scales: &[f64],
+) -> Vec<Vec<f64>> {
+    let (mut rng, limit) = (Rng::with_seed(8), 2_f64.powi(bits - 1));
+    let mut integer = |(x, scale): (f64, &f64)| {
+        let near = (x * scale).floor().clamp(-limit, limit) + f64::from(rng.i8(-1..=1));
+        if x.is_nan() { -limit } else { near.clamp(-limit, limit - 1.0) }
+    };
+    let integers = |row: Vec<f64>| row.into_iter().zip(scales).map(&mut integer).collect();
+    probing(model, count).into_iter().map(integers).collect()
+}

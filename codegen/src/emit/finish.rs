@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use treeforge_model::{Combine, Link, Model, Precision, Target};
+use treeforge_model::{Combine, Link, Model, Target};
 
-use super::math;
+use super::{Arithmetic, Emulated, math};
 use crate::ir::{Array, Block, Expr, Program, Type};
 
 /// Divides the sums by the number of rounds, if the model combines them in this way.
@@ -12,6 +12,30 @@ pub(super) fn average_if(combine: Combine, model: &Model, block: &mut Block, sco
     if model.combine == combine && model.n_rounds() > 1 {
         each_score(block, scores, |_, sum| sum / model.n_rounds() as f64);
     }
+}
+
+/// Turns the bits of sums into integers that sort as the raw scores do.
+pub(super) fn rank(
+    program: &mut Program,
+    model: &Model,
+    floats: Emulated,
+    block: &mut Block,
+    scores: &Array,
+) {
+    each_score(block, scores, |block, sum| {
+        let is_mean = model.combine == Combine::Mean && model.n_rounds() > 1;
+        let raw = if is_mean {
+            floats.divide(program, sum.clone(), model.n_rounds())
+        } else {
+            sum.clone()
+        };
+        floats.rank(&block.bind("raw", raw))
+    });
+}
+
+/// Whether a link gives the interpreter's bits, since it needs neither `exp` nor `ln`.
+pub(super) fn is_exact(link: Link) -> bool {
+    !matches!(link, Link::Exp | Link::Sigmoid { .. } | Link::Softplus | Link::Softmax)
 }
 
 fn each_score(block: &mut Block, scores: &Array, change: impl FnOnce(&mut Block, &Expr) -> Expr) {
@@ -89,17 +113,12 @@ pub(super) fn class(
     scores: &Array,
     target: &Target,
     range: Range<usize>,
-    precision: Precision,
+    arithmetic: Arithmetic,
 ) -> Expr {
     let Some(cutoff) = target.cutoff else {
         return first_greatest(block, scores, range);
     };
-    let (score, least) = (scores.at(range.start), -precision.round_down(-cutoff) + 0.0);
-    let below = precision.next_down(least);
-    // Strictly above zero is written as such, since some processors treat subnormals as zero.
-    let second =
-        if below == 0.0 || least.is_infinite() { score.gt(below) } else { score.ge(least) };
-    second.cast(Type::Index)
+    arithmetic.is_at_least(&scores.at(range.start), cutoff).cast(Type::Index)
 }
 
 /// The position within `range` of its first greatest score.

@@ -1,60 +1,108 @@
 //! The functions that users call, and what lies between them and a layout.
 
+mod arithmetic;
 mod batch;
+mod emulate;
 mod finish;
 mod math;
 mod range;
+mod scale;
+mod self_test;
 mod sums;
+
+use std::rc::Rc;
 
 use treeforge_model::{Combine, Link, Model};
 
+use crate::domain::Domain;
 use crate::forest::Forest;
 use crate::ir::{
     Array, Block, Call, Dim, Expr, Function, Linkage, Program, Shape, Statement, Type,
 };
-use crate::layout::{Inputs, Kernel, Kernels};
-use crate::{Entry, Options};
+use crate::layout::{Compact, Inputs, Kernel, Kernels};
+use crate::rewrite::{self, Rewritten};
+use crate::{Entry, Layout, Options};
+pub(crate) use arithmetic::Arithmetic;
 use batch::Batch;
+use emulate::Emulated;
 use sums::Sums;
 
-/// All the code for a model.
-pub(crate) fn program(model: &Model, options: &Options) -> Program {
-    let (inputs, output) = (options.inputs(model), options.output_type());
-    let mut emitter = Emitter { program: Program::default(), model, options, inputs, output };
-    let mut entries: Vec<_> = [Entry::Predict, Entry::PredictProba, Entry::PredictRaw]
-        .into_iter()
-        .filter(|entry| *entry != Entry::PredictProba || model.is_classifier())
-        .filter(|entry| options.only.is_none_or(|only| only == *entry))
-        .collect();
+pub(crate) struct Emitted {
+    pub(crate) program: Program,
+    /// The most tests that a row takes in the first function.
+    pub(crate) most_tests: usize,
+}
 
-    let has_answers = model.trees.len() == 1
-        && model.targets.len() == 1
-        && (model.is_classifier() || model.link == Link::Identity);
-    if has_answers && entries.first() == Some(&Entry::Predict) {
-        emitter.answers();
-        entries.remove(0);
-        if !model.is_classifier() && entries.pop().is_some() {
-            emitter.raw_from_answer();
-        }
-    }
-    if !entries.is_empty() {
-        emitter.sums(&entries);
-    }
+/// All the code for a model.
+pub(crate) fn program(rewritten: &Rewritten, domain: &Domain, options: &Options) -> Emitted {
+    let (model, inputs, output) = (&*rewritten.model, domain.inputs, options.output_type());
+    let program = Program::new(options.is_for_firmware());
+    let mut emitter = Emitter { program, model, domain, options, inputs, output, most_tests: None };
+    emitter.entries();
     if options.only.is_none() {
-        range::emit(&mut emitter.program, model, inputs, output);
+        range::emit(&mut emitter.program, model, domain, output);
     }
-    emitter.program
+    scale::emit(&mut emitter.program, rewritten, options, inputs);
+    if options.self_test {
+        let (entry, result) = (options.first_entry(), emitter.result(options.first_entry()));
+        self_test::emit(&mut emitter.program, model, domain, entry, &result);
+    }
+    Emitted { program: emitter.program, most_tests: emitter.most_tests.unwrap_or(0) }
 }
 
 struct Emitter<'a> {
     program: Program,
     model: &'a Model,
+    domain: &'a Domain,
     options: &'a Options,
     inputs: Inputs,
     output: Type,
+    most_tests: Option<usize>,
 }
 
 impl Emitter<'_> {
+    fn entries(&mut self) {
+        let model = self.model;
+        let mut entries: Vec<_> = [Entry::Predict, Entry::PredictProba, Entry::PredictRaw]
+            .into_iter()
+            .filter(|entry| *entry != Entry::PredictProba || model.is_classifier())
+            .filter(|entry| self.options.only.is_none_or(|only| only == *entry))
+            .collect();
+
+        let has_answers = model.trees.len() == 1
+            && model.targets.len() == 1
+            && (model.is_classifier() || model.link == Link::Identity);
+        if entries[0] == Entry::Predict && has_answers {
+            self.answers();
+            entries.remove(0);
+            if !model.is_classifier() && entries.pop().is_some() {
+                self.raw_from_answer();
+            }
+        } else if entries[0] == Entry::Predict && model.is_classifier() && self.inputs.no_fpu {
+            self.class_without_floats();
+            entries.remove(0);
+        }
+        let arithmetic = match self.output.is_float() {
+            true => Arithmetic::Floats(model.score_precision),
+            false => Arithmetic::Integers(self.output),
+        };
+        if !entries.is_empty() {
+            self.sums(&entries, model, arithmetic);
+        }
+    }
+
+    /// `predict` for an ensemble of classifiers: by counting where that is exact, and otherwise by
+    /// doing just what an FPU would.
+    fn class_without_floats(&mut self) {
+        match rewrite::in_whole_numbers(self.model) {
+            Some((whole, ty)) => self.sums(&[Entry::Predict], &whole, Arithmetic::Integers(ty)),
+            None => {
+                let arithmetic = Arithmetic::Emulated(Emulated(self.model.score_precision));
+                self.sums(&[Entry::Predict], self.model, arithmetic);
+            }
+        }
+    }
+
     fn result(&self, entry: Entry) -> Shape {
         let model = self.model;
         let numbers = |dims| Shape { ty: self.output, alias: Some("Output"), dims };
@@ -80,16 +128,16 @@ impl Emitter<'_> {
 
     /// An entry's function, and its row.
     fn begin(&self, entry: Entry, is_branchless: bool) -> (Function, Array) {
+        let inputs = match self.inputs.ty.is_float() {
+            true => "A category is its code, and NaN is missing.",
+            false => "A category is its code, and a number is multiplied by its scale.",
+        };
         let doc = match (entry, self.model.is_classifier(), self.model.targets.len()) {
             (Entry::PredictRaw, ..) => "The raw scores of a row, before the link function.",
             (Entry::PredictProba, _, 1) => "The probability of each class.",
             (Entry::PredictProba, ..) => "The probability of each class, for each target in turn.",
-            (Entry::Predict, false, _) => {
-                "The prediction for a row. A category is its code, and NaN is missing."
-            }
-            (Entry::Predict, true, 1) => {
-                "The class of a row. A category is its code, and NaN is missing."
-            }
+            (Entry::Predict, false, _) => &format!("The prediction for a row. {inputs}"),
+            (Entry::Predict, true, 1) => &format!("The class of a row. {inputs}"),
             (Entry::Predict, true, _) => "The index of each target's class.",
         };
         let mut function = Function::new(entry.name(), self.linkage(is_branchless), doc);
@@ -109,7 +157,13 @@ impl Emitter<'_> {
     }
 
     fn kernels<'f>(&mut self, forest: &'f Forest) -> Kernels<'f> {
-        let wants_batch = self.options.only.is_none();
+        self.most_tests.get_or_insert(forest.most_tests());
+        if self.options.layout == Layout::Compact && !forest.columns.is_empty() {
+            let row = Rc::new(Compact::new(&mut self.program, forest, self.inputs));
+            return Kernels { row, blocks: None, row_is_branchless: false };
+        }
+        // A block of rows takes more stack than a microcontroller has.
+        let wants_batch = self.options.only.is_none() && !self.options.is_for_firmware();
         let batch = wants_batch
             .then(|| self.model.n_scores() * Type::from(self.model.score_precision).bytes());
         Kernels::choose(&mut self.program, forest, self.inputs, self.options.layout, batch)
@@ -117,8 +171,7 @@ impl Emitter<'_> {
 
     /// `predict` for one tree, whose leaves hold the answer itself.
     fn answers(&mut self) {
-        let forest =
-            Forest::of_answers(self.model, self.inputs.comparison, self.result(Entry::Predict).ty);
+        let forest = Forest::of_answers(self.model, self.domain, self.result(Entry::Predict).ty);
         let kernels = self.kernels(&forest);
         let (mut function, x) = self.begin(Entry::Predict, kernels.row_is_branchless);
         let give = |block: &mut Block, _: &Expr, answer| block.push(Statement::Return(answer));
@@ -145,10 +198,10 @@ impl Emitter<'_> {
     }
 
     /// Entries that add up the trees, then finish the sums each in its own way.
-    fn sums(&mut self, entries: &[Entry]) {
-        let forest = Forest::of_terms(self.model, self.inputs.comparison);
+    fn sums(&mut self, entries: &[Entry], model: &Model, arithmetic: Arithmetic) {
+        let forest = Forest::of_terms(model, self.domain, arithmetic);
         let kernels = self.kernels(&forest);
-        let sums = Sums::new(&mut self.program, self.model, &forest);
+        let sums = Sums::new(&mut self.program, model, &forest, arithmetic);
         let sum_row = self.define_sum(&*kernels.row, &sums, kernels.row_is_branchless);
         let sum = |block: &mut Block, x: &Array| {
             let scores = block.buffer("scores", sums.shape.clone());
@@ -157,7 +210,7 @@ impl Emitter<'_> {
         };
 
         for &entry in entries {
-            let finisher = self.define_finisher(entry, &sums.shape);
+            let finisher = self.define_finisher(entry, model, arithmetic, &sums.shape);
             let (mut function, x) = self.begin(entry, kernels.row_is_branchless);
             let scores = sum(&mut function.body, &x);
             match finisher.value(&scores) {
@@ -192,29 +245,42 @@ impl Emitter<'_> {
             Function::new(&name, linkage, "Adds the trees to the base scores, in order.");
         let x = function.reads("x", self.inputs.shape());
         let scores = function.writes("scores", sums.shape.clone());
-        // A local array can stay in registers.
-        let local = function.body.buffer("sums", sums.shape.clone());
-        sums.start(&mut function.body, &local);
-        let add = |block: &mut Block, tree: &Expr, payload| sums.add(block, &local, tree, payload);
+        // A local array can stay in registers, but doubles the stack.
+        let local = (!self.options.is_for_firmware())
+            .then(|| function.body.buffer("sums", sums.shape.clone()));
+        let totals = local.as_ref().unwrap_or(&scores);
+        sums.start(&mut function.body, totals);
+        let add = |block: &mut Block, tree: &Expr, payload| sums.add(block, totals, tree, payload);
         kernel.row(&mut self.program, &mut function.body, &x, &add);
-        function.body.copy(&local, &scores);
+        local.iter().for_each(|local| function.body.copy(local, &scores));
         self.program.functions.push(function);
         name
     }
 
-    fn define_finisher(&mut self, entry: Entry, sums: &Shape) -> Finisher {
-        let (model, result) = (self.model, self.result(entry));
+    fn define_finisher(
+        &mut self,
+        entry: Entry,
+        model: &Model,
+        arithmetic: Arithmetic,
+        sums: &Shape,
+    ) -> Finisher {
+        let result = self.result(entry);
         let name = self.program.fresh_name(&format!("finish_{}", entry.name()));
         let mut function = Function::new(&name, Linkage::Inline, "");
         let scores = function.writes("scores", sums.clone());
         let out = (!result.dims.is_empty()).then(|| function.writes("out", result.clone()));
         let block = &mut function.body;
 
-        finish::average_if(Combine::Mean, model, block, &scores);
+        match arithmetic {
+            Arithmetic::Emulated(floats) => {
+                finish::rank(&mut self.program, model, floats, block, &scores)
+            }
+            _ => finish::average_if(Combine::Mean, model, block, &scores),
+        }
         let value = if entry == Entry::Predict && model.is_classifier() {
             let mut last = None;
             for (index, (target, range)) in model.target_scores().enumerate() {
-                let class = finish::class(block, &scores, target, range, model.score_precision);
+                let class = finish::class(block, &scores, target, range, arithmetic);
                 out.iter().for_each(|out| block.set(&out.at(index), &class));
                 last = Some(class);
             }

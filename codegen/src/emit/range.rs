@@ -2,50 +2,81 @@
 
 use treeforge_model::{Combine, Link, Model, Side};
 
-use crate::ir::{Constant, Expr, Function, Linkage, Program, Statement, Type};
-use crate::layout::Inputs;
+use crate::domain::Domain;
+use crate::ir::{Constant, Expr, Function, Linkage, Lookup, Program, Statement, Type};
 
 /// Generated `exp` and `ln` stay well within this many ulps of the interpreter's.
-const LINK_SLACK: usize = 8;
+pub(super) const LINK_SLACK: usize = 8;
 
-pub(super) fn emit(program: &mut Program, model: &Model, inputs: Inputs, output: Type) {
-    in_training_range(program, model, inputs);
-    let bounds = output_bounds(model).map(|bounds| bounds.map(|x| output.decode(output.encode(x))));
+pub(super) fn emit(program: &mut Program, model: &Model, domain: &Domain, output: Type) {
+    in_training_range(program, model, domain);
+    let bounds = output_bounds(model);
     if let Some([least, greatest]) = bounds.filter(|bounds| bounds.iter().all(|x| x.is_finite())) {
-        let constant = |name, doc, x| Constant { name, doc, value: Expr::float(output, x) };
+        let constant = |name, doc, x| Constant {
+            name,
+            doc,
+            alias: Some("Output"),
+            value: Expr::float(output, x),
+        };
         program.constants.push(constant("OUTPUT_MIN", "No prediction is less.", least));
         program.constants.push(constant("OUTPUT_MAX", "No prediction is greater.", greatest));
     }
 }
 
 /// Left out when the model does not record a range, rather than always saying yes.
-fn in_training_range(program: &mut Program, model: &Model, inputs: Inputs) {
+fn in_training_range(program: &mut Program, model: &Model, domain: &Domain) {
     if model.features.iter().all(|feature| feature.range.is_none()) {
         return;
     }
-    let keys = model.features.iter().flat_map(|feature| {
-        let range = feature.range.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]);
-        let [low, high] = range.map(|end| model.input_precision.round(end));
-        // Keys tell the zeros apart, so each end takes the outer one.
-        let outward = |end: f64| inputs.comparison.round_down(end) + 0.0;
-        [-outward(-low), outward(high)].map(|end| inputs.key_of(end, Side::Right))
-    });
+    let inputs = domain.inputs;
+    let keys = (0..inputs.features).flat_map(|feature| key_range(model, domain, feature));
     let ranges = program.table("training_range", inputs.key_type(), &[2], keys.collect());
+    let can_be_missing = program.lookup(
+        "can_be_missing",
+        domain.can_be_missing.iter().map(|can| u64::from(*can)).collect(),
+    );
 
     let doc = "Whether each input is missing or within the range that training saw. Beyond it, \
                predictions stay flat.";
     let mut function = Function::new("in_training_range", Linkage::Public, doc);
     let x = function.reads("x", inputs.shape());
     function.body.each("k", inputs.features, |block, k| {
-        let number = block.bind("number", inputs.number(&x, k.clone()));
-        let key = block.bind("key", inputs.key(program).call([number.clone()]));
+        let key = inputs.key(program).call([inputs.number(&x, k.clone())]);
+        let key =
+            block.bind("key", key.wrapping_add(Expr::literal(key.ty, inputs.missing_left_shift())));
         let outside = key.lt(ranges.row(k).at(0)).or(key.gt(ranges.row(k).at(1)));
-        block.when(outside.and(!number.is_nan()), |block| {
-            block.push(Statement::Return(Expr::literal(Type::Bool, 0)));
-        });
+        let is_present = match &can_be_missing {
+            Lookup::Same(_) if !domain.can_be_missing[0] => None,
+            Lookup::Same(_) => Some(key.ge(Expr::literal(key.ty, inputs.missing_left_shift()))),
+            lookup => Some(key.ne(0).or(lookup.at(k).eq(0))),
+        };
+        block.when(
+            is_present.map_or(outside.clone(), |is_present| outside.and(is_present)),
+            |block| {
+                block.push(Statement::Return(Expr::literal(Type::Bool, 0)));
+            },
+        );
     });
     function.returns(Expr::literal(Type::Bool, 1));
     program.functions.push(function);
+}
+
+/// The least and greatest key within a feature's training range. Missing values sort first.
+fn key_range(model: &Model, domain: &Domain, feature: usize) -> [u64; 2] {
+    let (inputs, precision) = (domain.inputs, model.input_precision);
+    let range = model.features[feature].range.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]);
+    let [low, high] = range.map(|end| precision.round(end));
+    let first = match inputs.ty.is_float() {
+        // Keys tell the zeros apart, so each end takes the outer one.
+        true => -domain.floor(feature, -low),
+        false => domain.floor(feature, precision.next_down(low)) + 1.0,
+    };
+    let last = domain.floor(feature, high);
+    if first > last {
+        [inputs.key_type().ones(), 0]
+    } else {
+        [first, last].map(|end| inputs.key_of(end, Side::Left))
+    }
 }
 
 /// Rounding never changes an order, so the sum of the extreme leaves bounds every sum.
@@ -78,7 +109,7 @@ fn output_bounds(model: &Model) -> Option<[f64; 2]> {
         }
         let mut outputs = Vec::new();
         model.link_scores(&mut scores, &mut outputs);
-        let is_exact = !matches!(model.link, Link::Exp | Link::Sigmoid { .. } | Link::Softplus);
+        let is_exact = super::finish::is_exact(model.link);
         let bound = outputs.into_iter().fold(f64::NAN, extreme);
         (0..if is_exact { 0 } else { LINK_SLACK }).fold(bound, |bound, _| widen(bound))
     };

@@ -1,8 +1,9 @@
 //! The pass that drops each test whose outcome its ancestors have already decided.
 
-use treeforge_model::{Precision, Side};
+use treeforge_model::Side;
 
 use super::{Column, Split, Test, Tree, View};
+use crate::layout::Inputs;
 
 /// What a column can still be.
 #[derive(Clone, Copy)]
@@ -27,14 +28,14 @@ enum Task {
 pub(super) struct Decider {
     /// For each view of each feature. All are `Anything` between trees.
     possible: Vec<Possible>,
-    comparison: Precision,
+    inputs: Inputs,
 }
 
 const VIEWS: usize = 3;
 
 impl Decider {
-    pub(super) fn new(features: usize, comparison: Precision) -> Self {
-        Self { possible: vec![Possible::Anything; features * VIEWS], comparison }
+    pub(super) fn new(inputs: Inputs) -> Self {
+        Self { possible: vec![Possible::Anything; inputs.features * VIEWS], inputs }
     }
 
     pub(super) fn drop_decided_tests(&mut self, tree: &mut Tree) {
@@ -76,7 +77,7 @@ impl Decider {
                     _ => (f64::NEG_INFINITY, f64::INFINITY, true),
                 };
                 let (above, top) = if high > threshold {
-                    (low.max(self.comparison.next_up(threshold)), high)
+                    (low.max(self.inputs.next_up(threshold)), high)
                 } else {
                     (f64::INFINITY, f64::NEG_INFINITY)
                 };

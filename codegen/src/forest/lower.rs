@@ -2,25 +2,31 @@
 
 use std::collections::BTreeMap;
 
-use treeforge_model::{self as model, Codes, Model, Precision, Side};
+use treeforge_model::{self as model, Codes, Model, Side};
 
 use super::decide::Decider;
 use super::{Categories, Column, Forest, Node, Payload, Split, Test, Tree, View};
+use crate::domain::Domain;
+use crate::emit::Arithmetic;
 use crate::ir::Type;
 
 impl Forest {
     /// The trees whose leaves add up to the model's scores.
-    pub(crate) fn of_terms(model: &Model, comparison: Precision) -> Self {
-        let lowering = Lowering::new(model, comparison);
+    pub(crate) fn of_terms(model: &Model, domain: &Domain, arithmetic: Arithmetic) -> Self {
+        let lowering = Lowering::new(model, domain);
         if model.trees.iter().all(|tree| tree.scores().len() == 1) {
-            let ty = Type::from(model.score_precision);
             let trees = lowering.trees(|tree, leaf| {
-                ty.encode(tree.entries(leaf).next().map_or(0.0, |(_, term)| term))
+                arithmetic.encode(tree.entries(leaf).next().map_or(0.0, |(_, term)| term))
             });
-            return lowering.finish(trees, Payload::Term(ty));
+            return lowering.finish(trees, Payload::Term(arithmetic.ty()));
         }
 
         let (mut vectors, mut numbers) = (Vec::new(), BTreeMap::new());
+        if let Arithmetic::Integers(_) = arithmetic {
+            // A leaf that is one vote for a class then has that class's number.
+            vectors.extend((0..model.n_scores()).map(|score| vec![(score, 1.0)]));
+            numbers.extend((0..model.n_scores()).map(|k| (vec![(k, 1_f64.to_bits())], k as u64)));
+        }
         let trees = lowering.trees(|tree, leaf| {
             let first = tree.scores().start;
             let terms = tree.entries(leaf).filter(|(_, term)| *term != 0.0);
@@ -35,8 +41,8 @@ impl Forest {
     }
 
     /// The only tree of a model with one target, with the class or raw score at each leaf.
-    pub(crate) fn of_answers(model: &Model, comparison: Precision, ty: Type) -> Self {
-        let lowering = Lowering::new(model, comparison);
+    pub(crate) fn of_answers(model: &Model, domain: &Domain, ty: Type) -> Self {
+        let lowering = Lowering::new(model, domain);
         let mut scores = model.base_scores.clone();
         let trees = lowering.trees(|tree, leaf| {
             scores.copy_from_slice(&model.base_scores);
@@ -56,13 +62,13 @@ impl Forest {
 
 struct Lowering<'a> {
     model: &'a Model,
-    comparison: Precision,
+    domain: &'a Domain,
     /// For each feature, the number of codes that are told apart.
     codes: Vec<u32>,
 }
 
 impl<'a> Lowering<'a> {
-    fn new(model: &'a Model, comparison: Precision) -> Self {
+    fn new(model: &'a Model, domain: &'a Domain) -> Self {
         let listed = |feature: &model::Feature| match feature.codes {
             Codes::Listed => feature.categories.len() as u32,
             Codes::NonNegative | Codes::AboveMinusOne => 1,
@@ -73,7 +79,7 @@ impl<'a> Lowering<'a> {
                 codes[*feature] = codes[*feature].max(set.last().map_or(0, |last| last + 1));
             }
         }
-        Self { model, comparison, codes }
+        Self { model, domain, codes }
     }
 
     fn trees(&self, mut payload: impl FnMut(&model::Tree, usize) -> u64) -> Vec<Tree> {
@@ -92,24 +98,52 @@ impl<'a> Lowering<'a> {
 
     fn split(&self, split: &model::Split, children: [usize; 2]) -> Split {
         let &model::Split { feature, missing, .. } = split;
-        let at_most = |threshold| Test::AtMost {
-            threshold: self.comparison.round_down(threshold) + 0.0,
-            missing,
-        };
-        let (view, test) = match &split.test {
-            model::Test::AtMost(threshold) => (View::Number, at_most(*threshold)),
-            model::Test::AtMostNonzero(threshold) => (View::Nonzero, at_most(*threshold)),
+        let (view, threshold) = match &split.test {
+            model::Test::AtMost(threshold) => (View::Number, *threshold),
+            model::Test::AtMostNonzero(threshold) => (View::Nonzero, *threshold),
             model::Test::OneOf(set) => {
                 let codes = self.codes[feature];
                 let indexes = set.iter().copied().chain((missing == Side::Left).then_some(codes));
-                let categories = Categories::new(self.model.features[feature].codes, codes);
-                (View::Category(categories), Test::OneOf(indexes.collect()))
+                let view =
+                    View::Category(Categories::new(self.model.features[feature].codes, codes));
+                return Split {
+                    column: Column { feature, view },
+                    test: Test::OneOf(indexes.collect()),
+                    children,
+                };
             }
+        };
+        let threshold = self.domain.floor(feature, threshold);
+        let (test, children) = match self.domain.inputs.ty.is_float() {
+            true => (Test::AtMost { threshold, missing }, children),
+            false => self.integer_test(feature, threshold, missing, children),
         };
         Split { column: Column { feature, view }, test, children }
     }
 
+    /// Layouts always take the least integer for a missing value. Where it is a number after all,
+    /// the route of missing values is that number's side.
+    fn integer_test(
+        &self,
+        feature: usize,
+        threshold: f64,
+        missing: Side,
+        [left, right]: [usize; 2],
+    ) -> (Test, [usize; 2]) {
+        let [least, greatest] = self.domain.inputs.ty.range();
+        let least_goes_left = if self.domain.can_be_missing[feature] {
+            missing == Side::Left
+        } else {
+            least <= threshold
+        };
+        // Layouts expect some number to go left, so a split with none is turned around.
+        let turns = threshold <= least;
+        let threshold = if turns || threshold == greatest { f64::INFINITY } else { threshold };
+        let test = Test::AtMost { threshold, missing: Side::left_if(least_goes_left != turns) };
+        (test, if turns { [right, left] } else { [left, right] })
+    }
+
     fn finish(&self, trees: Vec<Tree>, payload: Payload) -> Forest {
-        Forest::new(trees, payload, Decider::new(self.model.features.len(), self.comparison))
+        Forest::new(trees, payload, Decider::new(self.domain.inputs))
     }
 }

@@ -23,7 +23,7 @@ pub(crate) struct Forest {
 pub(crate) enum Payload {
     /// The bits of the prediction itself, of a model that has one tree.
     Answer(Type),
-    /// The bits of a float that is added to the tree's score.
+    /// The bits of a number that is added to the tree's score.
     Term(Type),
     /// An index into these lists of scores and the terms that are added to them.
     Vector(Vec<Vec<(usize, f64)>>),
@@ -56,7 +56,7 @@ pub(crate) struct Split {
 /// When a row goes left.
 #[derive(Clone)]
 pub(crate) enum Test {
-    /// The threshold has the precision of the comparison, and is never negative zero.
+    /// The threshold is an input, and never negative zero. Infinity stands for the greatest input.
     AtMost { threshold: f64, missing: Side },
     /// The [category index](Categories) is one of these, which ascend.
     OneOf(Rc<[u32]>),
@@ -100,6 +100,16 @@ impl Categories {
     }
 }
 
+impl View {
+    /// The same for views that one piece of code can read.
+    pub(crate) fn kind(self) -> Self {
+        match self {
+            Self::Category(categories) => Self::Category(Categories { codes: 0, ..categories }),
+            Self::Number | Self::Nonzero => self,
+        }
+    }
+}
+
 impl Column {
     pub(crate) fn categories(self) -> Option<Categories> {
         match self.view {
@@ -132,6 +142,11 @@ impl Forest {
 
     pub(crate) fn depth(&self) -> usize {
         self.trees.iter().map(Tree::depth).max().unwrap_or(0)
+    }
+
+    /// The most tests that one row can take.
+    pub(crate) fn most_tests(&self) -> usize {
+        self.trees.iter().map(Tree::depth).sum()
     }
 
     /// The type of a payload in code.

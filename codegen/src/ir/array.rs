@@ -30,6 +30,8 @@ pub(crate) enum Storage {
     Local,
     Borrowed,
     BorrowedMut,
+    /// What a public function returns.
+    Result,
 }
 
 impl Shape {
@@ -93,7 +95,7 @@ impl Array {
 
     /// The array that a public function returns.
     pub(crate) fn result(shape: Shape) -> Self {
-        Self::new("out".to_owned(), shape, Storage::Local)
+        Self::new("out".to_owned(), shape, Storage::Result)
     }
 
     pub(crate) fn ty(&self) -> Type {

@@ -28,6 +28,8 @@ pub(crate) enum Statement {
         body: Block,
     },
     Call(Call),
+    /// Declares an array, and fills it with what a public function returns.
+    Receive(Array, Call),
     Return(Expr),
     /// Where the lengths are known, fails unless a batch has as many outputs as rows.
     CheckBatch,
@@ -97,6 +99,21 @@ impl Block {
 
     pub(crate) fn call(&mut self, call: Call) {
         self.push(Statement::Call(call));
+    }
+
+    pub(crate) fn receive(&mut self, name: &'static str, shape: Shape, call: &Call) -> Array {
+        let array = Array::new(self.fresh_name(name), shape, Storage::Local);
+        self.push(Statement::Receive(array.clone(), call.clone()));
+        array
+    }
+
+    pub(crate) fn either(
+        &mut self,
+        condition: Expr,
+        yes: impl FnOnce(&mut Self),
+        no: impl FnOnce(&mut Self),
+    ) {
+        self.push(Statement::If(condition, self.nested(yes), self.nested(no)));
     }
 
     pub(crate) fn when(&mut self, condition: Expr, then: impl FnOnce(&mut Self)) {

@@ -17,6 +17,8 @@ pub(crate) enum Kind {
     /// A feature's position, spelled by its name.
     Feature(usize),
     RowCount,
+    /// Whether the compiler can turn loops into vector instructions.
+    HasVectors,
     Element(Array),
     Binary(Op, Expr, Expr),
     Not(Expr),
@@ -54,11 +56,13 @@ pub(crate) enum Op {
     Or,
 }
 
+#[derive(Clone)]
 pub(crate) struct Call {
     pub(crate) function: String,
     pub(crate) arguments: Vec<Argument>,
 }
 
+#[derive(Clone)]
 pub(crate) enum Argument {
     Value(Expr),
     Array(Array),
@@ -129,6 +133,11 @@ impl Expr {
         Self::new(Type::Index, Kind::RowCount)
     }
 
+    #[allow(dead_code)]
+    pub(crate) fn has_vectors() -> Self {
+        Self::new(Type::Bool, Kind::HasVectors)
+    }
+
     /// Whether this is a clone of `other`.
     pub(crate) fn is(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.kind, &other.kind)
@@ -179,13 +188,14 @@ impl Expr {
     }
 
     fn binary(&self, op: Op, right: impl Operand) -> Self {
-        use Op::{Add, Mul, Shl, Shr, Sub};
+        use Op::{Add, BitAnd, Mul, Shl, Shr, Sub, WrappingAdd};
         let right = right.of_type(self.ty);
         assert!(right.ty == self.ty || matches!(op, Shl | Shr), "operands have one type");
         match (op, self.known(), right.known()) {
             (Add, Some(a), Some(b)) => Self::literal(self.ty, a + b),
             (Mul, Some(a), Some(b)) => Self::literal(self.ty, a * b),
-            (Add | Sub | Shl | Shr, _, Some(0)) | (Mul, _, Some(1)) => self.clone(),
+            (Add | WrappingAdd | Sub | Shl | Shr, _, Some(0)) | (Mul, _, Some(1)) => self.clone(),
+            (BitAnd, _, Some(mask)) if mask == self.ty.ones() => self.clone(),
             (Add, Some(0), _) => right,
             _ => {
                 let ty = if op.compares() { Type::Bool } else { self.ty };

@@ -6,6 +6,7 @@ mod array;
 mod block;
 mod expr;
 mod function;
+mod reach;
 mod types;
 
 use std::collections::HashMap;
@@ -16,9 +17,14 @@ pub(crate) use expr::{Argument, Call, Expr, Kind, Op};
 pub(crate) use function::{Function, Linkage, Parameter};
 pub(crate) use types::Type;
 
+/// Arrays of this size start on a cache line.
+const MIN_ALIGNED_BYTES: usize = 256;
+
 /// Everything that is generated for one model, other than its names.
 #[derive(Default)]
 pub(crate) struct Program {
+    /// Whether the code must bring nothing with it: no padding, panic or call to a library.
+    pub(crate) is_for_firmware: bool,
     pub(crate) constants: Vec<Constant>,
     pub(crate) functions: Vec<Function>,
     tables: Vec<Table>,
@@ -31,6 +37,8 @@ pub(crate) struct Program {
 pub(crate) struct Constant {
     pub(crate) name: &'static str,
     pub(crate) doc: &'static str,
+    /// The public name of its type, such as `Output`.
+    pub(crate) alias: Option<&'static str>,
     pub(crate) value: Expr,
 }
 
@@ -41,6 +49,17 @@ pub(crate) struct Table {
 }
 
 impl Program {
+    pub(crate) fn new(is_for_firmware: bool) -> Self {
+        Self { is_for_firmware, ..Self::default() }
+    }
+
+    /// Whether a table or buffer starts on a cache line.
+    pub(crate) fn aligns(&self, array: &Array) -> bool {
+        !self.is_for_firmware
+            && matches!(array.whole.storage, Storage::Table | Storage::Local)
+            && array.whole.shape.bytes() >= MIN_ALIGNED_BYTES
+    }
+
     /// A name that no other table or private function has.
     pub(crate) fn fresh_name(&mut self, stem: &str) -> String {
         let uses = self.names.entry(stem.to_owned()).or_default();
@@ -80,8 +99,30 @@ impl Program {
         parameters: [(&'static str, Type); N],
         define: impl FnOnce(&mut Self, &mut Block, [Expr; N]) -> Expr,
     ) -> Helper<N> {
+        self.define_once(name, Linkage::Inline, doc, parameters, define)
+    }
+
+    /// A [`Program::helper`] that the compiler need not inline, where size matters more than speed.
+    pub(crate) fn routine<const N: usize>(
+        &mut self,
+        name: &str,
+        doc: &str,
+        parameters: [(&'static str, Type); N],
+        define: impl FnOnce(&mut Self, &mut Block, [Expr; N]) -> Expr,
+    ) -> Helper<N> {
+        self.define_once(name, Linkage::Private, doc, parameters, define)
+    }
+
+    fn define_once<const N: usize>(
+        &mut self,
+        name: &str,
+        linkage: Linkage,
+        doc: &str,
+        parameters: [(&'static str, Type); N],
+        define: impl FnOnce(&mut Self, &mut Block, [Expr; N]) -> Expr,
+    ) -> Helper<N> {
         if !self.helpers.contains_key(name) {
-            let mut function = Function::new(self.fresh_name(name), Linkage::Inline, doc);
+            let mut function = Function::new(self.fresh_name(name), linkage, doc);
             let parameters = parameters.map(|(name, ty)| function.scalar(name, ty));
             let value = define(self, &mut function.body, parameters);
             self.helpers.insert(name.to_owned(), (function.name.clone(), value.ty));
@@ -90,6 +131,10 @@ impl Program {
         }
         let (name, result) = self.helpers[name].clone();
         Helper { name, parameters: parameters.map(|(_, ty)| ty), result }
+    }
+
+    pub(crate) fn public_functions(&self) -> impl Iterator<Item = &Function> {
+        self.functions.iter().filter(|function| function.is_public())
     }
 
     /// The tables that some code reads.

@@ -10,6 +10,7 @@ pub(crate) enum Type {
     U32,
     U64,
     I8,
+    I16,
     I32,
     I64,
     /// `usize` or `size_t`.
@@ -39,7 +40,7 @@ impl Type {
     pub(crate) fn bytes(self) -> usize {
         match self {
             Self::Bool | Self::U8 | Self::I8 => 1,
-            Self::U16 => 2,
+            Self::U16 | Self::I16 => 2,
             Self::U32 | Self::I32 | Self::F32 | Self::Class => 4,
             Self::U64 | Self::I64 | Self::F64 | Self::Index => 8,
         }
@@ -59,12 +60,25 @@ impl Type {
     }
 
     pub(crate) fn is_signed(self) -> bool {
-        matches!(self, Self::I8 | Self::I32 | Self::I64)
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
-    /// The bits of a number of this floating-point type.
+    /// The least and the greatest number of this type.
+    pub(crate) fn range(self) -> [f64; 2] {
+        match self {
+            Self::F32 | Self::F64 => [f64::NEG_INFINITY, f64::INFINITY],
+            _ if self.is_signed() => [-1.0 - (self.ones() / 2) as f64, (self.ones() / 2) as f64],
+            _ => [0.0, self.ones() as f64],
+        }
+    }
+
+    /// The bits of a number of this type.
     pub(crate) fn encode(self, x: f64) -> u64 {
-        if self == Self::F32 { (x as f32).to_bits().into() } else { x.to_bits() }
+        match self {
+            Self::F32 => (x as f32).to_bits().into(),
+            Self::F64 => x.to_bits(),
+            _ => x as i64 as u64 & self.ones(),
+        }
     }
 
     /// The number of this floating-point type that has these bits.

@@ -62,21 +62,8 @@ impl<'a> IfElse<'a> {
     fn condition(&self, program: &mut Program, x: &Array, split: &Split) -> (Expr, Side) {
         let input = self.inputs.read(program, x, split.column);
         match &split.test {
-            &Test::AtMost { threshold: f64::INFINITY, .. } => (input.is_nan(), Side::Right),
             &Test::AtMost { threshold, missing } => {
-                // `x <= 0.29999998` is `x < 0.3`. This also keeps zero clear of subnormal literals.
-                let above = self.inputs.comparison.next_up(threshold) + 0.0;
-                let digits = |x: f64| match input.ty {
-                    _ if x.is_infinite() => usize::MAX,
-                    Type::F32 => format!("{:e}", x as f32).len(),
-                    _ => format!("{x:e}").len(),
-                };
-                match (missing, digits(above) < digits(threshold)) {
-                    (Side::Right, false) => (input.le(threshold), Side::Left),
-                    (Side::Right, true) => (input.lt(above), Side::Left),
-                    (Side::Left, false) => (input.gt(threshold), Side::Right),
-                    (Side::Left, true) => (input.ge(above), Side::Right),
-                }
+                self.inputs.at_most(program, input, threshold, missing)
             }
             Test::OneOf(members) => {
                 let member =

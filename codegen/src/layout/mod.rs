@@ -1,6 +1,7 @@
 //! Layouts: the ways to find a row's leaf in each tree, and the choice between them.
 
 mod choose;
+mod compact;
 mod cost;
 mod if_else;
 mod inputs;
@@ -13,6 +14,7 @@ use std::rc::Rc;
 use crate::forest::{Forest, Payload};
 use crate::ir::{Array, Block, Expr, Program, Type};
 pub(crate) use choose::Kernels;
+pub(crate) use compact::Compact;
 pub(crate) use inputs::Inputs;
 
 /// The stack that a block of rows may take.

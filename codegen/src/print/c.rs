@@ -46,8 +46,9 @@ pub(super) struct C<'a> {
 /// Something that C lacks, or that not every compiler gets right.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Need {
-    Float,
-    Double,
+    /// A macro that reads an element of this type from a table.
+    Read(&'static str, usize),
+    HasVectors,
     /// A function that reads the first type's bits as the second.
     Reinterpret(&'static str, &'static str),
     TrailingZeros,
@@ -57,17 +58,13 @@ pub(super) enum Need {
 impl C<'_> {
     pub(super) fn type_name(&self, ty: Type) -> &'static str {
         match ty {
-            Type::F32 => self.need(Need::Float),
-            Type::F64 => self.need(Need::Double),
-            _ => {}
-        }
-        match ty {
             Type::Bool | Type::Class => "int",
             Type::U8 => "uint8_t",
             Type::U16 => "uint16_t",
             Type::U32 => "uint32_t",
             Type::U64 => "uint64_t",
             Type::I8 => "int8_t",
+            Type::I16 => "int16_t",
             Type::I32 => "int32_t",
             Type::I64 => "int64_t",
             Type::Index => "size_t",
@@ -129,11 +126,9 @@ impl C<'_> {
             function.scalar_result().map_or("void".to_owned(), |shape| self.element_name(shape));
         let parameters: Vec<_> =
             self.parameters(function).into_iter().map(|(declaration, _)| declaration).collect();
-        format!(
-            "{result} {}{suffix}({})",
-            self.function_name(&function.name),
-            parameters.join(", ")
-        )
+        let parameters =
+            if parameters.is_empty() { "void".to_owned() } else { parameters.join(", ") };
+        format!("{result} {}{suffix}({parameters})", self.function_name(&function.name))
     }
 
     fn function(&self, text: &mut Text, function: &Function) {
@@ -186,18 +181,39 @@ impl C<'_> {
 
     fn table(&self, text: &mut Text, Table { array, bits }: &Table) {
         let (ty, name) = (self.type_name(array.ty()), self.array_name(array));
-        let aligned = if array.whole.shape.bytes() > 1024 {
-            format!(" {}_ALIGNED", self.caps)
-        } else {
-            String::new()
-        };
+        let aligned = self.alignment(array);
         text.line("");
         let elements = bits.iter().map(|bits| self.literal(array.ty(), *bits));
         text.list(
-            &format!("static const {ty} {name}[{}]{aligned} = {{", bits.len()),
+            &format!("static const {ty} {name}[{}] {}_FLASH{aligned} = {{", bits.len(), self.caps),
             elements,
             "};",
         );
+    }
+
+    fn alignment(&self, array: &Array) -> String {
+        if self.unit.program.aligns(array) {
+            format!(" {}_ALIGNED", self.caps)
+        } else {
+            String::new()
+        }
+    }
+
+    /// Reads an element of a table, which on some processors an ordinary load cannot.
+    pub(super) fn read(&self, ty: Type, element: &str) -> String {
+        let name = self.type_name(ty);
+        self.need(Need::Read(name, ty.bytes()));
+        format!("{}_{}({element})", self.caps, name.trim_end_matches("_t").to_uppercase())
+    }
+
+    fn place(&self, array: &Array) -> String {
+        format!("{}[{}]", self.array_name(array), self.offset(array))
+    }
+
+    fn buffer(&self, text: &mut Text, array: &Array) {
+        let (ty, name, size) =
+            (self.type_name(array.ty()), &array.whole.name, array.whole.shape.size());
+        text.line(format!("{ty} {name}[{size}]{};", self.alignment(array)));
     }
 
     fn array_name(&self, array: &Array) -> String {
@@ -244,14 +260,16 @@ impl Language for C<'_> {
     }
 
     fn element(&self, array: &Array) -> String {
-        format!("{}[{}]", self.array_name(array), self.offset(array))
+        let place = self.place(array);
+        if array.whole.storage == Storage::Table { self.read(array.ty(), &place) } else { place }
     }
 
     fn array_argument(&self, array: &Array, _: bool) -> String {
+        assert!(array.whole.storage != Storage::Table, "a pointer cannot reach into flash");
         if array.indexes.is_empty() {
             self.array_name(array)
         } else {
-            format!("&{}", self.element(array))
+            format!("&{}", self.place(array))
         }
     }
 
@@ -263,8 +281,14 @@ impl Language for C<'_> {
         let ty = self.type_name(expr.ty);
         match &*expr.kind {
             Kind::RowCount => "n".to_owned(),
+            Kind::HasVectors => {
+                self.need(Need::HasVectors);
+                format!("{}_HAS_VECTORS", self.caps)
+            }
             // C computes narrow types as `int`.
-            Kind::Binary(op, left, right) if matches!(expr.ty, Type::U8 | Type::I8 | Type::U16) => {
+            Kind::Binary(op, left, right)
+                if matches!(expr.ty, Type::U8 | Type::I8 | Type::U16 | Type::I16) =>
+            {
                 format!("({ty})({})", self.binary(*op, left, right))
             }
             Kind::Binary(op, left, right) => self.binary(*op, left, right),
@@ -317,18 +341,22 @@ impl Language for C<'_> {
                     self.expr(value)
                 ));
             }
-            Statement::Buffer(array) => {
-                text.line(format!(
-                    "{} {}[{}];",
-                    self.type_name(array.ty()),
-                    array.whole.name,
-                    array.whole.shape.size()
-                ));
+            Statement::Buffer(array) => self.buffer(text, array),
+            Statement::Receive(array, call) => {
+                self.buffer(text, array);
+                let mut call = call.clone();
+                call.arguments.push(array.lend_mut());
+                text.line(self.call(&call) + ";");
             }
             Statement::Count { counter, start, end, body } => {
                 let (name, start, running) =
                     (self.expr(counter), self.expr(start), self.expr(&counter.lt(end)));
                 text.open(format!("for (size_t {name} = {start}; {running}; {name}++) {{"));
+                if self.unit.program.is_for_firmware
+                    && matches!(body.statements[..], [Statement::Assign(..)])
+                {
+                    text.line(format!("{}_KEEP_LOOP;", self.caps));
+                }
                 self.block(text, body, false);
                 text.close("}");
             }

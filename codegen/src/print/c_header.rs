@@ -1,70 +1,13 @@
-//! What surrounds the C functions: the public header, and the guards and shims that they need.
+//! What surrounds the C functions: the public header, and the model's names.
 
-use super::c::{C, Need};
-use super::{Language, Text};
+use super::c::C;
+use super::{Language, SCALES_DOC, Text, c_support};
 use crate::ir::Type;
 use crate::names;
 
 /// C99 promises string literals of this length, and no more.
 const MAX_STRING_LENGTH: usize = 4095;
-
-/// Each template spells the prefix as `m_` or `M_`.
-const ATTRIBUTES: &str = "
-#if defined(__GNUC__)
-#define M_INLINE static inline __attribute__((always_inline))
-#define M_OUTLINED static __attribute__((noinline))
-#define M_ALIGNED __attribute__((aligned(64)))
-#else
-#define M_INLINE static inline
-#define M_OUTLINED static
-#define M_ALIGNED
-#endif";
-
-const EXACT_FLOATS: &str = r#"
-#include <float.h>
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || \
-    (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
-#error "fast math would change this model's answers: compile it with -fno-fast-math"
-#endif
-#if defined(FLT_EVAL_METHOD) && (FLT_EVAL_METHOD == 1 || FLT_EVAL_METHOD == 2)
-#error "excess precision would change this model's answers: on x86, use -msse2 -mfpmath=sse"
-#endif
-/* These compilers have no macro for some of the options that make floats inexact. */
-#if defined(_MSC_VER) || (defined(__clang__) && __clang_major__ >= 12 && defined(__x86_64__)) || \
-    (defined(__clang__) && __clang_major__ >= 17 && defined(__aarch64__))
-#pragma float_control(precise, on, push)
-#define M_PRECISE
-#endif"#;
-
-const END_EXACT_FLOATS: &str = "
-#ifdef M_PRECISE
-#pragma float_control(pop)
-#endif";
-
-const WIDE_DOUBLE: &str = r#"#if DBL_MANT_DIG != 53
-#error "this model needs a 64-bit double: generate it with --input f32 --output f32"
-#endif"#;
-
-const TRAILING_ZEROS: &str = "
-M_INLINE uint32_t m_trailing_zeros(uint64_t word) {
-#if defined(__GNUC__)
-    return (uint32_t)__builtin_ctzll(word);
-#else
-    uint32_t count = 0;
-    while (((word >> count) & 1) == 0) count++;
-    return count;
-#endif
-}";
-
-const AVX2: &str = r#"
-#if defined(__GNUC__) && defined(__x86_64__)
-#define M_AVX2 __attribute__((target("avx2,bmi,bmi2")))
-#define M_HAS_AVX2 \
-    (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2"))
-#else
-#define M_AVX2
-#define M_HAS_AVX2 0
-#endif"#;
+const SCALES_PER_LINE: usize = 12;
 
 /// Puts `code` in a source file beside its header, or in the header itself.
 pub(super) fn assemble(c: &C, code: &str, header_name: Option<&str>) -> (String, Option<String>) {
@@ -76,7 +19,7 @@ pub(super) fn assemble(c: &C, code: &str, header_name: Option<&str>) -> (String,
     );
     constants(c, &mut header);
     enums(c, &mut header);
-    for function in c.unit.program.functions.iter().filter(|function| function.is_public()) {
+    for function in c.unit.program.public_functions() {
         header.lines(format!(
             "\n{}\n{}{};",
             c.comment(&function.doc),
@@ -96,18 +39,20 @@ pub(super) fn assemble(c: &C, code: &str, header_name: Option<&str>) -> (String,
     name_function(c, &mut header, &mut names, "class", c.unit.class_names());
     header.lines("\n#ifdef __cplusplus\n}\n#endif");
 
-    let body = support(c, &(code.to_owned() + &names.source));
+    let body = c_support::surround(c, &(code.to_owned() + &names.source));
+    let end = c_support::forbid_narrow_doubles(c) + "\n#endif\n";
     match header_name {
         Some(name) => {
-            (format!("{banner}\n#include \"{name}\"\n{body}"), Some(header.source + "\n#endif\n"))
+            let source = format!("{banner}\n#define {caps}_SOURCE\n#include \"{name}\"\n{body}");
+            (source, Some(header.source + &end))
         }
-        None => (header.source + &body + "\n#endif\n", None),
+        None => (header.source + &body + &end, None),
     }
 }
 
 fn constants(c: &C, text: &mut Text) {
     let (unit, prefix, caps) = (c.unit, c.prefix, &c.caps);
-    text.lines(format!("\ntypedef {} {prefix}_input;", c.type_name(unit.input)));
+    text.lines(format!("\ntypedef {} {prefix}_input;", c.type_name(unit.domain.inputs.ty)));
     text.lines(format!("typedef {} {prefix}_output;\n\n", c.type_name(unit.output)));
     for (name, doc, length) in unit.lengths() {
         text.line(format!("#define {caps}_{name} {length} {}", c.comment(doc)));
@@ -119,6 +64,20 @@ fn constants(c: &C, text: &mut Text) {
             c.expr(&constant.value),
             c.comment(constant.doc)
         ));
+    }
+    if !unit.domain.scales.is_empty() {
+        // A whole scale is an integer, so that using it links no floating point.
+        let spell = |scale: f64| match scale as i32 {
+            whole if f64::from(whole) == scale => whole.to_string(),
+            _ => format!("{scale:?}"),
+        };
+        text.lines(format!("\n{}", c.comment(SCALES_DOC)));
+        let all: Vec<_> = unit.domain.scales.iter().map(|scale| spell(*scale)).collect();
+        let lines: Vec<_> = all.chunks(SCALES_PER_LINE).map(|line| line.join(", ")).collect();
+        text.line(format!("#define {caps}_SCALES {{{}}}", lines.join(", \\\n    ")));
+        for (field, scale) in unit.scales() {
+            text.line(format!("#define {caps}_SCALE_{} {}", field.to_uppercase(), spell(scale)));
+        }
     }
 }
 
@@ -177,26 +136,35 @@ fn name_function<'a>(
     if starts.is_empty() {
         return;
     }
-    let signature = format!("{}const char *{}_{what}_name(size_t index)", c.public(), c.prefix);
-    header.lines(format!("\n/* The name of a {what} in UTF-8, or NULL if there is none at that index. */\n{signature};"));
+    // An AVR keeps the names in flash, where a pointer is of another kind.
+    let signature = format!("{}const char *{}_{what}_name", c.public(), c.prefix);
+    let declare = |end| {
+        format!(
+            "#if defined(__AVR__)\n{signature}_P(size_t index){end}\n#else\n{signature}(size_t index){end}\n#endif"
+        )
+    };
+    let doc = format!("The name of a {what} in UTF-8, or NULL if there is none at that index.");
+    header.lines(format!("\n{}\n{}", c.comment(&doc), declare(";")));
 
-    code.line("");
-    code.open(format!("{signature} {{"));
+    code.lines(format!("\n{}", declare("")));
+    code.open("{");
+    let flash = format!("{}_FLASH", c.caps);
     if bytes.len() < MAX_STRING_LENGTH {
         code.line(format!(
-            "static const char text[] = \"{}\";",
+            "static const char text[] {flash} = \"{}\";",
             bytes.iter().map(escape).collect::<String>()
         ));
     } else {
         code.list(
-            "static const char text[] = {",
+            &format!("static const char text[] {flash} = {{"),
             bytes.iter().map(|byte| format!("'{}'", escape(byte))),
             "};",
         );
     }
-    let ty = c.type_name(Type::narrowest(bytes.len() as u64));
-    code.list(&format!("static const {ty} starts[] = {{"), &starts, "};");
-    code.line(format!("return index < {} ? text + starts[index] : NULL;", starts.len()));
+    let ty = Type::narrowest(bytes.len() as u64);
+    code.list(&format!("static const {} starts[] {flash} = {{", c.type_name(ty)), &starts, "};");
+    let start = c.read(ty, "starts[index]");
+    code.line(format!("return index < {} ? text + {start} : NULL;", starts.len()));
     code.close("}");
 }
 
@@ -204,36 +172,4 @@ fn name_function<'a>(
 fn escape(byte: &u8) -> String {
     let is_plain = (b' '..=b'~').contains(byte) && !b"\"'\\?".contains(byte);
     if is_plain { char::from(*byte).to_string() } else { format!("\\{byte:03o}") }
-}
-
-/// `code` between the guards and shims that it needs.
-fn support(c: &C, code: &str) -> String {
-    let needs = c.needs.borrow();
-    let has_floats = needs.contains(&Need::Float) || needs.contains(&Need::Double);
-    let mut before = vec![ATTRIBUTES.to_owned()];
-    before.extend(has_floats.then(|| EXACT_FLOATS.to_owned()));
-    before.extend(needs.iter().filter_map(|need| match need {
-        Need::Float => None,
-        Need::Double => Some(WIDE_DOUBLE.to_owned()),
-        Need::TrailingZeros => Some(TRAILING_ZEROS.to_owned()),
-        Need::Avx2 => Some(AVX2.to_owned()),
-        Need::Reinterpret(from, to) => Some(format!(
-            "
-M_INLINE {to} m_{from}_as_{to}({from} value) {{
-    union {{ {from} from; {to} to; }} same_bits;
-    same_bits.from = value;
-    return same_bits.to;
-}}"
-        )),
-    }));
-    let prefixed = |template: &str| {
-        let word = |word: &str| match (word.strip_prefix("M_"), word.strip_prefix("m_")) {
-            (Some(rest), _) => format!("{}_{rest}", c.caps),
-            (_, Some(rest)) => format!("{}_{rest}", c.prefix),
-            _ => word.to_owned(),
-        };
-        template.split_inclusive([' ', '\n']).map(word).collect::<String>() + "\n"
-    };
-    let after = if has_floats { prefixed(END_EXACT_FLOATS) } else { String::new() };
-    prefixed(&before.join("\n")) + code + &after
 }

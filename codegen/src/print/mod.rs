@@ -2,6 +2,7 @@
 
 mod c;
 mod c_header;
+mod c_support;
 mod rust;
 mod rust_interface;
 mod rust_tables;
@@ -10,6 +11,7 @@ use std::fmt::Display;
 
 use treeforge_model::Model;
 
+use crate::domain::Domain;
 use crate::ir::{Argument, Array, Block, Call, Expr, Kind, Op, Program, Statement, Type};
 use crate::names::Names;
 
@@ -18,6 +20,7 @@ pub(crate) use rust::print as rust;
 
 /// A comment names this many categories of a set at most.
 const MAX_CATEGORIES_IN_COMMENT: usize = 8;
+const SCALES_DOC: &str = "What each feature is multiplied by, before rounding, to give its input.";
 const LINE_WIDTH: usize = 100;
 
 /// What is printed.
@@ -25,7 +28,7 @@ pub(crate) struct Unit<'a> {
     pub(crate) model: &'a Model,
     pub(crate) program: &'a Program,
     pub(crate) names: Names,
-    pub(crate) input: Type,
+    pub(crate) domain: &'a Domain,
     pub(crate) output: Type,
 }
 
@@ -54,6 +57,11 @@ impl Unit<'_> {
             ));
         }
         lengths
+    }
+
+    /// The scale of each feature that goes by name, if the inputs are integers.
+    fn scales(&self) -> impl Iterator<Item = (&String, f64)> {
+        self.names.features.iter().map(|names| &names.field).zip(self.domain.scales.iter().copied())
     }
 
     fn class_names(&self) -> impl Iterator<Item = &String> {

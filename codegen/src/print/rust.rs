@@ -15,8 +15,23 @@ pub use self::treeforge_generated::*;
 #[rustfmt::skip]
 #[allow(dead_code, unreachable_pub, clippy::pedantic, clippy::nursery)]
 #[allow(clippy::approx_constant, clippy::excessive_precision, clippy::if_same_then_else)]
-#[allow(clippy::enum_variant_names, clippy::upper_case_acronyms)]
+#[allow(clippy::absurd_extreme_comparisons, clippy::enum_variant_names, clippy::upper_case_acronyms)]
 mod treeforge_generated {";
+
+/// A bounds check would link the panic machinery, which is larger than many models.
+const WITHIN: &str = "
+/// An index that is always below `length`, in a form that cannot panic.
+#[inline(always)]
+const fn within(index: usize, length: usize) -> usize {
+    if index < length { index } else { 0 }
+}";
+
+const ALIGNED: &str = "
+/// Starts an array on a cache line.
+#[repr(C, align(64))]
+struct Aligned<T>(T);";
+
+const HAS_VECTORS: &str = r#"cfg!(any(target_feature = "sse2", target_feature = "neon", target_feature = "simd128", target_feature = "altivec"))"#;
 
 const X86: &str = r#"#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]"#;
 const AVX2_FEATURES: [&str; 3] = ["avx2", "bmi1", "bmi2"];
@@ -33,6 +48,7 @@ pub(crate) fn print(unit: &Unit, whole: bool) -> String {
     public.into_iter().for_each(|function| rust.function(&mut text, function));
     rust_interface::types(&rust, &mut text, whole);
     private.into_iter().for_each(|function| rust.function(&mut text, function));
+    text.lines(if unit.program.is_for_firmware { WITHIN } else { ALIGNED });
     rust_tables::print(&rust, &mut text);
     text.line("\n}");
     text.source
@@ -51,6 +67,7 @@ pub(super) fn type_name(ty: Type) -> &'static str {
         Type::U32 => "u32",
         Type::U64 => "u64",
         Type::I8 => "i8",
+        Type::I16 => "i16",
         Type::I32 => "i32",
         Type::I64 => "i64",
         Type::Index => "usize",
@@ -117,7 +134,17 @@ impl Rust<'_> {
             Storage::Table => array.whole.name.to_uppercase(),
             _ => array.whole.name.clone(),
         };
-        array.indexes.iter().fold(name, |place, index| format!("{place}[{}]", self.expr(index)))
+        let indexes = array.indexes.iter().zip(&array.whole.shape.dims);
+        indexes.fold(name, |place, (index, dim)| format!("{place}[{}]", self.index(index, *dim)))
+    }
+
+    fn index(&self, index: &Expr, dim: Dim) -> String {
+        let is_constant = matches!(*index.kind, Kind::Literal(_) | Kind::Feature(_));
+        if self.unit.program.is_for_firmware && !is_constant && dim != Dim::Rows {
+            format!("within({}, {})", self.expr(index), dim.length())
+        } else {
+            self.expr(index)
+        }
     }
 }
 
@@ -194,7 +221,9 @@ impl Language for Rust<'_> {
     }
 
     fn array_argument(&self, array: &Array, mutable: bool) -> String {
-        let is_reference = array.indexes.is_empty() && array.whole.storage != Storage::Local;
+        let is_reference = array.indexes.is_empty()
+            && (matches!(array.whole.storage, Storage::Borrowed | Storage::BorrowedMut)
+                || self.unit.program.aligns(array));
         let borrow = if is_reference {
             ""
         } else if mutable {
@@ -213,12 +242,14 @@ impl Language for Rust<'_> {
         let ty = type_name(expr.ty);
         match &*expr.kind {
             Kind::RowCount => "rows.len()".to_owned(),
+            Kind::HasVectors => HAS_VECTORS.to_owned(),
             Kind::Binary(Op::WrappingAdd, left, right) => {
                 format!("{}.wrapping_add({})", self.receiver(left), self.expr(right))
             }
             Kind::Binary(op, left, right) => self.binary(*op, left, right),
             Kind::Cast(index) if expr.ty == Type::Class => {
-                format!("CLASSES[{}]", self.expr(&index.cast(Type::Index)))
+                let classes = Dim::Fixed(self.unit.names.classes.len());
+                format!("CLASSES[{}]", self.index(&index.cast(Type::Index), classes))
             }
             Kind::Cast(value) if matches!(*value.kind, Kind::Cast(_)) => {
                 format!("{} as {ty}", self.expr(value))
@@ -268,7 +299,13 @@ impl Language for Rust<'_> {
             }
             Statement::Buffer(array) => {
                 let zeros = nest(&self.typed_literal(array.ty(), 0), array.dims());
-                text.line(format!("let mut {} = {zeros};", array.whole.name));
+                text.line(match (&array.whole.name, self.unit.program.aligns(array)) {
+                    (name, true) => format!("let Aligned(ref mut {name}) = Aligned({zeros});"),
+                    (name, false) => format!("let mut {name} = {zeros};"),
+                });
+            }
+            Statement::Receive(array, call) => {
+                text.line(format!("let {} = {};", array.whole.name, self.call(call)));
             }
             // A `const fn` cannot have `for` loops.
             Statement::Count { counter, start, end, body } => {

@@ -3,20 +3,40 @@
 use treeforge_model::Feature;
 
 use super::rust::{Rust, shape_name, type_name};
-use super::{Language, Text};
+use super::{Language, SCALES_DOC, Text};
 use crate::names::{FeatureNames, Name};
 
 pub(super) fn constants(rust: &Rust, text: &mut Text) {
     let unit = rust.unit;
-    text.lines(format!("\n/// One input.\npub type Input = {};", type_name(unit.input)));
+    text.lines(format!("\n/// One input.\npub type Input = {};", type_name(unit.domain.inputs.ty)));
     text.lines(format!("/// A predicted number.\npub type Output = {};", type_name(unit.output)));
     for (name, doc, length) in unit.lengths() {
         text.lines(format!("/// {doc}\npub const {name}: usize = {length};"));
     }
     for constant in &unit.program.constants {
         let (name, value) = (constant.name, rust.expr(&constant.value));
-        text.lines(format!("/// {}\npub const {name}: Output = {value};", constant.doc));
+        let ty = constant.alias.unwrap_or(type_name(constant.value.ty));
+        text.lines(format!("/// {}\npub const {name}: {ty} = {value};", constant.doc));
     }
+    if !unit.domain.scales.is_empty() {
+        text.line(format!("\n/// {SCALES_DOC}"));
+        let scales = unit.domain.scales.iter().map(|scale| format!("{scale:?}"));
+        text.list("pub const SCALES: [f64; N_FEATURES] = [", scales, "];");
+        text.line("\n/// [`SCALES`] by name.");
+        text.open("pub mod scale {");
+        for (field, scale) in unit.scales() {
+            text.lines(format!(
+                "/// `{field}`\npub const {}: f64 = {scale:?};",
+                field.to_uppercase()
+            ));
+        }
+        text.close("}");
+    }
+}
+
+/// The input that stands for a missing value.
+fn missing(rust: &Rust) -> &'static str {
+    if rust.unit.domain.inputs.ty.is_float() { "Input::NAN" } else { "Input::MIN" }
 }
 
 pub(super) fn types(rust: &Rust, text: &mut Text, whole: bool) {
@@ -44,7 +64,7 @@ pub(super) fn types(rust: &Rust, text: &mut Text, whole: bool) {
         class(text, &names.classes);
     }
     if model.features.iter().any(|feature| !feature.categories.is_empty()) {
-        category_codes(text, &model.features);
+        category_codes(text, &model.features, missing(rust));
     }
     if whole {
         text.line("\n/// The name of each feature, in the order of a row.");
@@ -83,7 +103,7 @@ fn class(text: &mut Text, classes: &[Name]) {
     text.line("\nconst CLASSES: &[Class; N_CLASSES] = &Class::ALL;");
 }
 
-fn category_codes(text: &mut Text, features: &[Feature]) {
+fn category_codes(text: &mut Text, features: &[Feature], missing: &str) {
     text.line("\n/// Each feature's categories, where a name's position is its code.");
     text.open("pub static CATEGORY_NAMES: [&[&str]; N_FEATURES] = [");
     features.iter().for_each(|feature| text.list("&[", quoted(&feature.categories), "],"));
@@ -96,7 +116,7 @@ fn category_codes(text: &mut Text, features: &[Feature]) {
         text.list("&[", codes, "],");
     }
     text.close("];");
-    text.lines(CATEGORY_CODE);
+    text.lines(CATEGORY_CODE.replace("MISSING", missing));
 }
 
 const CATEGORY_CODE: &str = "
@@ -119,18 +139,21 @@ pub const fn category_code(feature: usize, name: &str) -> Input {
             low = middle + 1;
         }
     }
-    Input::NAN
+    MISSING
 }";
 
 fn features(rust: &Rust, text: &mut Text) {
-    let fields = || rust.unit.model.features.iter().zip(&rust.unit.names.features);
+    let features = || rust.unit.model.features.iter().zip(&rust.unit.domain.can_be_missing);
+    let are_optional = || features().map(|(feature, can)| feature.has_missing && *can);
+    let fields = || are_optional().zip(&rust.unit.names.features);
+    let missing = missing(rust);
     text.lines(
         "\n/// A row, by name.\n#[derive(Debug, Clone, Copy, PartialEq)]\n#[allow(missing_docs)]",
     );
     text.open("pub struct Features {");
-    for (feature, FeatureNames { field, categories }) in fields() {
+    for (is_optional, FeatureNames { field, categories }) in fields() {
         let ty = categories.as_ref().map_or("Input", |(name, _)| name);
-        text.line(if feature.has_missing {
+        text.line(if is_optional {
             format!("pub {field}: Option<{ty}>,")
         } else {
             format!("pub {field}: {ty},")
@@ -142,17 +165,19 @@ fn features(rust: &Rust, text: &mut Text) {
     text.open("impl Features {");
     text.line("/// The row that the functions take.");
     text.open("pub const fn to_array(self) -> [Input; N_FEATURES] {");
-    let inputs = fields().map(|(feature, FeatureNames { field, categories })| {
+    let inputs = fields().map(|(is_optional, FeatureNames { field, categories })| {
         let code = if categories.is_some() { ".code()" } else { "" };
-        match feature.has_missing {
-            true => format!("match self.{field} {{ Some(x) => x{code}, None => Input::NAN }}"),
+        match is_optional {
+            true => format!("match self.{field} {{ Some(x) => x{code}, None => {missing} }}"),
             false => format!("self.{field}{code}"),
         }
     });
     text.list("[", inputs, "]");
     text.close("}");
-    for function in rust.unit.program.functions.iter().filter(|function| function.is_public()) {
-        if let (name, Some(result)) = (&function.name, &function.result) {
+    for function in rust.unit.program.public_functions() {
+        if let (name, Some(result), [_]) =
+            (&function.name, &function.result, &function.parameters[..])
+        {
             text.lines(format!("\n/// [`{name}`] for this row."));
             text.open(format!("pub {} {name}(&self) -> {} {{", rust.keyword(), shape_name(result)));
             text.line(format!("{name}(&self.to_array())"));
@@ -164,18 +189,19 @@ fn features(rust: &Rust, text: &mut Text) {
     for FeatureNames { field, categories } in &rust.unit.names.features {
         if let Some((name, variants)) = categories {
             open_enum(text, &format!("The categories of `{field}`."), name, variants);
-            text.lines(category_methods(&rust.feature(field)));
+            text.lines(category_methods(rust, field));
             text.close("}");
         }
     }
 }
 
-fn category_methods(feature: &str) -> String {
+fn category_methods(rust: &Rust, field: &str) -> String {
+    let (feature, zero) = (rust.feature(field), rust.literal(rust.unit.domain.inputs.ty, 0));
     format!(
         "/// The category with this name, if training saw it.
 pub const fn from_name(name: &str) -> Option<Self> {{
     let code = category_code({feature}, name);
-    if code.is_nan() {{ None }} else {{ Some(Self::ALL[code as usize]) }}
+    if code >= {zero} {{ Some(Self::ALL[code as usize]) }} else {{ None }}
 }}
 
 /// The name that it had in training.

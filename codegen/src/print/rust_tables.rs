@@ -13,16 +13,11 @@ pub(super) fn is_bytes(array: &Array) -> bool {
 }
 
 pub(super) fn print(rust: &Rust, text: &mut Text) {
-    if rust.unit.program.tables().any(|table| is_bytes(&table.array)) {
-        text.lines(
-            "\n/// Starts a table on a cache line.\n#[repr(C, align(64))]\nstruct Aligned<T>(T);",
-        );
-    }
     for table in rust.unit.program.tables() {
         text.line("");
         let name = table.array.whole.name.to_uppercase();
         if is_bytes(&table.array) {
-            byte_string(text, &name, table);
+            byte_string(text, &name, table, rust.unit.program.aligns(&table.array));
         } else {
             let start = format!("static {name}: {} = [", shape_name(&table.array.whole.shape));
             let elements = table.bits.iter().map(|bits| rust.literal(table.array.ty(), *bits));
@@ -37,17 +32,19 @@ pub(super) fn print(rust: &Rust, text: &mut Text) {
     }
 }
 
-fn byte_string(text: &mut Text, name: &str, table: &Table) {
+fn byte_string(text: &mut Text, name: &str, table: &Table, is_aligned: bool) {
     let width = table.array.ty().bytes();
     let dims = [&[Dim::Rows], &table.array.dims()[1..], &[Dim::Fixed(width)]].concat();
     let chunks = ".as_chunks().0".repeat(dims.len() - 1);
-    text.line(format!("const {name}: &{} = {name}_BYTES.0{chunks};", nest("u8", &dims)));
-    text.line(format!(
-        "static {name}_BYTES: Aligned<[u8; {}]> = Aligned(*b\"\\",
-        table.bits.len() * width
-    ));
+    let bytes = format!("[u8; {}]", table.bits.len() * width);
+    let (field, ty, open, close) = match is_aligned {
+        true => (".0", format!("Aligned<{bytes}>"), "Aligned(", ")"),
+        false => ("", bytes, "", ""),
+    };
+    text.line(format!("const {name}: &{} = {name}_BYTES{field}{chunks};", nest("u8", &dims)));
+    text.line(format!("static {name}_BYTES: {ty} = {open}*b\"\\"));
     text.source += &escape(&table.bits, width);
-    text.line("\");");
+    text.line(format!("\"{close};"));
 }
 
 /// Macros run this unoptimised on megabytes, hence the bare loops.

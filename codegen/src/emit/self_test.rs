@@ -1,0 +1,134 @@
+//! A function with which users prove their own compiler and processor.
+
+use treeforge_model::Model;
+
+use super::range::LINK_SLACK;
+use crate::Entry;
+use crate::domain::Domain;
+use crate::ir::{Array, Call, Expr, Function, Linkage, Program, Shape, Type};
+use crate::probes::Probes;
+
+/// As many rows as take this much flash, within [`ROWS`].
+const BYTES: usize = 2048;
+const ROWS: [usize; 2] = [8, 64];
+
+/// `self_test`, which checks `entry`, whose result has this shape.
+pub(super) fn emit(
+    program: &mut Program,
+    model: &Model,
+    domain: &Domain,
+    entry: Entry,
+    result: &Shape,
+) {
+    let (inputs, rows) = (domain.inputs, rows(model, domain));
+    // Literals cannot be infinite or NaN, so floats are stored as their bits.
+    let stored = if inputs.ty.is_float() { Type::unsigned(inputs.ty.bits()) } else { inputs.ty };
+    let cells = rows.iter().flatten().map(|input| inputs.ty.encode(*input));
+    let table = program.table("test_rows", stored, &[inputs.features], cells.collect());
+    let answers = rows.iter().flat_map(|row| answers(model, entry, &domain.values(row)));
+    let expected = Expected::new(program, model, entry, result, answers.collect());
+
+    let doc = format!(
+        "Runs `{}` on {} rows at the edges of splits, and counts the wrong answers. Expect 0.",
+        entry.name(),
+        rows.len()
+    );
+    let mut function = Function::new("self_test", Linkage::Public, doc);
+    let wrong = function.body.variable("wrong", Expr::index(0));
+    function.body.each("row", rows.len(), |block, row| {
+        let x = block.buffer("x", inputs.shape());
+        block.each("k", inputs.features, |block, k| {
+            let cell = table.row(row).at(k);
+            block.set(&x.at(k), if inputs.ty.is_float() { cell.reinterpret() } else { cell });
+        });
+        let call = Call::new(entry.name(), [x.lend()]);
+        let found =
+            (!result.dims.is_empty()).then(|| block.receive("found", result.clone(), &call));
+        block.each("k", result.size(), |block, k| {
+            let found = found.map_or(call.returning(result.ty), |found| found.at(k));
+            let found = block.bind("answer", comparable(found));
+            block.add_to(&wrong, expected.differs(row, k, &found).cast(Type::Index));
+        });
+    });
+    function.returns(wrong);
+    program.functions.push(function);
+}
+
+/// The extremes of the input type, then rows from the model's splits.
+fn rows(model: &Model, domain: &Domain) -> Vec<Vec<f64>> {
+    let inputs = domain.inputs;
+    let [least, greatest] = inputs.ty.range();
+    let extremes = [0.0, -1.0, greatest, least, inputs.missing()];
+    let extremes = &extremes[..extremes.len() - usize::from(!inputs.ty.is_float())];
+    let mut rows: Vec<_> = extremes.iter().map(|input| vec![*input; inputs.features]).collect();
+    let mut probes = Probes::new(model, domain);
+    rows.resize_with((BYTES / inputs.shape().bytes()).clamp(ROWS[0], ROWS[1]), || {
+        probes.at_boundaries()
+    });
+    rows
+}
+
+fn answers(model: &Model, entry: Entry, row: &[f64]) -> Vec<f64> {
+    match entry {
+        Entry::Predict if model.is_classifier() => {
+            model.predict_classes(row).into_iter().map(|class| class as f64).collect()
+        }
+        Entry::Predict | Entry::PredictProba => model.predict(row),
+        Entry::PredictRaw => model.predict_raw(row),
+    }
+}
+
+/// An answer as an integer, so that the test trusts none of the arithmetic that it checks.
+fn comparable(answer: Expr) -> Expr {
+    match answer.ty {
+        Type::F32 | Type::F64 => answer.reinterpret(),
+        Type::Class => answer.cast(Type::Index),
+        _ => answer,
+    }
+}
+
+/// The bits of each answer, or the least and greatest where a link may differ in its last digits.
+struct Expected {
+    low: Array,
+    high: Option<Array>,
+}
+
+impl Expected {
+    fn new(
+        program: &mut Program,
+        model: &Model,
+        entry: Entry,
+        result: &Shape,
+        answers: Vec<f64>,
+    ) -> Self {
+        let (ty, row) = (result.ty, &[result.size()]);
+        let mut table = |change: &dyn Fn(f64) -> f64| {
+            let bits = answers.iter().map(|answer| ty.encode(change(*answer))).collect();
+            match ty {
+                Type::Class | Type::Index => program.index_table("test_answers", row, bits),
+                Type::F32 | Type::F64 => {
+                    program.table("test_answers", Type::unsigned(ty.bits()), row, bits)
+                }
+                _ => program.table("test_answers", ty, row, bits),
+            }
+        };
+        if !ty.is_float() || entry == Entry::PredictRaw || super::finish::is_exact(model.link) {
+            return Self { low: table(&|answer| answer), high: None };
+        }
+        // Such a link gives no negative number, so bits sort as their floats do. The complement of
+        // a probability has the absolute error of that probability.
+        let precision = model.score_precision;
+        let step = (precision.next_up(1.0) - 1.0) * (LINK_SLACK + model.n_scores()) as f64;
+        let floor = if model.is_classifier() { step } else { precision.next_up(0.0) * 4.0 };
+        let low = table(&|answer| (answer * (1.0 - step) - floor).max(0.0));
+        Self { low, high: Some(table(&|answer| answer * (1.0 + step) + floor)) }
+    }
+
+    fn differs(&self, row: &Expr, k: &Expr, found: &Expr) -> Expr {
+        let at = |table: &Array| table.row(row).at(k).cast(found.ty);
+        match &self.high {
+            None => found.ne(at(&self.low)),
+            Some(high) => found.lt(at(&self.low)).or(found.gt(at(high))),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! What a call to a function brings with it: the tables and types of everything that it runs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{
+    Argument, Array, Block, Call, Expr, Function, Kind, Parameter, Program, Statement, Storage,
+    Type,
+};
+
+#[derive(Default)]
+pub(crate) struct Reach<'a> {
+    /// The size of each table, by name.
+    tables: BTreeMap<&'a str, usize>,
+    calls: BTreeSet<&'a str>,
+    pub(crate) has_f32: bool,
+    pub(crate) has_f64: bool,
+}
+
+impl Program {
+    /// What a linker keeps for the sake of this function.
+    pub(crate) fn reach<'a>(&'a self, function: &'a str) -> Reach<'a> {
+        let functions: BTreeMap<_, _> = self.functions.iter().map(|f| (&*f.name, f)).collect();
+        let mut reach = Reach { calls: BTreeSet::from([function]), ..Reach::default() };
+        let mut seen = BTreeSet::new();
+        while let Some(name) = reach.calls.pop_first() {
+            if seen.insert(name) {
+                reach.function(functions[name]);
+            }
+        }
+        reach
+    }
+}
+
+impl<'a> Reach<'a> {
+    pub(crate) fn table_bytes(&self) -> usize {
+        self.tables.values().sum()
+    }
+
+    fn function(&mut self, function: &'a Function) {
+        for parameter in &function.parameters {
+            if let Parameter::Array(array) = parameter {
+                self.array(array);
+            }
+        }
+        self.block(&function.body);
+    }
+
+    fn block(&mut self, block: &'a Block) {
+        for statement in &block.statements {
+            match statement {
+                Statement::SetComment(..) | Statement::CheckBatch | Statement::Buffer(_) => {}
+                Statement::Let { value, .. } | Statement::Return(value) => self.expr(value),
+                Statement::Assign(place, value) => self.exprs([place, value]),
+                Statement::If(condition, yes, no) => {
+                    self.expr(condition);
+                    self.block(yes);
+                    self.block(no);
+                }
+                Statement::While(condition, body) => {
+                    self.expr(condition);
+                    self.block(body);
+                }
+                Statement::Count { start, end, body, .. } => {
+                    self.exprs([start, end]);
+                    self.block(body);
+                }
+                Statement::Call(call) | Statement::Receive(_, call) => self.call(call),
+            }
+        }
+    }
+
+    fn exprs(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) {
+        exprs.into_iter().for_each(|expr| self.expr(expr));
+    }
+
+    fn expr(&mut self, expr: &'a Expr) {
+        self.ty(expr.ty);
+        match &*expr.kind {
+            Kind::Literal(_) | Kind::Variable(_) | Kind::Feature(_) => {}
+            Kind::RowCount | Kind::HasVectors => {}
+            Kind::Element(array) => self.array(array),
+            Kind::Binary(_, left, right) => self.exprs([left, right]),
+            Kind::Not(operand)
+            | Kind::Negate(operand)
+            | Kind::Cast(operand)
+            | Kind::Reinterpret(operand)
+            | Kind::IsNan(operand)
+            | Kind::TrailingZeros(operand) => self.expr(operand),
+            Kind::Select(condition, yes, no) => self.exprs([condition, yes, no]),
+            Kind::Call(call) => self.call(call),
+        }
+    }
+
+    fn call(&mut self, call: &'a Call) {
+        self.calls.insert(&call.function);
+        for argument in &call.arguments {
+            match argument {
+                Argument::Value(value) => self.expr(value),
+                Argument::Array(array) | Argument::ArrayMut(array) => self.array(array),
+            }
+        }
+    }
+
+    fn array(&mut self, array: &'a Array) {
+        if array.whole.storage == Storage::Table {
+            self.tables.insert(&array.whole.name, array.whole.shape.bytes());
+        }
+        self.ty(array.ty());
+        self.exprs(&array.indexes);
+    }
+
+    fn ty(&mut self, ty: Type) {
+        self.has_f32 |= ty == Type::F32;
+        self.has_f64 |= ty == Type::F64;
+    }
+}
