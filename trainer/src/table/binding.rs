@@ -66,13 +66,14 @@ impl Binding {
 }
 
 fn find_target(name: &str, model: &ModelParts, shape: &Shape) -> Result<usize, Error> {
-    let found = if Provenance::of(model).width == Some(shape.filled_width) {
-        placeholder_position(name).filter(|&column| column < shape.names.len())
-    } else if shape.has_header {
-        shape.names.loosely(name)?
-    } else {
-        None
-    };
+    let found =
+        if Provenance::of(model).width.is_some_and(|width| shape.width_within(width) == width) {
+            placeholder_position(name).filter(|&column| column < shape.names.len())
+        } else if shape.has_header {
+            shape.names.loosely(name)?
+        } else {
+            None
+        };
     found.ok_or_else(|| shape.names.absent(name).at("name the target's column with --target"))
 }
 
@@ -138,8 +139,9 @@ fn as_in_training(model: &ModelParts, shape: &Shape) -> Option<Vec<usize>> {
     let trained = Provenance::of(model).width?;
     let targets = model.targets.iter().map(|target| placeholder_position(&target.name));
     let targets: Vec<_> = targets.collect::<Option<_>>()?;
-    let lacks_targets = shape.filled_width + targets.len() == trained;
-    if shape.filled_width != trained && !lacks_targets {
+    let width = shape.width_within(trained);
+    let lacks_targets = width + targets.len() == trained;
+    if width != trained && !lacks_targets {
         return None;
     }
     let position = |name: &str| {

@@ -122,24 +122,43 @@ impl Block {
         }
     }
 
-    /// A cell as a number, or NaN if it is missing.
-    #[inline]
-    pub(super) fn number(
+    /// A column as numbers, with NaN for a missing one. `otherwise` deals with any other cell.
+    pub(super) fn numbers(
         &self,
-        row: &Row,
         column: usize,
         notation: &Notation,
-    ) -> Result<f64, Unreadable> {
+        otherwise: impl Fn(&Row, Unreadable) -> Result<f64, Error>,
+    ) -> Result<Vec<f64>, Error> {
+        let mut numbers = vec![0.0; self.rows.len()];
+        let rows = numbers.iter_mut().zip(&self.rows);
+        let read = |cell, row| notation.number(cell).or_else(|cause| otherwise(row, cause));
         match &self.storage {
-            Storage::Text(records) => notation.number(records.cell(row, column)),
+            Storage::Text(records) => {
+                for (x, row) in rows {
+                    *x = read(records.cell(row, column), row)?;
+                }
+            }
             Storage::Typed(columns) => match &columns[column] {
-                Cells::Texts(texts) => notation.number(texts[row.cells.start].as_bytes()),
-                Cells::Numbers(numbers) => {
-                    let x = numbers[row.cells.start];
-                    Ok(if notation.is_gap(x) { f64::NAN } else { x })
+                Cells::Texts(texts) => {
+                    for (x, row) in rows {
+                        *x = read(texts[row.cells.start].as_bytes(), row)?;
+                    }
+                }
+                Cells::Numbers(given) => {
+                    rows.for_each(|(x, row)| *x = notation.or_gap(given[row.cells.start]));
                 }
             },
         }
+        Ok(numbers)
+    }
+
+    fn is_missing(&self, row: &Row, column: usize, notation: &Notation) -> bool {
+        if let Storage::Typed(columns) = &self.storage
+            && let Cells::Numbers(numbers) = &columns[column]
+        {
+            return notation.or_gap(numbers[row.cells.start]).is_nan();
+        }
+        str::from_utf8(&self.text(row, column)).is_ok_and(|text| notation.is_missing(trim(text)))
     }
 
     /// Whether a column came as numbers, and so holds no words.
@@ -154,18 +173,13 @@ impl Block {
 
     /// Removes the rows that lack a value in any of `columns`, and counts those with other cells.
     pub(super) fn drop_rows_without(&mut self, columns: &[usize], notation: &Notation) -> usize {
-        let is_missing = |row: &Row, column| match self.number(row, column, notation) {
-            Ok(x) if x.is_nan() => {
-                notation.is_missing(trim(&String::from_utf8_lossy(&self.text(row, column))))
-            }
-            _ => false,
-        };
-        let lacks_one = |row: &&Row| columns.iter().any(|&column| is_missing(row, column));
-        let (dropped, kept): (Vec<&Row>, Vec<&Row>) = self.rows.iter().partition(lacks_one);
-        let count = dropped.iter().filter(|row| !self.is_empty(row)).count();
-        if !dropped.is_empty() {
-            self.rows = kept.into_iter().cloned().collect();
-        }
+        let (mut rows, mut count) = (std::mem::take(&mut self.rows), 0);
+        rows.retain(|row| {
+            let lacks_one = columns.iter().any(|&column| self.is_missing(row, column, notation));
+            count += usize::from(lacks_one && !self.is_empty(row));
+            !lacks_one
+        });
+        self.rows = rows;
         count
     }
 
@@ -176,8 +190,9 @@ impl Block {
         let label = self.text(last, column);
         let word = String::from_utf8_lossy(&label).trim_end_matches(':').to_lowercase();
         let is_total = ["total", "totals", "grand total", "sum"].contains(&word.as_str());
-        let is_alone = others.len() > 1 && others.iter().all(|row| self.text(row, column) != label);
-        (is_total && is_alone).then(|| self.place(last))
+        let is_alone =
+            || others.len() > 1 && others.iter().all(|row| self.text(row, column) != label);
+        (is_total && is_alone()).then(|| self.place(last))
     }
 }
 

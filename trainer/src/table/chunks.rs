@@ -146,7 +146,7 @@ impl Iterator for Chunks<'_> {
     }
 }
 
-pub(super) fn count_lines(text: &[u8]) -> u64 {
+fn count_lines(text: &[u8]) -> u64 {
     memchr_iter(b'\n', text).count() as u64
 }
 

@@ -105,16 +105,9 @@ impl Collector {
     }
 
     fn read_numbers(&self, shape: &Shape, block: &Block) -> Result<Vec<f64>, Error> {
-        let mut numbers = Vec::with_capacity(block.rows.len());
-        for row in &block.rows {
-            match block.number(row, self.column, &shape.notation) {
-                Ok(x) => numbers.push(x),
-                Err(cause) => {
-                    let advice = self.advice();
-                    return Err(shape.not_a_number((block, row, self.column), cause, &advice));
-                }
-            }
-        }
+        let numbers = block.numbers(self.column, &shape.notation, |row, cause| {
+            Err(shape.not_a_number((block, row, self.column), cause, &self.advice()))
+        })?;
         self.role.check(shape, block, self.column, &numbers)?;
         Ok(numbers)
     }

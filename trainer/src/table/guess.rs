@@ -101,6 +101,9 @@ fn is_date(text: &str) -> bool {
     let is_date = |parts: &[&str]| match *parts {
         [a, b, c, ..] if is_year(a) => is_month(b) && is_day(c),
         [a, b, c, ..] => are_day_and_month(a, b) && (is_year(c) || within(c, &[2], 99)),
+        [a, b] if is_month_name(a) || is_month_name(b) => {
+            [a, b].iter().any(|n| within(n, &[2, 4], 2999))
+        }
         [a, b] => is_year(a) && is_month(b) && b.len() > 1 || is_month(a) && is_year(b),
         _ => false,
     };

@@ -11,6 +11,25 @@ use crate::Error;
 /// How many rows may come before the header.
 const MOST_TITLES: usize = 100;
 
+/// What the first row of a table looks like.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Likeness {
+    Names,
+    /// `0,1,2`, as pandas names the columns of an array.
+    Numbering,
+    /// Words above words.
+    Either,
+    Data,
+}
+
+/// What the reader expects of a header, unless it is told whether there is one.
+pub(super) struct Expected<'n> {
+    /// Names that it should hold, by which it is told from a title.
+    pub(super) names: Vec<&'n str>,
+    /// Whether the table is more likely to have none.
+    pub(super) is_unlikely: bool,
+}
+
 pub(super) struct Header<'s> {
     sample: &'s Sample,
     /// Its position among the sample's rows.
@@ -23,7 +42,7 @@ impl<'s> Header<'s> {
     pub(super) fn find(sample: &'s Sample, wanted: &[&str]) -> Self {
         let Sample { records, rows, .. } = sample;
         let wanted: HashSet<_> = wanted.iter().map(|name| column_key(name)).collect();
-        let width = rows.iter().map(|row| records.reach(row)).max().unwrap_or(0).min(sample.width);
+        let width = sample.filled_width();
         let (mut fullest, mut best) = (0, (0, false, 0));
         for (at, row) in rows.iter().enumerate().take(MOST_TITLES + 1) {
             let filled = records.filled(row);
@@ -84,39 +103,34 @@ impl<'s> Header<'s> {
                 || counts_from(1))
     }
 
-    /// Refuses a row that could as well be data. Gives a note if it was a close call.
-    pub(super) fn check_is_not_data(
-        &self,
-        wanted: &[&str],
-        notation: &Notation,
-    ) -> Result<Option<String>, Error> {
+    /// What the row's cells suggest that it is.
+    pub(super) fn likeness(&self, wanted: &[&str], notation: &Notation) -> Likeness {
         let records = &self.sample.records;
         let cells = Vec::from_iter(records.cells(self.top()).map(String::from_utf8_lossy));
         let wanted: HashSet<_> = wanted.iter().map(|name| column_key(name)).collect();
-        let (mut numbers, mut repeats) = (0, 0);
+        let (mut words_above_numbers, mut numbers, mut repeats) = (0, 0, 0);
         for (column, cell) in cells.iter().enumerate().filter(|(_, c)| !notation.is_missing(c)) {
             let recurs = self.column(column).any(|below| below == cell.as_bytes());
             let is_position = cell.parse().is_ok_and(|n: usize| (1..=cells.len()).contains(&n));
-            let is_wanted = !recurs && !is_position && wanted.contains(&column_key(cell));
-            if is_wanted || !is_number(cell) && self.holds_numbers(column, notation) {
-                return Ok(None);
+            if !recurs && !is_position && wanted.contains(&column_key(cell)) {
+                return Likeness::Names;
             }
-            numbers += usize::from(is_number(cell));
+            if is_number(cell) {
+                numbers += 1;
+            } else if self.holds_numbers(column, notation) {
+                words_above_numbers += 1;
+            }
             repeats += usize::from(recurs);
         }
-        if is_pandas_range(&cells) {
-            let line = self.top().line;
-            return Ok(Some(format!(
-                "took 0, 1, 2 ... on line {line} as the names of the columns"
-            )));
+        if words_above_numbers > numbers {
+            Likeness::Names
+        } else if is_pandas_range(&cells) {
+            Likeness::Numbering
+        } else if numbers > 0 || 2 * repeats > cells.len() {
+            Likeness::Data
+        } else {
+            Likeness::Either
         }
-        if numbers > 0 || 2 * repeats > cells.len() {
-            return Err(Error::new(
-                "the first row looks like data; pass --no-header if it is, or --header if it \
-                 names the columns",
-            ));
-        }
-        Ok(None)
     }
 
     fn holds_numbers(&self, column: usize, notation: &Notation) -> bool {
@@ -126,8 +140,9 @@ impl<'s> Header<'s> {
     }
 }
 
-/// Whether these are the names that pandas gives the columns of an array.
+/// Whether the cells count from 0, perhaps after an unnamed index and before some words.
 fn is_pandas_range(cells: &[impl AsRef<str>]) -> bool {
-    let names = Vec::from_iter(cells.iter().map(AsRef::as_ref).skip_while(|cell| cell.is_empty()));
-    names.len() > 2 && names.iter().zip(0usize..).all(|(name, n)| *name == n.to_string())
+    let mut names = cells.iter().map(AsRef::as_ref).skip_while(|cell| cell.is_empty()).peekable();
+    let counted = (0usize..).take_while(|n| names.next_if(|name| *name == n.to_string()).is_some());
+    counted.count() > 2 && !names.any(is_number)
 }

@@ -5,7 +5,7 @@ use std::io::Read;
 use foldhash::HashMap;
 
 use super::chunks::Chunks;
-use super::header::Header;
+use super::header::{Expected, Header, Likeness};
 use super::names::placeholder;
 use super::notation::Notation;
 use super::records::{Records, Row};
@@ -35,6 +35,7 @@ pub(super) struct Sample {
 pub(super) struct Layout {
     pub(super) delimiter: u8,
     pub(super) names: Vec<String>,
+    pub(super) has_header: bool,
     /// The columns up to the last with a name or a sampled value.
     pub(super) filled_width: usize,
     /// Lines before this one hold no data.
@@ -91,8 +92,7 @@ impl Head {
 }
 
 impl Layout {
-    /// `wanted` holds names that the header should have, by which it is told from a title.
-    pub(super) fn detect(head: &Head, format: &Format, wanted: &[&str]) -> Result<Self, Error> {
+    pub(super) fn detect(head: &Head, format: &Format, expected: &Expected) -> Result<Self, Error> {
         let delimiter = format.delimiter.unwrap_or_else(|| head.delimiter());
         ensure!(
             delimiter.is_ascii() && !b"\"\r\n".contains(&delimiter),
@@ -103,35 +103,54 @@ impl Layout {
         ensure!(!sample.rows.is_empty(), "the file is empty");
         ensure!(sample.width <= MAX_COLUMNS, "there are more than {MAX_COLUMNS} columns");
 
-        let header = (format.header != Some(false)).then(|| Header::find(&sample, wanted));
-        let top = header.as_ref().map_or_else(|| sample.first_full_row(), |header| header.row);
-        let data = &sample.rows[top + usize::from(header.is_some())..];
-        let cells = data.iter().flat_map(|row| sample.records.cells(row));
+        let cells = sample.rows.iter().flat_map(|row| sample.records.cells(row));
         let notation = Notation::detect(format, delimiter, cells);
-        let mut notes = Vec::from_iter(title_note(&sample.rows[..top]));
-
-        let top_line = sample.rows[top].line;
-        let (names, filled_width) = match &header {
-            Some(header) => {
-                let at_header = |e: Error| e.at(format_args!("line {top_line}"));
-                if format.header.is_none() {
-                    notes.extend(header.check_is_not_data(wanted, &notation).map_err(at_header)?);
-                }
-                let names = header.names().map_err(at_header)?;
-                let width = names.len();
-                (names, width)
-            }
-            None => {
-                let reach = data.iter().map(|row| sample.records.reach(row)).max().unwrap_or(0);
-                ((0..sample.width).map(placeholder).collect(), reach.min(sample.width))
-            }
+        let (header, note) = match format.header {
+            Some(is_there) => (is_there.then(|| Header::find(&sample, &expected.names)), None),
+            None => sample.guess_header(expected, &notation)?,
         };
-        let first_line = top_line + u64::from(header.is_some());
-        Ok(Self { delimiter, names, filled_width, first_line, notation, notes })
+        let top = header.as_ref().map_or_else(|| sample.first_full_row(), |header| header.row);
+        let notes = title_note(&sample.rows[..top]).into_iter().chain(note).collect();
+        let line = sample.rows[top].line;
+        let has_header = header.is_some();
+        let names = match header {
+            Some(header) => header.names().map_err(|e| e.at(format_args!("line {line}")))?,
+            None => (0..sample.width).map(placeholder).collect(),
+        };
+        let filled_width = if has_header { names.len() } else { sample.filled_width() };
+        let first_line = line + u64::from(has_header);
+        Ok(Self { delimiter, names, has_header, filled_width, first_line, notation, notes })
     }
 }
 
 impl Sample {
+    /// The usual width, without columns at the end that are empty throughout.
+    pub(super) fn filled_width(&self) -> usize {
+        self.rows.iter().map(|row| self.records.reach(row)).max().unwrap_or(0).min(self.width)
+    }
+
+    /// The header, if there is one, and a note if that was a close call.
+    fn guess_header(
+        &self,
+        expected: &Expected,
+        notation: &Notation,
+    ) -> Result<(Option<Header<'_>>, Option<String>), Error> {
+        let header = Header::find(self, &expected.names);
+        let line = self.rows[header.row].line;
+        match header.likeness(&expected.names, notation) {
+            Likeness::Names => Ok((Some(header), None)),
+            _ if expected.is_unlikely => Ok((None, None)),
+            Likeness::Either => Ok((Some(header), None)),
+            Likeness::Numbering => {
+                Ok((Some(header), Some(format!("took 0, 1, 2 ... on line {line} as column names"))))
+            }
+            Likeness::Data => Err(Error::new(format_args!(
+                "line {line}: the first row looks like data; pass --no-header if it is, or --header \
+                 if it names the columns"
+            ))),
+        }
+    }
+
     /// Without a header, only its lack of cells marks a row as a title.
     fn first_full_row(&self) -> usize {
         let is_title = |row: &&Row| row.cells.len() == 1 && self.width > 1;

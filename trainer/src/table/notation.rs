@@ -3,9 +3,6 @@
 use super::spelling::{excerpt, trim};
 use super::{Decimal, Format};
 
-const MISSING: [&str; 13] =
-    ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "null", "NULL", "Null", "?"];
-
 /// What may stand between groups of three digits, besides the mark that is not the decimal one.
 const SPACERS: [char; 6] = [' ', '\'', '\u{a0}', '\u{2009}', '\u{2019}', '\u{202f}'];
 
@@ -50,27 +47,30 @@ impl Notation {
 
     /// Whether trimmed text marks a missing value.
     pub(super) fn is_missing(&self, text: &str) -> bool {
-        MISSING.contains(&text)
+        let is_missing_number = || self.parse(text).is_ok_and(|x| self.or_gap(x).is_nan());
+        is_usual_gap(text)
             || self.missing_texts.iter().any(|missing| missing == text)
-            || !self.missing_numbers.is_empty() && self.parse(text).is_ok_and(|x| self.is_gap(x))
+            || !self.missing_numbers.is_empty() && is_missing_number()
     }
 
-    /// Whether a number stands for a missing value.
+    /// `x`, or NaN if it stands for a missing value.
     #[inline]
-    pub(super) fn is_gap(&self, x: f64) -> bool {
-        x.is_nan() || self.missing_numbers.iter().any(|&missing| missing == x)
+    pub(super) fn or_gap(&self, x: f64) -> f64 {
+        if self.missing_numbers.iter().any(|&missing| x == missing) { f64::NAN } else { x }
     }
 
     /// A cell's number, or NaN if it is missing.
-    #[inline]
+    #[inline(always)]
     pub(super) fn number(&self, cell: &[u8]) -> Result<f64, Unreadable> {
-        let takes_points = matches!(self.mark, Mark::Known(Decimal::Point) | Mark::LikelyPoint);
-        match takes_points.then(|| fast_float2::parse(cell)) {
-            Some(Ok(x)) => Ok(if self.is_gap(x) { f64::NAN } else { x }),
-            _ => self.unusual_number(cell),
-        }
+        let plain = match self.mark {
+            Mark::Known(Decimal::Point) | Mark::LikelyPoint => fast_float2::parse(cell).ok(),
+            Mark::Known(Decimal::Comma) => with_decimal_comma(cell),
+            Mark::Unknown => with_decimal_comma(cell).filter(|_| !cell.contains(&b',')),
+        };
+        plain.map_or_else(|| self.unusual_number(cell), |x| Ok(self.or_gap(x)))
     }
 
+    #[inline(never)]
     fn unusual_number(&self, cell: &[u8]) -> Result<f64, Unreadable> {
         let text = trim(str::from_utf8(cell).map_err(|_| Unreadable::Word)?);
         if self.is_missing(text) { Ok(f64::NAN) } else { self.parse(text) }
@@ -118,6 +118,26 @@ impl Unreadable {
             ),
         }
     }
+}
+
+fn is_usual_gap(text: &str) -> bool {
+    matches!(text, "" | "?" | "NA" | "N/A" | "n/a" | "#N/A" | "<NA>")
+        || matches!(text, "NaN" | "nan" | "NAN" | "null" | "NULL" | "Null")
+}
+
+/// Reads the common case of a decimal comma, with no separators between thousands.
+fn with_decimal_comma(cell: &[u8]) -> Option<f64> {
+    let mut plain = [0; 32];
+    let plain = plain.get_mut(..cell.len())?;
+    for (to, &from) in plain.iter_mut().zip(cell) {
+        // Swapped, so that a point fails to parse.
+        *to = match from {
+            b',' => b'.',
+            b'.' => b',',
+            _ => from,
+        };
+    }
+    fast_float2::parse(plain).ok()
 }
 
 /// Whether text is a number under either decimal mark.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr2_iter};
 
-use super::chunks::{Chunk, count_lines};
+use super::chunks::Chunk;
 use crate::Error;
 
 /// One row: its cells among those of its [`Records`], and the line that it starts on.
@@ -17,8 +17,9 @@ pub(super) struct Row {
 /// The cells of a chunk. A blank line is a row with one empty cell.
 #[derive(Default)]
 pub(super) struct Records {
-    /// The cells, each followed by one spare byte.
+    /// The cells, each followed by `gap` bytes that are not part of it.
     text: Vec<u8>,
+    gap: usize,
     /// Where each cell starts, and where one more would.
     starts: Vec<u32>,
     /// Whether the last row's first cell was in quotes.
@@ -45,7 +46,7 @@ impl Records {
             }
             starts.push(end as u32 + 1);
         }
-        (Self { text, starts, quotes_first_cell: false }, rows)
+        (Self { text, gap: 1, starts, quotes_first_cell: false }, rows)
     }
 
     fn split_quoted(chunk: &Chunk, delimiter: u8) -> Result<(Self, Vec<Row>), Error> {
@@ -58,26 +59,27 @@ impl Records {
         let mut records =
             Self { text: Vec::with_capacity(chunk.text.len()), starts: vec![0], ..Self::default() };
         let (mut record, mut rows) = (csv::ByteRecord::new(), Vec::new());
+        let blank = csv::ByteRecord::from(vec![""]);
         let (mut at, mut line) = (0, chunk.first_line);
         while reader.read_byte_record(&mut record).map_err(Error::new)? {
             let end = reader.position().byte() as usize;
             // The reader passes over empty lines, but in a table of one column they are rows.
             let empty = chunk.text[at..end].iter().take_while(|&&b| b == b'\n').count() as u64;
-            rows.extend((line..line + empty).map(|line| records.push_row([&b""[..]], line)));
+            rows.extend((line..line + empty).map(|line| records.push_row(&blank, line)));
             rows.push(records.push_row(&record, line + empty));
             records.quotes_first_cell = chunk.text[at + empty as usize] == b'"';
-            line += count_lines(&chunk.text[at..end]);
+            line = chunk.first_line + reader.position().line() - 1;
             at = end;
         }
         Ok((records, rows))
     }
 
-    fn push_row<'c>(&mut self, cells: impl IntoIterator<Item = &'c [u8]>, line: u64) -> Row {
-        let first = self.starts.len() - 1;
-        for cell in cells {
-            self.text.extend_from_slice(cell);
-            self.text.push(0);
-            self.starts.push(self.text.len() as u32);
+    fn push_row(&mut self, record: &csv::ByteRecord, line: u64) -> Row {
+        let (first, mut end) = (self.starts.len() - 1, self.text.len());
+        self.text.extend_from_slice(record.as_slice());
+        for cell in record {
+            end += cell.len();
+            self.starts.push(end as u32);
         }
         Row { cells: first..self.starts.len() - 1, line }
     }
@@ -89,7 +91,7 @@ impl Records {
         if at >= row.cells.end {
             return b"";
         }
-        self.text[self.starts[at] as usize..self.starts[at + 1] as usize - 1].trim_ascii()
+        self.text[self.starts[at] as usize..self.starts[at + 1] as usize - self.gap].trim_ascii()
     }
 
     pub(super) fn cells(&self, row: &Row) -> impl DoubleEndedIterator<Item = &[u8]> {

@@ -7,6 +7,7 @@ use super::block::Block;
 use super::collect::Role;
 use super::dictionary::{Dictionary, Entry, translate};
 use super::findings::{Findings, NameTally, Tally};
+use super::header::Expected;
 use super::lookup::{Lookup, Match};
 use super::provenance::Provenance;
 use super::scan::{Scanner, Shape};
@@ -118,12 +119,14 @@ impl<'a> Table<'a> {
         binding: &Binding,
     ) -> Result<RowReader<'a>, Error> {
         let file = self.name.clone();
-        self.format.na.extend(Provenance::of(model).na);
+        let Provenance { na, width } = Provenance::of(model);
+        self.format.na.extend(na);
         let own = model.features.iter().map(|feature| &feature.name);
         let given = binding.features.iter().chain(&binding.targets).chain(&binding.ignore);
-        let wanted = Vec::from_iter(own.chain(given).map(String::as_str));
+        let names = own.chain(given).map(String::as_str).collect();
+        let expected = Expected { names, is_unlikely: width.is_some() };
 
-        let (shape, mut scanner) = self.start(&wanted).map_err(|error| error.in_file(&file))?;
+        let (shape, mut scanner) = self.start(&expected).map_err(|error| error.in_file(&file))?;
         let columns = binding.columns(model, &shape).map_err(|error| error.in_file(&file))?;
         let values = model.features.len() + model.base_scores.len();
         scanner.limit_rows(MOST_VALUES / values.max(1), shape.names.len());
@@ -225,17 +228,10 @@ impl Plan<'_> {
 
     /// A numeric feature's column. Other libraries train on true and false as 1 and 0.
     fn numbers(&self, block: &Block, column: usize) -> Result<Vec<f64>, Error> {
-        let mut numbers = Vec::with_capacity(block.rows.len());
-        for row in &block.rows {
-            numbers.push(match block.number(row, column, &self.shape.notation) {
-                Ok(x) => x,
-                Err(cause) => match boolean(&block.text(row, column)) {
-                    Some(truth) => f64::from(truth),
-                    None => return Err(self.shape.not_a_number((block, row, column), cause, "")),
-                },
-            });
-        }
-        Ok(numbers)
+        block.numbers(column, &self.shape.notation, |row, cause| {
+            let truth = boolean(&block.text(row, column)).map(f64::from);
+            truth.ok_or_else(|| self.shape.not_a_number((block, row, column), cause, ""))
+        })
     }
 
     fn checked_numbers(&self, block: &Block, column: usize, role: Role) -> Result<Vec<f64>, Error> {

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::block::{Block, Place};
 use super::chunks::{Chunk, Chunks};
+use super::header::Expected;
 use super::layout::{Head, Layout};
 use super::names::Names;
 use super::notation::{Notation, Unreadable};
@@ -47,19 +48,26 @@ enum Pending {
 }
 
 impl<'a> Table<'a> {
-    /// Reads as far as the header, which should hold the `wanted` names.
-    pub(super) fn start(self, wanted: &[&str]) -> Result<(Shape, Scanner<'a>), Error> {
+    /// Reads as far as the header.
+    pub(super) fn start(self, expected: &Expected) -> Result<(Shape, Scanner<'a>), Error> {
         let Self { name: file, format, source } = self;
         match source {
             Source::Text(bytes) => {
                 let mut text = format.decode(bytes);
                 let head = Head::read(&mut text)?;
-                let Layout { delimiter, names, filled_width, first_line, notation, notes } =
-                    Layout::detect(&head, &format, wanted)?;
+                let Layout {
+                    delimiter,
+                    names,
+                    has_header,
+                    filled_width,
+                    first_line,
+                    notation,
+                    notes,
+                } = Layout::detect(&head, &format, expected)?;
                 let size =
                     (names.len() * CHUNK_BYTES_PER_COLUMN).clamp(CHUNK_BYTES, MAX_CHUNK_BYTES);
                 let chunks = Chunks::new(Cursor::new(head.text).chain(text), delimiter, size);
-                let (names, has_header) = (Names::new(names), format.header != Some(false));
+                let names = Names::new(names);
                 let shape = Shape { file, names, has_header, filled_width, notation, notes };
                 Ok((shape, Scanner::Text { chunks, delimiter, first_line }))
             }
@@ -80,6 +88,11 @@ impl<'a> Table<'a> {
 }
 
 impl Shape {
+    /// The number of columns, less any empty ones at the end that take it past `most`.
+    pub(super) fn width_within(&self, most: usize) -> usize {
+        self.names.len().min(most).max(self.filled_width)
+    }
+
     /// Names the cell that an error is about.
     pub(super) fn at(&self, place: Place, column: usize, error: Error) -> Error {
         error.at(format_args!("{place}, {}", self.names.describe(column)))

@@ -8,6 +8,7 @@ use treeforge_model::{Model, ModelParts};
 use super::Table;
 use super::block::{Block, Place, TOTALS_ROW};
 use super::collect::{Collector, Declared, Outcome, Part, Role};
+use super::header::Expected;
 use super::provenance::Provenance;
 use super::scan::Shape;
 use crate::error::ensure;
@@ -222,8 +223,8 @@ impl Table<'_> {
     fn load(self, selection: &Selection) -> Result<Loaded, Error> {
         let na = self.format.na.clone();
         let lists = selection.targets.iter().chain(&selection.features);
-        let wanted = Vec::from_iter(lists.flat_map(|list| list.split(',').chain([list.as_str()])));
-        let (shape, mut scanner) = self.start(&wanted)?;
+        let names = Vec::from_iter(lists.flat_map(|list| list.split(',').chain([list.as_str()])));
+        let (shape, mut scanner) = self.start(&Expected { names, is_unlikely: false })?;
         let (collectors, mut left_out) = selection.collectors(&shape)?;
         let targets = shape.names.find_all(&selection.targets)?;
 

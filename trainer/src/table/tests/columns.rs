@@ -54,6 +54,7 @@ fn dates_are_left_out() {
         "2024-01-D 08:30",
         "\"Mon, D OCT 2024\"",
         "20D-07",
+        "Jan-D",
         "08:D:00",
     ] {
         let found = reason("when", |row| form.replace('D', &(13 + row % 3).to_string()));

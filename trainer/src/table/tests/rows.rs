@@ -130,8 +130,10 @@ fn a_model_remembers_how_its_table_was_written() {
     let selection = Selection { ignore: list("3"), ..Selection::target("1") };
     let model = load_with("5,6,7,8\n", format, &selection).unwrap().outline();
     for text in ["0,-1,0,4\n", "-1,0,4\n", "-1,4\n"] {
-        assert_inputs(read_with(text, &model, Some(false), &Binding::default()), "[NaN, 4.0]");
+        assert_inputs(read_with(text, &model, None, &Binding::default()), "[NaN, 4.0]");
     }
+    assert_inputs(read_with("0,1,2,\n", &model, None, &Binding::default()), "[1.0, NaN]");
+    assert_inputs(read_with("a,b,c,d\n0,1,2,3\n", &model, None, &Binding::default()), "[1.0, 3.0]");
 }
 
 #[test]
