@@ -48,7 +48,7 @@ fn single_trees() {
             ..Recipe::SMALL
         })
     });
-    check(recipes, &["SLOTS", "NODES"]);
+    check(recipes, &["NODES", "MASKS", "TIERS"]);
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn ensembles() {
         features: 9,
         ..Recipe::SMALL
     });
-    check(recipes, &["SLOTS", "NODES", "LINES"]);
+    check(recipes, &["SLOTS", "LINES", "SPLITS"]);
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn categories_and_zeros() {
             ..Recipe::SMALL
         })
     });
-    check(recipes, &["bit_of_sets", "search_sets", "nonzero", "LINES"]);
+    check(recipes, &["bit_of_sets", "search_sets", "nonzero", "LINES", "SET_BITS"]);
 }
 
 #[test]

@@ -65,8 +65,10 @@ pub(super) fn link(program: &mut Program, model: &Model, block: &mut Block, scor
         Link::Step => each_score(block, scores, |_, m| m.gt(0.0).select(&one, 0.0)),
         Link::Sorted => sort(block, scores),
         Link::Softmax => {
-            let greatest = first_greatest(block, scores, 0..scores.length());
-            let max = block.bind("max", scores.at(greatest));
+            let max = block.variable("max", scores.at(0));
+            block.each("k", scores.length(), |block, k| {
+                block.set(&max, scores.at(k).gt(&max).select(scores.at(k), &max))
+            });
             let total = block.variable("total", Expr::float(Type::F64, 0.0));
             each_score(block, scores, |_, m| math::exp(program, m - &max));
             block.each("k", scores.length(), |block, k| {

@@ -9,8 +9,9 @@ const LN_2_HIGH: f64 = f64::from_bits(LN_2.to_bits() & !0xffff_ffff);
 const LN_2_LOW: f64 = (LN_2 - LN_2_HIGH) + 2.319_046_813_846_299_6e-17;
 /// Beyond this, `exp` is infinite or zero.
 const EXP_LIMIT: f64 = 750.0;
-/// Added to a power of two to keep it positive, so that truncation rounds it down.
-const POWER_OFFSET: usize = 1100;
+/// Adding this rounds to a whole number, and leaves that in the low bits. Unlike a conversion to
+/// an integer, it vectorises everywhere.
+const ROUNDER: f64 = (3u64 << (FRACTION_BITS - 1)) as f64;
 const EXPONENT_BIAS: usize = 1023;
 const FRACTION_BITS: usize = 52;
 
@@ -24,9 +25,8 @@ pub(super) fn exp(program: &mut Program, x: Expr) -> Expr {
         let limit = |x: f64| Expr::float(Type::F64, x);
         let capped = block.bind("capped", x.lt(EXP_LIMIT).select(&x, EXP_LIMIT));
         let x = block.bind("clamped", capped.lt(-EXP_LIMIT).select(limit(-EXP_LIMIT), &capped));
-        let power =
-            block.bind("power", (&x * LOG2_E + (POWER_OFFSET as f64 + 0.5)).cast(Type::I32));
-        let k = block.bind("k", power.cast(Type::F64) - POWER_OFFSET as f64);
+        let rounded = block.bind("rounded", &x * LOG2_E + (ROUNDER + 2.0 * EXPONENT_BIAS as f64));
+        let k = block.bind("k", &rounded - (ROUNDER + 2.0 * EXPONENT_BIAS as f64));
         let r = block.bind("r", &x - &k * LN_2_HIGH - &k * LN_2_LOW);
 
         let inverse_factorial = |n: u32| 1.0 / (1..=n).map(f64::from).product::<f64>();
@@ -38,12 +38,10 @@ pub(super) fn exp(program: &mut Program, x: Expr) -> Expr {
         let near_one = block.bind("near_one", &r + square * (even + &r * odd) + 1.0);
 
         // 2^k may be out of range, so it is applied in two halves.
-        let power = block.bind("offset_power", power.cast(Type::U64));
-        let half = block.bind("half", &power / 2);
-        let two_to = |half: Expr| {
-            ((half + (EXPONENT_BIAS - POWER_OFFSET / 2)) << FRACTION_BITS).reinterpret()
-        };
-        near_one * two_to(half.clone()) * two_to(power - half)
+        let exponents = block.bind("exponents", rounded.reinterpret() & 0xfff);
+        let half = block.bind("half", &exponents / 2);
+        let two_to = |exponent: Expr| (exponent << FRACTION_BITS).reinterpret();
+        near_one * two_to(half.clone()) * two_to(exponents - half)
     });
     helper.call([x]).cast(ty)
 }

@@ -30,6 +30,9 @@ pub(crate) enum Kind {
     IsNan(Expr),
     /// Of an integer that is not zero.
     TrailingZeros(Expr),
+    /// An index that is known to be below a power of two. Rust shows that to its compiler with a
+    /// mask, which is cheaper than a bounds check.
+    Below(Expr, usize),
     Select(Expr, Expr, Expr),
     Call(Call),
 }
@@ -178,6 +181,11 @@ impl Expr {
 
     pub(crate) fn trailing_zeros(&self) -> Self {
         Self::new(Type::U32, Kind::TrailingZeros(self.clone()))
+    }
+
+    /// See [`Kind::Below`].
+    pub(crate) fn below(&self, bound: usize) -> Self {
+        Self::new(self.ty, Kind::Below(self.clone(), bound))
     }
 
     /// `yes` where this condition holds, else `no`. Only that one is evaluated.

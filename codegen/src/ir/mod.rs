@@ -84,10 +84,17 @@ impl Program {
 
     /// One index for each position: a constant if they are all equal, else a table.
     pub(crate) fn lookup(&mut self, stem: &str, indexes: Vec<u64>) -> Lookup {
-        if indexes.iter().all(|index| *index == indexes[0]) {
-            Lookup::Same(indexes[0] as usize)
+        self.typed_lookup(stem, Type::Index, indexes)
+    }
+
+    /// A [`Program::lookup`] of any type, from the bits of its values.
+    pub(crate) fn typed_lookup(&mut self, stem: &str, ty: Type, bits: Vec<u64>) -> Lookup {
+        if bits.iter().all(|other| *other == bits[0]) {
+            Lookup::Same(Expr::literal(ty, bits[0]))
+        } else if ty.is_float() {
+            Lookup::Table(self.table(stem, ty, &[], bits), ty)
         } else {
-            Lookup::Table(self.index_table(stem, &[], indexes))
+            Lookup::Table(self.index_table(stem, &[], bits), ty)
         }
     }
 
@@ -154,15 +161,15 @@ impl Program {
 
 /// See [`Program::lookup`].
 pub(crate) enum Lookup {
-    Same(usize),
-    Table(Array),
+    Same(Expr),
+    Table(Array, Type),
 }
 
 impl Lookup {
     pub(crate) fn at(&self, position: &Expr) -> Expr {
         match self {
-            Self::Same(index) => Expr::index(*index),
-            Self::Table(table) => table.at(position).cast(Type::Index),
+            Self::Same(value) => value.clone(),
+            Self::Table(table, ty) => table.at(position).cast(*ty),
         }
     }
 }

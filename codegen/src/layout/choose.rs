@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use super::cost::{self, Cost};
 use super::if_else::IfElse;
-use super::{BlockKernel, Inputs, Kernel, Plan, masks, walk};
+use super::ranks::Ranks;
+use super::{BlockKernel, Inputs, Kernel, Plan, lanes, masks, walk};
 use crate::Layout;
 use crate::forest::{Forest, Payload};
 use crate::ir::Program;
@@ -46,7 +47,7 @@ impl<'a> Kernels<'a> {
         let for_rows = for_rows.map(|(plan, _)| plan);
         let handicap = |plan| if Some(plan) == for_rows { 1.0 } else { WORTH_MORE_TABLES };
         let for_batches = cheapest(&plans, |plan, cost| cost.batch * handicap(plan))
-            .filter(|(_, cycles)| sums_bytes.is_some() && *cycles <= row_cycles)
+            .filter(|(_, cycles)| sums_bytes.is_some() && *cycles < row_cycles)
             .map(|(plan, _)| plan);
 
         let (mut row, mut blocks) = (None, None);
@@ -68,9 +69,18 @@ impl<'a> Kernels<'a> {
 
 fn plans(forest: &Forest, inputs: Inputs, sums_bytes: Option<usize>) -> Vec<Plan<'_>> {
     let has_sums = !matches!(forest.payload, Payload::Answer(_));
-    let sums_bytes = sums_bytes.filter(|_| has_sums);
-    let mut plans = walk::plans(forest, inputs, sums_bytes.unwrap_or(0));
-    plans.extend(masks::plan(forest, inputs));
+    let other_bytes = sums_bytes.filter(|_| has_sums).unwrap_or(0);
+    let mut plans = vec![walk::plan(forest, inputs, other_bytes)];
+    let has_small_trees = lanes::suits(forest);
+    let is_modest_tree = forest.trees.len() == 1 && forest.n_nodes() <= MAX_AUTO_IF_ELSE_NODES;
+    // Ranks are found with floating-point arithmetic.
+    if inputs.ty.is_float() && (has_small_trees || is_modest_tree) {
+        let ranks = Ranks::of(forest, inputs);
+        if has_small_trees && sums_bytes.is_some() {
+            plans.extend(lanes::plan(forest, &ranks, other_bytes));
+        }
+        plans.extend(masks::plan(forest, ranks));
+    }
     plans
 }
 

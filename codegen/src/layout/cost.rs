@@ -4,9 +4,6 @@
 
 use crate::forest::Forest;
 
-/// Cycles lost to one mispredicted branch.
-pub(super) const MISPREDICTION: f64 = 20.0;
-
 /// Cycles for each row.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Cost {
@@ -23,6 +20,7 @@ pub(super) fn cache_factor(bytes: usize) -> f64 {
 pub(super) fn of_if_else(forest: &Forest) -> f64 {
     const CALL: f64 = 4.0;
     const TEST: f64 = 1.5;
+    const MISPREDICTION: f64 = 28.0;
     let mut cycles = CALL * forest.trees.len() as f64;
     for tree in &forest.trees {
         for split in tree.splits() {

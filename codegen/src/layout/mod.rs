@@ -5,13 +5,16 @@ mod compact;
 mod cost;
 mod if_else;
 mod inputs;
+mod lanes;
 mod masks;
+mod ranks;
 mod sets;
 mod walk;
 
+use std::ops::Range;
 use std::rc::Rc;
 
-use crate::forest::{Forest, Payload};
+use crate::forest::{Forest, Payload, Split, Tree};
 use crate::ir::{Array, Block, Expr, Program, Type};
 pub(crate) use choose::Kernels;
 pub(crate) use compact::Compact;
@@ -80,9 +83,53 @@ struct Built {
     blocks: Option<Rc<dyn BlockKernel>>,
 }
 
+impl Built {
+    /// For a kernel that gains nothing from seeing several rows.
+    fn row_by_row(kernel: Rc<dyn Kernel>) -> Self {
+        Self { row: Some(kernel.clone()), blocks: Some(Rc::new(RowByRow(kernel))) }
+    }
+}
+
+struct RowByRow(Rc<dyn Kernel>);
+
+impl BlockKernel for RowByRow {
+    fn rows(&self) -> usize {
+        1
+    }
+
+    fn workspace(&self, _: &mut Block) -> Vec<Array> {
+        Vec::new()
+    }
+
+    fn block(
+        &self,
+        program: &mut Program,
+        block: &mut Block,
+        rows: &Rows,
+        _: &[Array],
+        sink: BlockSink,
+    ) {
+        let row = Expr::index(0);
+        let give = |block: &mut Block, tree: &Expr, payload| {
+            sink(block, &row, &[Leaf { tree: tree.clone(), payload }])
+        };
+        self.0.row(program, block, &rows.row(&row), &give);
+    }
+}
+
 /// The most rows, among powers of two up to `most`, that fit a block's stack.
 fn rows_that_fit(bytes_per_row: usize, most: usize) -> usize {
     (MAX_BLOCK_BYTES / bytes_per_row.max(1)).checked_ilog2().map_or(0, |power| most.min(1 << power))
+}
+
+/// Each split of a tree in preorder, with the leaves on its left, numbered from left to right.
+fn left_leaves(tree: &Tree) -> impl Iterator<Item = (&Split, Range<usize>)> {
+    let mut first = 0;
+    tree.nodes.iter().filter_map(move |node| {
+        first += usize::from(node.split.is_none());
+        let split = node.split.as_ref()?;
+        Some((split, first..first + (split.children[1] - split.children[0]).div_ceil(2)))
+    })
 }
 
 /// The leaves' payloads, in the narrowest table that holds them.

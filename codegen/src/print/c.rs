@@ -280,6 +280,7 @@ impl Language for C<'_> {
     fn special(&self, expr: &Expr) -> String {
         let ty = self.type_name(expr.ty);
         match &*expr.kind {
+            Kind::Below(index, _) => self.operand(index),
             Kind::RowCount => "n".to_owned(),
             Kind::HasVectors => {
                 self.need(Need::HasVectors);

@@ -241,6 +241,7 @@ impl Language for Rust<'_> {
     fn special(&self, expr: &Expr) -> String {
         let ty = type_name(expr.ty);
         match &*expr.kind {
+            Kind::Below(index, bound) => self.expr(&(index & (bound - 1))),
             Kind::RowCount => "rows.len()".to_owned(),
             Kind::HasVectors => HAS_VECTORS.to_owned(),
             Kind::Binary(Op::WrappingAdd, left, right) => {
@@ -277,7 +278,7 @@ impl Language for Rust<'_> {
         match &*expr.kind {
             Kind::Binary(op, ..) => *op == Op::WrappingAdd,
             Kind::Cast(_) => expr.ty == Type::Class,
-            Kind::Select(..) | Kind::Not(_) | Kind::Negate(_) => false,
+            Kind::Below(..) | Kind::Select(..) | Kind::Not(_) | Kind::Negate(_) => false,
             _ => true,
         }
     }

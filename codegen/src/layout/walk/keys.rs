@@ -3,7 +3,7 @@
 use treeforge_model::Side;
 
 use crate::forest::{Column, Forest, Split, Test, View};
-use crate::ir::{Array, Block, Call, Expr, Function, Helper, Linkage, Program, Shape, Type};
+use crate::ir::{Array, Block, Expr, Helper, Program, Shape, Type};
 use crate::layout::Inputs;
 use crate::layout::sets::{self, Membership, SetTable};
 
@@ -96,9 +96,14 @@ impl Slots {
         }
     }
 
-    /// The size of a row's keys.
-    pub(super) fn bytes(&self) -> usize {
-        if self.numbers == Numbers::OnDemand { 0 } else { keys_shape(self).bytes() }
+    /// The number of keys that are stored for a row.
+    pub(super) fn stored(&self) -> usize {
+        if self.numbers == Numbers::OnDemand { 0 } else { self.count().next_power_of_two() }
+    }
+
+    /// Whether a node's cut and link can share a word; see [`Keys::next`].
+    pub(super) fn carries(&self) -> bool {
+        self.key_type() == Type::U32 && self.sets != Sets::Wide
     }
 
     pub(super) fn has_masks(&self) -> bool {
@@ -109,13 +114,11 @@ impl Slots {
         self.inputs.key_type()
     }
 
-    /// The number of bits in a slot.
-    pub(super) fn bits(&self) -> usize {
-        let slots = match self.numbers {
+    pub(super) fn count(&self) -> usize {
+        match self.numbers {
             Numbers::OnDemand => 2 * self.inputs.features,
             _ => self.first_special() + 2 * self.special.len(),
-        };
-        slots.next_power_of_two().ilog2().max(1) as usize
+        }
     }
 
     fn n_numbers(&self) -> usize {
@@ -156,36 +159,81 @@ fn route(split: &Split) -> Side {
 /// The code that makes and compares keys.
 pub(super) struct Keys {
     pub(super) slots: Slots,
-    source: Source,
+    key: Option<Helper<1>>,
     wide_sets: Option<SetTable>,
 }
 
-enum Source {
-    /// The function that makes one key.
-    OnDemand(Helper<1>),
-    /// The name of the function that makes them all.
-    Filled(String),
+/// Where one row's keys are.
+#[derive(Clone)]
+pub(super) struct Source {
+    pub(super) x: Array,
+    /// A buffer of [`Keys::buffer`], and the row's number within it.
+    pub(super) stored: Option<(Array, Expr)>,
+}
+
+/// The fields of a node, in code. With [`Slots::carries`], `cut` holds the child too.
+pub(super) struct Fields {
+    pub(super) slot: Expr,
+    pub(super) cut: Expr,
+    pub(super) child: Option<Expr>,
+    pub(super) mask: Option<Expr>,
 }
 
 impl Keys {
     pub(super) fn new(program: &mut Program, forest: &Forest, slots: Slots) -> Self {
-        let source = match slots.numbers {
-            Numbers::OnDemand => Source::OnDemand(slots.inputs.key(program)),
-            _ => Source::Filled(define_fill(program, &slots)),
-        };
+        let key = (slots.numbers == Numbers::OnDemand).then(|| slots.inputs.key(program));
         let wide_sets =
             SetTable::new(program, forest.splits().filter(|_| slots.sets == Sets::Wide));
-        Self { slots, source, wide_sets }
+        Self { slots, key, wide_sets }
     }
 
-    /// The array that holds a row's keys, or `None` if the row itself serves.
-    pub(super) fn shape(&self) -> Option<Shape> {
-        matches!(self.source, Source::Filled(_)).then(|| keys_shape(&self.slots))
+    /// Room for the keys of some rows, unless they are made on demand. `spare` room for any byte
+    /// as a slot saves Rust a bounds check at each step, but takes time to clear.
+    pub(super) fn buffer(&self, block: &mut Block, rows: usize, spare: bool) -> Option<Array> {
+        let stored = self.slots.stored();
+        let length = (rows - 1) * stored + if spare { stored.max(256) } else { stored };
+        (stored > 0).then(|| block.buffer("keys", Shape::array(self.slots.key_type(), &[length])))
     }
 
-    pub(super) fn fill(&self, block: &mut Block, x: &Array, keys: &Array) {
-        if let Source::Filled(function) = &self.source {
-            block.call(Call::new(function, [x.lend(), keys.lend_mut()]));
+    pub(super) fn fill(
+        &self,
+        program: &mut Program,
+        block: &mut Block,
+        Source { x, stored }: &Source,
+    ) {
+        let Some((keys, row)) = stored else { return };
+        let (slots, inputs, ty) = (&self.slots, self.slots.inputs, self.slots.key_type());
+        let place = |slot: Expr| keys.at(row * slots.stored() + slot);
+        let store = |program: &mut Program, block: &mut Block, number, [right, left]: [Expr; 2]| {
+            let key = block.bind("key", inputs.key(program).call([number]));
+            block.set(&place(right), &key);
+            if slots.missing_left {
+                block.set(
+                    &place(left),
+                    key.wrapping_add(Expr::literal(ty, inputs.missing_left_shift())),
+                );
+            }
+        };
+        block.each("k", slots.n_numbers(), |block, k| {
+            let feature = match &slots.numbers {
+                Numbers::Listed(features) => program
+                    .lookup("used", features.iter().map(|feature| *feature as u64).collect())
+                    .at(k),
+                _ => k.clone(),
+            };
+            store(program, block, inputs.number(x, feature), [k.clone(), k + slots.n_numbers()]);
+        });
+        for &column in &slots.special {
+            let value = inputs.read(program, x, column);
+            let [right, left] =
+                [Side::Right, Side::Left].map(|side| Expr::index(slots.slot(column, side)));
+            match (column.view, slots.sets) {
+                (View::Category(_), Sets::Narrow) => {
+                    block.set(&place(right), Expr::literal(ty, 1) << value)
+                }
+                (View::Category(_), _) => block.set(&place(right), value.cast(ty)),
+                _ => store(program, block, value, [right, left]),
+            }
         }
     }
 
@@ -214,22 +262,41 @@ impl Keys {
         Question { slot: 0, cut: ones, mask: if self.wide_sets.is_some() { 0 } else { ones } }
     }
 
-    /// 1 if a node's test holds, else 0. Higher bits of `slot` are ignored, which also shows
-    /// the Rust compiler that it is in bounds.
-    pub(super) fn goes_second(
-        &self,
-        block: &mut Block,
-        keys: &Array,
-        slot: Expr,
-        cut: Expr,
-        mask: Option<Expr>,
-    ) -> Expr {
-        let slot = (slot & ((1 << self.slots.bits()) - 1)).cast(Type::Index);
-        let key = match &self.source {
-            Source::Filled(_) => keys.at(slot),
-            Source::OnDemand(key) => {
-                let (slot, inputs) = (block.bind("slot", slot), self.slots.inputs);
-                let key = key.call([inputs.number(keys, &slot >> 1)]);
+    /// The child that a row takes from a node.
+    pub(super) fn next(&self, block: &mut Block, source: &Source, node: Fields) -> Expr {
+        let Fields { slot, cut, child, mask } = node;
+        let key = self.read(block, source, slot.cast(Type::Index));
+        let (Some(mask), Some(sets), Some(child)) = (&mask, &self.wide_sets, &child) else {
+            let key = mask.map_or(key.clone(), |mask| &key & mask);
+            return match child {
+                Some(child) => child.cast(Type::Index) + key.gt(cut).cast(Type::Index),
+                // The cut is stored inverted below the child, so a greater key carries into it.
+                None => ((cut + key.cast(Type::U64)) >> 32).cast(Type::Index),
+            };
+        };
+        let (key, cut) = (block.bind("key", key), block.bind("cut", cut));
+        let above = key.gt(&cut).cast(Type::U32);
+        let second = match &sets.membership {
+            Membership::Bitmap(bit) => above | bit.call([key.wrapping_add(&cut) & mask]),
+            Membership::Search(_) => mask.ne(0).select(sets.contains(cut, key), above),
+        };
+        child.cast(Type::Index) + second.cast(Type::Index)
+    }
+
+    fn read(&self, block: &mut Block, source: &Source, slot: Expr) -> Expr {
+        let inputs = self.slots.inputs;
+        match (&source.stored, &self.key) {
+            (Some((keys, row)), _) => {
+                let stored = self.slots.stored();
+                let is_spare = stored <= 256 && keys.length() >= 256;
+                keys.at(row * stored + if is_spare { slot } else { slot.below(stored) })
+            }
+            (None, key) => {
+                let slot = block.bind("slot", slot);
+                let key = key
+                    .as_ref()
+                    .expect("keys are stored or made")
+                    .call([inputs.number(&source.x, &slot >> 1)]);
                 let shift = Expr::literal(key.ty, inputs.missing_left_shift());
                 if self.slots.missing_left {
                     key.wrapping_add((slot & 1).cast(key.ty) * shift)
@@ -237,64 +304,6 @@ impl Keys {
                     key
                 }
             }
-        };
-        let key = key.cast(cut.ty);
-        let (Some(mask), Some(sets)) = (&mask, &self.wide_sets) else {
-            return mask.map_or(key.clone(), |mask| &key & mask).gt(cut).cast(Type::Index);
-        };
-        let (key, cut) = (block.bind("key", key), block.bind("cut", cut));
-        let above = key.gt(&cut).cast(Type::U32);
-        match &sets.membership {
-            Membership::Bitmap(bit) => above | bit.call([key.wrapping_add(&cut) & mask]),
-            Membership::Search(_) => mask.ne(0).select(sets.contains(cut, key), above),
-        }
-        .cast(Type::Index)
-    }
-}
-
-fn keys_shape(slots: &Slots) -> Shape {
-    Shape::array(slots.key_type(), &[1 << slots.bits()])
-}
-
-fn define_fill(program: &mut Program, slots: &Slots) -> String {
-    let (inputs, ty) = (slots.inputs, slots.key_type());
-    let doc = "Turns a row into integers that the nodes compare, one for each missing-value route.";
-    let mut function = Function::new(program.fresh_name("fill_keys"), Linkage::Inline, doc);
-    let x = function.reads("x", inputs.shape());
-    let keys = function.writes("keys", keys_shape(slots));
-    let store = |program: &mut Program, block: &mut Block, number, [right, left]: [Expr; 2]| {
-        let key = block.bind("key", inputs.key(program).call([number]));
-        block.set(&keys.at(right), &key);
-        if slots.missing_left {
-            block.set(
-                &keys.at(left),
-                key.wrapping_add(Expr::literal(ty, inputs.missing_left_shift())),
-            );
-        }
-    };
-
-    let block = &mut function.body;
-    block.each("k", slots.n_numbers(), |block, k| {
-        let feature = match &slots.numbers {
-            Numbers::Listed(features) => program
-                .lookup("used", features.iter().map(|feature| *feature as u64).collect())
-                .at(k),
-            _ => k.clone(),
-        };
-        store(program, block, inputs.number(&x, feature), [k.clone(), k + slots.n_numbers()]);
-    });
-    for &column in &slots.special {
-        let value = inputs.read(program, &x, column);
-        let places = [Side::Right, Side::Left].map(|side| Expr::index(slots.slot(column, side)));
-        match (column.view, slots.sets) {
-            (View::Category(_), Sets::Narrow) => {
-                block.set(&keys.at(&places[0]), Expr::literal(ty, 1) << value)
-            }
-            (View::Category(_), _) => block.set(&keys.at(&places[0]), value.cast(ty)),
-            _ => store(program, block, value, places),
         }
     }
-    let name = function.name.clone();
-    program.functions.push(function);
-    name
 }

@@ -5,14 +5,15 @@
 
 use super::LANES;
 use crate::forest::{Forest, Tree};
-use crate::layout::cost::MISPREDICTION;
 
 /// Cycles for one lane's step among many, and for the step of a lane that walks alone.
-const STEP: f64 = 2.0;
+const STEP: f64 = 1.6;
 const STEP_ALONE: f64 = 5.5;
+/// Cycles lost when the check is mispredicted, which it learns only after the last step.
+const STRAGGLE: f64 = 64.0;
 
 pub(super) struct Schedule {
-    /// For one row: each run of [`LANES`] trees.
+    /// For one row: each run of trees.
     pub(super) runs: Vec<Stint>,
     /// For [`LANES`] rows: each tree.
     pub(super) trees: Vec<Stint>,
@@ -29,7 +30,7 @@ pub(super) struct Stint {
 }
 
 impl Schedule {
-    pub(super) fn new(forest: &Forest) -> Self {
+    pub(super) fn new(forest: &Forest, trees_per_run: usize) -> Self {
         let arrivals: Vec<_> = forest.trees.iter().map(arrivals).collect();
         let stint = |trees: &[Vec<f64>], copies: usize| {
             let depth = trees.iter().map(Vec::len).max().unwrap_or(0);
@@ -41,7 +42,7 @@ impl Schedule {
             best_stint(&(0..depth).map(all).collect::<Vec<f64>>(), trees.len() * copies)
         };
         Self {
-            runs: arrivals.chunks(LANES).map(|run| stint(run, 1)).collect(),
+            runs: arrivals.chunks(trees_per_run).map(|run| stint(run, 1)).collect(),
             trees: arrivals.chunks(1).map(|tree| stint(tree, LANES)).collect(),
         }
     }
@@ -62,8 +63,8 @@ fn best_stint(all_arrived: &[f64], lanes: usize) -> Stint {
     let depth = (all_arrived.len() - 1).max(1);
     let stint = |blind_steps: usize, checked_steps: f64, straggling: Option<f64>| {
         let steps = blind_steps as f64 + checked_steps;
-        let checks = straggling
-            .map_or(0.0, |chance| check * (1.0 + checked_steps) + chance * 2.0 * MISPREDICTION);
+        let checks =
+            straggling.map_or(0.0, |chance| check * (1.0 + checked_steps) + chance * STRAGGLE);
         Stint {
             blind_steps,
             may_straggle: straggling.is_some(),

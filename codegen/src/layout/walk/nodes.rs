@@ -1,0 +1,100 @@
+//! The tables of nodes. A node links to its two adjacent children, and a leaf links to itself.
+
+use super::keys::{Fields, Keys, Question};
+use crate::forest::Forest;
+use crate::ir::{Array, Expr, Lookup, Program, Type};
+use crate::layout::payload_table;
+
+/// Smaller tables are padded to a power of two, which spares Rust its bounds checks.
+const MAX_PADDED_NODES: usize = 1 << 18;
+
+pub(super) struct Nodes {
+    pub(super) roots: Lookup,
+    slots: Array,
+    cuts: Array,
+    children: Option<Array>,
+    masks: Option<Array>,
+    leaves: Array,
+    ty: Type,
+}
+
+impl Nodes {
+    pub(super) fn new(program: &mut Program, forest: &Forest, keys: &Keys) -> Self {
+        let mut nodes: Vec<(Question, u64)> = Vec::with_capacity(forest.n_nodes());
+        let (mut payloads, mut roots) = (Vec::with_capacity(forest.n_nodes()), Vec::new());
+        for tree in &forest.trees {
+            // Breadth first, so that the nodes which most rows visit lie together.
+            let (root, mut order) = (nodes.len(), vec![0]);
+            roots.push(root as u64);
+            for place in 0..tree.nodes.len() {
+                let node = &tree.nodes[order[place]];
+                nodes.push(match &node.split {
+                    None => (keys.never(), (root + place) as u64),
+                    Some(split) => {
+                        let (question, children) = keys.question(split);
+                        order.extend_from_slice(&children);
+                        (question, (root + order.len() - 2) as u64)
+                    }
+                });
+                payloads.push(node.payload);
+            }
+        }
+
+        if nodes.len() <= MAX_PADDED_NODES {
+            nodes.resize(nodes.len().next_power_of_two(), (keys.never(), 0));
+            payloads.resize(nodes.len(), 0);
+        }
+
+        let (word, carries) = (keys.slots.key_type(), keys.slots.carries());
+        let field = |get: fn(&(Question, u64)) -> u64| nodes.iter().map(get).collect();
+        Self {
+            roots: program.lookup("roots", roots),
+            slots: program.index_table("slots", &[], field(|(question, _)| question.slot)),
+            cuts: match carries {
+                true => program.table(
+                    "nodes",
+                    Type::U64,
+                    &[],
+                    field(|(question, child)| child << 32 | u64::from(!(question.cut as u32))),
+                ),
+                false => program.table("cuts", word, &[], field(|(question, _)| question.cut)),
+            },
+            children: (!carries)
+                .then(|| program.index_table("children", &[], field(|(_, child)| *child))),
+            masks: keys.slots.has_masks().then(|| {
+                program.table("node_masks", word, &[], field(|(question, _)| question.mask))
+            }),
+            leaves: payload_table(program, forest, &[], payloads),
+            ty: forest.payload_type(),
+        }
+    }
+
+    pub(super) fn in_bounds(&self, node: Expr) -> Expr {
+        let length = self.slots.length();
+        if length.is_power_of_two() { node.below(length) } else { node }
+    }
+
+    pub(super) fn fields(&self, node: &Expr) -> Fields {
+        let optional = |table: &Option<Array>| table.as_ref().map(|table| table.at(node));
+        Fields {
+            slot: self.slots.at(node),
+            cut: self.cuts.at(node),
+            child: optional(&self.children),
+            mask: optional(&self.masks),
+        }
+    }
+
+    /// Whether any of these nodes is a split. Only a leaf has the greatest cut.
+    pub(super) fn any_split(&self, nodes: &[Expr]) -> Expr {
+        let cuts = nodes.iter().map(|node| self.cuts.at(node));
+        let (combine, at_leaves): (fn(Expr, Expr) -> Expr, _) = match self.children {
+            Some(_) => (|a, b| a & b, Expr::literal(self.cuts.ty(), self.cuts.ty().ones())),
+            None => (|a, b| a | b, Expr::literal(Type::U32, 0)),
+        };
+        cuts.reduce(combine).expect("there is a lane").cast(at_leaves.ty).ne(at_leaves)
+    }
+
+    pub(super) fn payload(&self, node: &Expr) -> Expr {
+        self.leaves.at(node).cast(self.ty)
+    }
+}
