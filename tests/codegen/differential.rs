@@ -48,7 +48,9 @@ fn single_trees() {
             ..Recipe::SMALL
         })
     });
-    check(recipes, &["NODES", "MASKS", "TIERS"]);
+    let narrow =
+        [0, 5].map(|categories| Recipe { leaves: 2000, features: 4, categories, ..Recipe::SMALL });
+    check(recipes.chain(narrow), &["NODES", "MASKS", "TIERS"]);
 }
 
 #[test]
