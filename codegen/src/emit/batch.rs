@@ -67,7 +67,11 @@ impl Batch {
         let (total, start) =
             (Expr::row_count(), self.function.body.variable("start", Expr::index(0)));
         // Rust clears its buffers, which a small batch should not pay for.
-        self.function.body.when(total.ge(count), |block| {
+        let is_worthwhile = match kernel.needs_vectors() {
+            true => Expr::has_vectors().and(total.ge(count)),
+            false => total.ge(count),
+        };
+        self.function.body.when(is_worthwhile, |block| {
             let workspace = kernel.workspace(block);
             let buffers: Vec<_> =
                 for_each_row.iter().map(|shape| block.buffer("sums", shape.times(count))).collect();

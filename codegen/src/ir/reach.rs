@@ -80,7 +80,8 @@ impl<'a> Reach<'a> {
             Kind::RowCount | Kind::HasVectors => {}
             Kind::Element(array) => self.array(array),
             Kind::Binary(_, left, right) => self.exprs([left, right]),
-            Kind::Not(operand)
+            Kind::Below(operand, _)
+            | Kind::Not(operand)
             | Kind::Negate(operand)
             | Kind::Cast(operand)
             | Kind::Reinterpret(operand)

@@ -74,7 +74,7 @@ fn plans(forest: &Forest, inputs: Inputs, sums_bytes: Option<usize>) -> Vec<Plan
     let has_small_trees = lanes::suits(forest);
     let is_modest_tree = forest.trees.len() == 1 && forest.n_nodes() <= MAX_AUTO_IF_ELSE_NODES;
     // Ranks are found with floating-point arithmetic.
-    if inputs.ty.is_float() && (has_small_trees || is_modest_tree) {
+    if !inputs.no_fpu && (has_small_trees || is_modest_tree) {
         let ranks = Ranks::of(forest, inputs);
         if has_small_trees && sums_bytes.is_some() {
             plans.extend(lanes::plan(forest, &ranks, other_bytes));

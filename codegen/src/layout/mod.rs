@@ -45,6 +45,11 @@ pub(crate) trait BlockKernel {
     /// The number of rows in a block.
     fn rows(&self) -> usize;
 
+    /// Whether the code is worth running only where the compiler can vectorise it.
+    fn needs_vectors(&self) -> bool {
+        false
+    }
+
     /// Declares the buffers that every block reuses.
     fn workspace(&self, block: &mut Block) -> Vec<Array>;
 

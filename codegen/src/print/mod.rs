@@ -230,6 +230,7 @@ trait Language {
                     self.block(text, body, false);
                     text.close("}");
                 }
+                Statement::Buffer(array) if !array.whole.is_used.get() => {}
                 Statement::Call(call) => text.line(self.call(call) + ";"),
                 _ => self.statement(text, statement, is_last),
             }

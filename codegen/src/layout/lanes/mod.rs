@@ -178,6 +178,10 @@ impl BlockKernel for Lanes {
         self.rows
     }
 
+    fn needs_vectors(&self) -> bool {
+        true
+    }
+
     fn workspace(&self, block: &mut Block) -> Vec<Array> {
         let bytes = [("planes", self.n_planes), ("at", self.trees_per_run)];
         let bytes = bytes

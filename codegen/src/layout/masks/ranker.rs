@@ -17,41 +17,45 @@ impl Ranker {
         Self { search: Search::new(program, &columns, ranks.len().next_multiple_of(VECTOR)), ranks }
     }
 
-    /// Each column's position, its ranks and the first of them.
-    fn columns(&self) -> impl Iterator<Item = (usize, &Ranks, usize)> {
-        self.ranks.iter().enumerate().scan(0, |end, (at, ranks)| {
-            Some((at, ranks, std::mem::replace(end, *end + ranks.count())))
-        })
+    pub(super) fn ranks(&self, program: &mut Program, block: &mut Block, x: &Array) -> Vec<Expr> {
+        let mut numbers = None;
+        let mut end = 0;
+        let rank = |(at, ranks): (usize, &Ranks)| {
+            let first = end;
+            end += ranks.count();
+            if ranks.column.categories().is_some() {
+                let index = ranks.inputs.read(program, x, ranks.column);
+                return block.bind("rank", index.cast(Type::Index) + first);
+            }
+            let [numbers, buckets] =
+                numbers.get_or_insert_with(|| self.numbers_and_buckets(program, block, x));
+            self.search.position(block, &numbers.at(at), buckets.at(at), ranks.search_steps())
+        };
+        self.ranks.iter().enumerate().map(rank).collect()
     }
 
-    pub(super) fn ranks(&self, program: &mut Program, block: &mut Block, x: &Array) -> Vec<Expr> {
+    fn numbers_and_buckets(
+        &self,
+        program: &mut Program,
+        block: &mut Block,
+        x: &Array,
+    ) -> [Array; 2] {
         let (inputs, count) = (self.ranks[0].inputs, self.ranks.len().next_multiple_of(VECTOR));
         let numbers = block.buffer("numbers", Shape::array(inputs.comparison.into(), &[count]));
         for at in 0..count {
-            let ranks = self.ranks.get(at).filter(|ranks| ranks.column.categories().is_none());
-            match ranks {
-                Some(ranks) => block.set(&numbers.at(at), inputs.read(program, x, ranks.column)),
-                // An input that keeps its place lets the compiler load whole vectors from the row.
-                None => block.set(
-                    &numbers.at(at),
-                    inputs.number(x, Expr::index(at.min(inputs.features - 1))),
-                ),
-            }
+            let number =
+                match self.ranks.get(at).filter(|ranks| ranks.column.categories().is_none()) {
+                    Some(ranks) => inputs.read(program, x, ranks.column),
+                    // Any number would do, but this one lets whole vectors be loaded from the row.
+                    None => inputs.number(x, Expr::index(at.min(inputs.features - 1))),
+                };
+            block.set(&numbers.at(at), number);
         }
         let buckets = block.buffer("buckets", Shape::array(Type::U32, &[count]));
         block.each("k", count, |block, k| {
             let bucket = self.search.spacing(block, k).bucket(block, &numbers.at(k));
             block.set(&buckets.at(k), bucket);
         });
-
-        let rank = |(at, ranks, first): (usize, &Ranks, usize)| match ranks.column.categories() {
-            Some(_) => {
-                block.bind("rank", inputs.read(program, x, ranks.column).cast(Type::Index) + first)
-            }
-            None => {
-                self.search.position(block, &numbers.at(at), buckets.at(at), ranks.search_steps())
-            }
-        };
-        self.columns().map(rank).collect()
+        [numbers, buckets]
     }
 }
