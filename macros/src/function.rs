@@ -26,7 +26,7 @@ fn body(arguments: TokenStream, signature: &Signature) -> Result<TokenStream> {
     let model = arguments.load()?;
     let (row, answer) = both(
         parameters::row(signature, &model, &mut arguments.options),
-        Answer::new(signature, &model, arguments.raw.is_some()),
+        Answer::new(signature, &model, &arguments),
     )?;
     arguments.options.only = Some(answer.entry);
     let code = arguments.generate(&model)?;

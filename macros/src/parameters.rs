@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Error, FnArg, Ident, Pat, Result, Signature, Type};
 use treeforge_codegen::{Options, field_names};
-use treeforge_model::{Kind, Model, Precision};
+use treeforge_model::{Feature, Kind, Model, Precision};
 
 use crate::errors::{Errors, bail, both, list};
 use crate::types::{self, Scalar};
@@ -35,7 +35,8 @@ pub(crate) fn row(
             bail!(ty, "expected an array: `&[{input}; {}]`", model.features.len());
         }
     }
-    let inputs = Inputs { model, input: format_ident!("{input}"), names: field_names(model) };
+    let inputs =
+        Inputs { model, options, input: format_ident!("{input}"), names: field_names(model) };
     inputs.row(signature, &parameters)
 }
 
@@ -71,6 +72,7 @@ impl<'a> Parameter<'a> {
 /// Matches named parameters to features.
 struct Inputs<'a> {
     model: &'a Model,
+    options: &'a Options,
     input: Ident,
     /// Each feature's name, as an identifier.
     names: Vec<String>,
@@ -134,30 +136,52 @@ impl Inputs<'_> {
     }
 
     fn cell(&self, parameter: &Parameter, index: usize) -> Result<TokenStream> {
-        let (name, input) = (parameter.name, &self.input);
-        let inner = types::optional(parameter.ty);
+        let (name, inner) = (parameter.name, types::optional(parameter.ty));
         let (feature, ty) = (&self.model.features[index], inner.unwrap_or(parameter.ty));
+        let missing = self.missing(parameter.ty, feature);
         let present = match (Scalar::of(ty), feature.categories.is_empty()) {
-            (Some(Scalar::Text), false) => quote!(generated::category_code(#index, #name)),
-            (_, false) => self.numbered_category(name, ty, &feature.categories)?,
+            (Some(Scalar::Text), false) => {
+                missing.clone().map(|_| quote!(generated::category_code(#index, #name)))?
+            }
+            (_, false) => self.numbered_category(name, ty, feature)?,
             (Some(Scalar::Text), true) if feature.kind == Kind::Categorical => {
                 bail!(ty, "the model does not name this feature's categories: take an integer code")
             }
             (_, true) => self.number(name, ty)?,
         };
-        Ok(match inner {
-            None => present,
-            Some(_) => quote!(match #name {
-                ::core::option::Option::Some(#name) => #present,
-                ::core::option::Option::None => #input::NAN,
-            }),
-        })
+        if inner.is_none() {
+            return Ok(present);
+        }
+        let missing = missing?;
+        Ok(quote!(match #name {
+            ::core::option::Option::Some(#name) => #present,
+            ::core::option::Option::None => #missing,
+        }))
+    }
+
+    fn has_integer_inputs(&self) -> bool {
+        self.options.input_type(self.model).is_integer()
+    }
+
+    /// The input for `None` and for an unseen category.
+    fn missing(&self, ty: &Type, feature: &Feature) -> Result<TokenStream> {
+        let input = &self.input;
+        if !self.has_integer_inputs() {
+            Ok(quote!(#input::NAN))
+        } else if self.options.missing || feature.kind == Kind::Categorical {
+            Ok(quote!(#input::MIN))
+        } else {
+            bail!(ty, "an `{input}` input can be missing only with the option `missing`")
+        }
     }
 
     fn number(&self, name: &Ident, ty: &Type) -> Result<TokenStream> {
         let input = &self.input;
         if types::name(ty).is_some_and(|name| input == &name) {
             return Ok(quote!(#name));
+        }
+        if self.has_integer_inputs() {
+            bail!(ty, "expected `{input}`: integer inputs are never converted");
         }
         check_precision(ty, self.model)?;
         Ok(match Scalar::of(ty) {
@@ -169,7 +193,8 @@ impl Inputs<'_> {
     }
 
     /// A number stands for the category of that name, and is never taken for a code.
-    fn numbered_category(&self, name: &Ident, ty: &Type, names: &[String]) -> Result<TokenStream> {
+    fn numbered_category(&self, name: &Ident, ty: &Type, feature: &Feature) -> Result<TokenStream> {
+        let (names, unseen) = (&feature.categories, self.missing(ty, feature)?);
         let floats: Option<Vec<f64>> =
             names.iter().map(|name| name.parse().ok().filter(|x: &f64| x.is_finite())).collect();
         let (subject, patterns): (_, Vec<_>) =
@@ -184,6 +209,6 @@ impl Inputs<'_> {
                 _ => bail!(ty, "expected `&str`, for the categories {}", list(names)),
             };
         let (codes, input) = (0..names.len(), &self.input);
-        Ok(quote!(match #subject { #(#patterns => #codes as #input,)* _ => #input::NAN }))
+        Ok(quote!(match #subject { #(#patterns => #codes as #input,)* _ => #unseen }))
     }
 }

@@ -7,6 +7,7 @@ use syn::{Result, ReturnType, Signature, Type};
 use treeforge_codegen::Entry;
 use treeforge_model::{Model, Target};
 
+use crate::arguments::Arguments;
 use crate::errors::{bail, list};
 use crate::types::{self, Scalar};
 
@@ -21,13 +22,21 @@ pub(crate) struct Answer {
 }
 
 impl Answer {
-    pub(crate) fn new(signature: &Signature, model: &Model, raw: bool) -> Result<Self> {
+    pub(crate) fn new(signature: &Signature, model: &Model, arguments: &Arguments) -> Result<Self> {
+        let (raw, output) = (arguments.raw.is_some(), arguments.options.output);
         let ReturnType::Type(_, ty) = &signature.output else {
             bail!(&signature.ident, "expected a return type, such as {}", suggestion(model, raw));
         };
         let element = types::array(ty).map_or(&**ty, |array| &array.elem);
+        let is_array = types::array(ty).is_some();
         let (entry, cells) = match (Scalar::of(element), model.is_classifier()) {
-            (Some(Scalar::Float), _) => numbers(model, raw, types::array(ty).is_some(), element),
+            (_, false) if output.is_integer() => {
+                if types::name(element).is_none_or(|name| name != output.name()) {
+                    bail!(element, "expected `{output}`: an integer output is scaled");
+                }
+                numbers(model, raw, is_array, element)
+            }
+            (Some(Scalar::Float), _) => numbers(model, raw, is_array, element),
             (Some(kind), true) if !raw => (Entry::Predict, classes(model, &kind, element)?),
             _ => bail!(ty, "expected {}", suggestion(model, raw)),
         };

@@ -122,6 +122,27 @@ fn options_reach_the_generator() {
 }
 
 #[test]
+fn integers_pass_in_and_out_as_they_are() {
+    #[model("tests/models/position.json", layout = "compact")]
+    fn position(x: &[i16; 1]) -> [f64; 2];
+    #[model(
+        "tests/models/price.json",
+        input = "i16",
+        scale = "area_m2=10",
+        missing,
+        output = "i32",
+        output_scale = 100
+    )]
+    const fn cents(area_m2: Option<i16>, r#type: Option<&str>) -> i32;
+
+    assert_eq!([position(&[2]), position(&[3])], [[1.0, 2.0], [3.0, 4.0]]);
+    assert_eq!(cents(Some(805), Some("flat")), 10_025);
+    assert_eq!(cents(Some(806), Some("flat")), 20_050);
+    assert_eq!(cents(Some(806), None), 30_010);
+    assert_eq!(cents(None, Some("house")), 10_025);
+}
+
+#[test]
 fn a_module_keeps_its_own_items() {
     #[model("tests/models/price.json")]
     mod price {

@@ -27,4 +27,7 @@ fn too_narrow(unix_time: f32, urgent: bool) -> bool;
 #[model("models/late.json")]
 fn too_narrow_array(x: &[f32; 2]) -> bool;
 
+#[model("models/species.json", input = "i16")]
+fn converted(flipper_length_mm: f32, island: &str, year: Option<i16>) -> usize;
+
 fn main() {}

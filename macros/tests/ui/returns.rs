@@ -24,4 +24,7 @@ fn too_small(grade: u8) -> u8;
 #[model("models/position.json")]
 fn both_ends_wrong(steps: f32) -> f64;
 
+#[model("models/price.json", output = "i32")]
+fn scaled(x: &[f32; 3]) -> f64;
+
 fn main() {}
