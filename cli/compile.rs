@@ -60,7 +60,7 @@ pub(crate) struct Args {
     runtime_avx2: bool,
 }
 
-const FIRMWARE: &str = "Microcontrollers";
+pub(crate) const FIRMWARE: &str = "Microcontrollers";
 
 /// The types of a model's inputs and outputs.
 #[derive(clap::Args)]
@@ -69,7 +69,7 @@ pub(crate) struct NumberArgs {
     #[arg(long, value_name = "TYPE", value_parser = choices::<InputType>(InputType::NAMES))]
     input: Option<InputType>,
     /// The type of values and probabilities; an integer is in fixed point [default: f64]
-    #[arg(long, value_name = "TYPE", value_parser = choices::<OutputType>(OutputType::NAMES))]
+    #[arg(id = "output_type", long = "output", value_name = "TYPE", value_parser = choices::<OutputType>(OutputType::NAMES))]
     output: Option<OutputType>,
     /// What features are multiplied by to give integer inputs: auto, 100 or depth=10,mass=0.5
     #[arg(long, value_name = "SCALES", requires = "input", help_heading = FIRMWARE)]
@@ -78,7 +78,7 @@ pub(crate) struct NumberArgs {
     #[arg(long, requires = "input", help_heading = FIRMWARE)]
     missing: bool,
     /// What values are multiplied by to give integer outputs [default: the most that fits]
-    #[arg(long, value_name = "SCALE", requires = "output", help_heading = FIRMWARE)]
+    #[arg(long, value_name = "SCALE", requires = "output_type", help_heading = FIRMWARE)]
     output_scale: Option<f64>,
 }
 

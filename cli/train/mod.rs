@@ -1,5 +1,6 @@
 //! `treeforge train`: a tree or a forest from a table.
 
+mod budget;
 mod options;
 mod summary;
 
@@ -7,13 +8,14 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use treeforge_trainer::table::{Binding, Loaded, Selection, Task};
-use treeforge_trainer::{Fitted, Method, Trainer, baseline};
+use treeforge_trainer::{Budget, Fitted, Method, Trainer, baseline};
 
 use crate::data::FormatArgs;
 use crate::exit::usage_error;
 use crate::input;
 use crate::output::Output;
 use crate::progress::Progress;
+use budget::BudgetArgs;
 use options::Options;
 use summary::Summary;
 
@@ -38,6 +40,8 @@ pub(crate) struct Args {
     columns: Columns,
     #[command(flatten)]
     options: Options,
+    #[command(flatten)]
+    budget: BudgetArgs,
     #[command(flatten)]
     format: FormatArgs,
 }
@@ -75,7 +79,7 @@ impl Columns {
     }
 }
 
-pub(crate) fn run(Args { data, output, columns, options, format }: Args) -> Result<()> {
+pub(crate) fn run(Args { data, output, columns, options, budget, format }: Args) -> Result<()> {
     let mut trainer = options.trainer().map_err(usage_error)?;
     let output = Output::new(&output, options.validation.iter().chain([&data]))?;
     let selection = columns.selection();
@@ -86,7 +90,8 @@ pub(crate) fn run(Args { data, output, columns, options, format }: Args) -> Resu
         trainer = trainer.validation(format.validation(file, &loaded.outline(), &binding)?);
     }
 
-    let Fitted { model, report } = fit(&trainer, &loaded).with_context(|| input::name(&data))?;
+    let Fitted { model, report } =
+        fit(&trainer, &budget, &loaded).with_context(|| input::name(&data))?;
     let model = loaded.label(model)?;
     output.write_model(&model)?;
 
@@ -101,8 +106,15 @@ pub(crate) fn run(Args { data, output, columns, options, format }: Args) -> Resu
     Ok(())
 }
 
-fn fit(trainer: &Trainer, loaded: &Loaded) -> Result<Fitted> {
+fn fit(trainer: &Trainer, budget: &BudgetArgs, loaded: &Loaded) -> Result<Fitted> {
     let progress = Progress::new("training {wide_bar} {percent}%, {eta} left");
     let report = |done, total| progress.set(done as u64, total as u64);
-    Ok(trainer.fit_with_progress(&loaded.dataset, &report)?)
+    let Some(max_bytes) = budget.max_bytes else {
+        return Ok(trainer.fit_with_progress(&loaded.dataset, &report)?);
+    };
+    let size = &|model: &_| budget.size(model);
+    let mut fitted = trainer.fit_within(&loaded.dataset, Budget { max_bytes, size }, &report)?;
+    let bytes = size(&fitted.model).map_err(anyhow::Error::msg)?;
+    fitted.report.notes.push(format!("its compact tables take {bytes} of the {max_bytes} bytes"));
+    Ok(fitted)
 }

@@ -107,7 +107,7 @@ impl Trainer {
         self.make_model(data, harvest)
     }
 
-    fn make_model(&self, data: &Dataset, harvest: Harvest) -> Result<Fitted, Error> {
+    pub(crate) fn make_model(&self, data: &Dataset, harvest: Harvest) -> Result<Fitted, Error> {
         let Harvest { mut trees, mut report, mut training } = harvest;
         training.source = SOURCE.to_owned();
         training.parameters.extend(self.parameters(data));

@@ -64,7 +64,7 @@ pub(crate) fn grow(plan: &Plan, callback: Callback) -> Result<Harvest, Error> {
 }
 
 /// Draws the seedling's rows with replacement, as weights. Returns the bits of those left out.
-fn bootstrap(plan: &Plan, seedling: &mut Seedling) -> Vec<u64> {
+pub(crate) fn bootstrap(plan: &Plan, seedling: &mut Seedling) -> Vec<u64> {
     let (rows, mut random) = (&mut seedling.rows, seedling.random.branch(u64::MAX / 2));
     let mut weights = vec![0.0; plan.data.n_rows()];
     for _ in 0..rows.len() {

@@ -16,6 +16,7 @@
 #![forbid(unsafe_code)]
 
 pub mod baseline;
+mod budget;
 mod column;
 mod criterion;
 mod dataset;
@@ -41,6 +42,7 @@ mod split;
 pub mod table;
 mod trainer;
 
+pub use budget::Budget;
 pub use column::{Column, MISSING_CODE, Values};
 pub use dataset::{Dataset, MAX_ROWS, MAX_TARGET};
 pub use error::Error;

@@ -13,8 +13,8 @@ use crate::{ClassWeight, Column, Dataset, Trainer};
 pub(crate) const SOURCE: &str = "treeforge";
 
 impl Trainer {
-    /// The options that a model was trained with, or `None` if Treeforge did not train it.
-    /// They lack any validation set or tree range.
+    /// The options that a model was trained with, or `None` if Treeforge did not train it or a
+    /// budget chose them. They lack any validation set or tree range.
     pub fn recorded(training: &Training) -> Option<Self> {
         let get = |name: &str| training.parameters.get(name);
         fn parse<T: FromStr>(value: Option<&Value>) -> Option<T> {
@@ -26,7 +26,7 @@ impl Trainer {
         let listed =
             get("class_weight").and_then(|pairs| serde_json::from_value(pairs.clone()).ok());
         let constraints = get("monotonic").and_then(Value::as_object).into_iter().flatten();
-        (training.source == SOURCE).then(|| Self {
+        (training.source == SOURCE && get("max_bytes").is_none()).then(|| Self {
             criterion: parse(get("criterion")),
             max_depth: parse(get("max_depth")),
             min_samples_split: parse(get("min_samples_split")),

@@ -1,5 +1,6 @@
 //! Code for microcontrollers, run on the host. `.ci/checks/firmware` runs it on emulators.
 
+mod budget;
 mod classes;
 mod numbers;
 mod options;
