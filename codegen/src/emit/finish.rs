@@ -45,20 +45,26 @@ fn each_score(block: &mut Block, scores: &Array, change: impl FnOnce(&mut Block,
     });
 }
 
-/// Applies the link in place, in the same steps as the interpreter.
-pub(super) fn link(program: &mut Program, model: &Model, block: &mut Block, scores: &Array) {
+/// Applies the link in place, in the same steps as the interpreter. No type is wider than `widest`.
+pub(super) fn link(
+    program: &mut Program,
+    model: &Model,
+    block: &mut Block,
+    scores: &Array,
+    widest: Type,
+) {
     average_if(Combine::MeanInLink, model, block, scores);
     let one = Expr::float(scores.ty(), 1.0);
     let magnitude = |m: &Expr| m.lt(0.0).select(-m, m);
     match model.link {
         Link::Identity => {}
         Link::Sigmoid { scale } => each_score(block, scores, |_, m| {
-            &one / (math::exp(program, if scale == 1.0 { -m } else { m * -scale }) + 1.0)
+            &one / (math::exp(program, if scale == 1.0 { -m } else { m * -scale }, widest) + 1.0)
         }),
-        Link::Exp => each_score(block, scores, |_, m| math::exp(program, m.clone())),
+        Link::Exp => each_score(block, scores, |_, m| math::exp(program, m.clone(), widest)),
         Link::Softplus => each_score(block, scores, |block, m| {
-            let wide = block.bind("m", m.cast(Type::F64));
-            let small = math::exp(program, wide.lt(0.0).select(&wide, -&wide));
+            let wide = block.bind("m", m.cast(widest));
+            let small = math::exp(program, wide.lt(0.0).select(&wide, -&wide), widest);
             (math::ln_1p(program, small) + wide.gt(0.0).select(&wide, 0.0)).cast(m.ty)
         }),
         Link::SignedSquare => each_score(block, scores, |_, m| m * magnitude(m)),
@@ -69,10 +75,10 @@ pub(super) fn link(program: &mut Program, model: &Model, block: &mut Block, scor
             block.each("k", scores.length(), |block, k| {
                 block.set(&max, scores.at(k).gt(&max).select(scores.at(k), &max))
             });
-            let total = block.variable("total", Expr::float(Type::F64, 0.0));
-            each_score(block, scores, |_, m| math::exp(program, m - &max));
+            let total = block.variable("total", Expr::float(widest, 0.0));
+            each_score(block, scores, |_, m| math::exp(program, m - &max, widest));
             block.each("k", scores.length(), |block, k| {
-                block.add_to(&total, scores.at(k).cast(Type::F64))
+                block.add_to(&total, scores.at(k).cast(widest))
             });
             each_score(block, scores, |_, m| m / total.cast(m.ty));
         }

@@ -4,30 +4,60 @@ use std::f64::consts::{LN_2, LOG2_E};
 
 use crate::ir::{Block, Expr, Program, Type};
 
-/// `ln 2` in two parts. The first has so few bits that its multiples are exact.
-const LN_2_HIGH: f64 = f64::from_bits(LN_2.to_bits() & !0xffff_ffff);
-const LN_2_LOW: f64 = (LN_2 - LN_2_HIGH) + 2.319_046_813_846_299_6e-17;
-/// Beyond this, `exp` is infinite or zero.
-const EXP_LIMIT: f64 = 750.0;
-/// Adding this rounds to a whole number, and leaves that in the low bits. Unlike a conversion to
-/// an integer, it vectorises everywhere.
-const ROUNDER: f64 = (3u64 << (FRACTION_BITS - 1)) as f64;
-const EXPONENT_BIAS: usize = 1023;
-const FRACTION_BITS: usize = 52;
+/// What `ln 2` is above its nearest `f64`.
+const LN_2_REST: f64 = 2.319_046_813_846_299_6e-17;
 
-/// `exp(x)`, within an ulp of the type of `x`.
-pub(super) fn exp(program: &mut Program, x: Expr) -> Expr {
+/// The facts of the type that is computed in.
+struct Format {
+    fraction_bits: usize,
+    exponent_bias: f64,
+    /// Beyond this, `exp` is infinite or zero.
+    exp_limit: f64,
+    /// The first of two parts of `ln 2`. It has so few bits that its multiples are exact.
+    ln_2_high: f64,
+    /// The number of terms after which the series for `ln` stops mattering.
+    ln_terms: u32,
+}
+
+impl Format {
+    fn of(ty: Type) -> Self {
+        let ln_2_to = |bits: u32| f64::from_bits(LN_2.to_bits() & u64::MAX << (53 - bits));
+        match ty {
+            Type::F32 => Self {
+                fraction_bits: 23,
+                exponent_bias: 127.0,
+                exp_limit: 105.0,
+                ln_2_high: ln_2_to(16),
+                ln_terms: 8,
+            },
+            _ => Self {
+                fraction_bits: 52,
+                exponent_bias: 1023.0,
+                exp_limit: 750.0,
+                ln_2_high: ln_2_to(21),
+                ln_terms: 17,
+            },
+        }
+    }
+}
+
+/// `exp(x)`, within an ulp of the type of `x`. It is computed in `wide`.
+pub(super) fn exp(program: &mut Program, x: Expr, wide: Type) -> Expr {
     let ty = x.ty;
+    let Format { fraction_bits, exponent_bias, exp_limit, ln_2_high, .. } = Format::of(wide);
     let degree = if ty == Type::F32 { 9 } else { 13 };
     let (name, doc) =
         (format!("exp{}", ty.bits()), "`e` to the power `x`: `2^k * exp(r)` for a small `r`.");
-    let helper = program.helper(&name, doc, [("x", Type::F64)], |_, block, [x]| {
-        let limit = |x: f64| Expr::float(Type::F64, x);
-        let capped = block.bind("capped", x.lt(EXP_LIMIT).select(&x, EXP_LIMIT));
-        let x = block.bind("clamped", capped.lt(-EXP_LIMIT).select(limit(-EXP_LIMIT), &capped));
-        let rounded = block.bind("rounded", &x * LOG2_E + (ROUNDER + 2.0 * EXPONENT_BIAS as f64));
-        let k = block.bind("k", &rounded - (ROUNDER + 2.0 * EXPONENT_BIAS as f64));
-        let r = block.bind("r", &x - &k * LN_2_HIGH - &k * LN_2_LOW);
+    let helper = program.helper(&name, doc, [("x", wide)], |_, block, [x]| {
+        let capped = block.bind("capped", x.lt(exp_limit).select(&x, exp_limit));
+        let x = block
+            .bind("clamped", capped.lt(-exp_limit).select(Expr::float(wide, -exp_limit), &capped));
+        // Adding this rounds to a whole number, and leaves that in the low bits. Unlike a
+        // conversion to an integer, it vectorises everywhere.
+        let rounder = (3_u64 << (fraction_bits - 1)) as f64 + 2.0 * exponent_bias;
+        let rounded = block.bind("rounded", &x * LOG2_E + rounder);
+        let k = block.bind("k", &rounded - rounder);
+        let r = block.bind("r", &x - &k * ln_2_high - &k * (LN_2 - ln_2_high + LN_2_REST));
 
         let inverse_factorial = |n: u32| 1.0 / (1..=n).map(f64::from).product::<f64>();
         let square = block.bind("square", &r * &r);
@@ -40,7 +70,7 @@ pub(super) fn exp(program: &mut Program, x: Expr) -> Expr {
         // 2^k may be out of range, so it is applied in two halves.
         let exponents = block.bind("exponents", rounded.reinterpret() & 0xfff);
         let half = block.bind("half", &exponents / 2);
-        let two_to = |exponent: Expr| (exponent << FRACTION_BITS).reinterpret();
+        let two_to = |exponent: Expr| (exponent << fraction_bits).reinterpret();
         near_one * two_to(half.clone()) * two_to(exponents - half)
     });
     helper.call([x]).cast(ty)
@@ -49,10 +79,11 @@ pub(super) fn exp(program: &mut Program, x: Expr) -> Expr {
 /// `ln(1 + x)` for `x` from 0 to 1.
 pub(super) fn ln_1p(program: &mut Program, x: Expr) -> Expr {
     let doc = "`ln(1 + x)` for `x` from 0 to 1: twice the series of `atanh(x / (2 + x))`.";
-    let helper = program.helper("ln_1p", doc, [("x", Type::F64)], |_, block, [x]| {
+    let helper = program.helper("ln_1p", doc, [("x", x.ty)], |_, block, [x]| {
         let s = block.bind("s", &x / (&x + 2.0));
         let square = block.bind("square", &s * &s);
-        let terms: Vec<_> = (1..=17).map(|n| 2.0 / f64::from(2 * n + 1)).collect();
+        let terms: Vec<_> =
+            (1..=Format::of(x.ty).ln_terms).map(|n| 2.0 / f64::from(2 * n + 1)).collect();
         let rest = polynomial(block, &square, &terms) * square;
         // 2s equals x - sx, and in that form the largest term is exact.
         &x - s * (&x - rest)

@@ -287,7 +287,7 @@ impl Emitter<'_> {
             last
         } else {
             if entry != Entry::PredictRaw {
-                finish::link(&mut self.program, model, block, &scores);
+                finish::link(&mut self.program, model, block, &scores, self.output);
             }
             match &out {
                 Some(out) if entry == Entry::PredictRaw => block.copy(&scores, out),

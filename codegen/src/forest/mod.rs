@@ -140,10 +140,6 @@ impl Forest {
         self.trees.iter().map(|tree| tree.nodes.len()).sum()
     }
 
-    pub(crate) fn depth(&self) -> usize {
-        self.trees.iter().map(Tree::depth).max().unwrap_or(0)
-    }
-
     /// The most tests that one row can take.
     pub(crate) fn most_tests(&self) -> usize {
         self.trees.iter().map(Tree::depth).sum()
