@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import lightgbm
 import numpy as np
@@ -83,12 +84,13 @@ def read_as_numbers(assets: Path, name: str) -> tuple[pd.DataFrame, pd.Series, l
 
 def fitted_cases(assets: Path, count: int) -> Iterator[Case]:
     """Models fitted to public data, and kept between runs."""
-    for library, name, rounds, options in [
+    recipes: list[tuple[str, str, int, dict[str, Any]]] = [
         ("XGBoost", "housing", 200, {"max_depth": 6}),
         ("XGBoost", "letter", 10, {"objective": "multi:softprob", "num_class": 26}),
         ("LightGBM", "diamonds", 200, {"num_leaves": 31}),
         ("LightGBM", "adult", 50, {"objective": "binary", "num_leaves": 127}),
-    ]:
+    ]
+    for library, name, rounds, options in recipes:
         x, y, categorical = read_as_numbers(assets, name)
         rows = x.sample(count, replace=count > len(x), random_state=0)
         if library == "XGBoost":

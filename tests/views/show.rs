@@ -89,7 +89,7 @@ fn a_long_chain_of_many_classes_is_cut_unless_asked_for() {
     let text = show(&scratch, "--max-depth 1499");
     assert_eq!(text.lines().count(), 3000);
     assert!(text.lines().all(|line| line.chars().count() < 200));
-    assert!(text.ends_with("[depth 1499] x > 1498, or is missing → c1499 100% (1 row)\n"));
+    assert!(text.ends_with("[depth 1499] x > 1498, or is missing → c1499: 100% (1 row)\n"));
 }
 
 #[test]

@@ -132,7 +132,9 @@ impl<'a> Scale<'a> {
     ) -> Reading {
         let phrase = |target: &Target, shares: &[f64]| {
             let class = target.class_of(shares);
-            format!("{} {}", room.label(&target.classes[class]), percent(shares[class]))
+            let name = room.name(&target.classes[class]);
+            let colon = if name.ends_with(char::is_numeric) { ":" } else { "" };
+            format!("{name}{colon} {}", percent(shares[class]))
         };
         let phrases = self.model.target_scores().map(|(target, at)| phrase(target, &shares[at]));
         let phrases = labelled(self.model.targets.iter().map(|target| &target.name), phrases, room);
