@@ -249,7 +249,7 @@ impl Plan<'_> {
         tally: &mut NameTally,
     ) -> Result<Vec<f64>, Error> {
         let notation = &self.shape.notation;
-        let is_missing = |text: &str| !lookup.contains(text) && notation.is_missing(text);
+        let is_missing = |text: &str| notation.is_missing(text) && !lookup.contains(text);
         let texts = Dictionary::read(&self.shape, block, column, is_missing)?;
         let code = |entry: &Entry| match lookup.find(&entry.text, notation) {
             Match::Exact(code) => f64::from(code),
