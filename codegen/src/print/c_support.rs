@@ -137,9 +137,10 @@ fn flash(needs: impl Iterator<Item = Need>) -> String {
             _ => {
                 avr += &format!(
                     "M_INLINE {ty} m_read_{ty}(const {ty} *element) {{
-    {ty} value;
-    memcpy_P(&value, element, sizeof value);
-    return value;
+    union {{ uint32_t halves[2]; {ty} whole; }} value;
+    value.halves[0] = pgm_read_dword(element);
+    value.halves[1] = pgm_read_dword((const char *)element + 4);
+    return value.whole;
 }}
 "
                 );

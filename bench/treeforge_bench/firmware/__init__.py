@@ -1,0 +1,1 @@
+"""Flash, cycles and accuracy on microcontrollers, beside emlearn."""

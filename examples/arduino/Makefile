@@ -1,0 +1,15 @@
+TREEFORGE ?= treeforge
+INPUTS = --input i16 --scale 10
+
+penguins.h: penguins.json
+	$(TREEFORGE) compile $< --layout compact $(INPUTS) --self-test -o $@
+	touch $@
+
+penguins.json: ../../data/penguins.csv
+	$(TREEFORGE) train $< --target species --max-bytes 128 $(INPUTS) -o $@ \
+		--features bill_length_mm,bill_depth_mm,flipper_length_mm
+
+clean:
+	rm -f penguins.h penguins.json
+
+.PHONY: clean

@@ -1,0 +1,5 @@
+/* The BBC micro:bit's nRF51822, a Cortex-M0. */
+MEMORY {
+    FLASH : ORIGIN = 0x00000000, LENGTH = 256K
+    RAM : ORIGIN = 0x20000000, LENGTH = 16K
+}
