@@ -118,13 +118,28 @@ pub(crate) fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
     rows.iter().map(|&row| values[row]).collect()
 }
 
+/// The least and greatest of the numbers that are not NaN; reversed infinities if there are none.
+pub(crate) fn range(numbers: &[f64]) -> [f64; 2] {
+    let (mut lows, mut highs) = ([f64::INFINITY; 4], [f64::NEG_INFINITY; 4]);
+    let mut take = |four: &[f64]| {
+        for ((low, high), &x) in lows.iter_mut().zip(&mut highs).zip(four) {
+            *low = if x < *low { x } else { *low };
+            *high = if x > *high { x } else { *high };
+        }
+    };
+    let (fours, rest) = numbers.as_chunks::<4>();
+    fours.iter().for_each(|four| take(four));
+    take(rest);
+    // Adding zero leaves no doubt about the sign of one.
+    [
+        lows.into_iter().fold(f64::INFINITY, f64::min) + 0.0,
+        highs.into_iter().fold(f64::NEG_INFINITY, f64::max) + 0.0,
+    ]
+}
+
 fn describe_numbers(name: &str, numbers: &[f64]) -> Feature {
-    let (mut low, mut high, mut has_missing) = (f64::INFINITY, f64::NEG_INFINITY, false);
-    for &x in numbers {
-        low = if x < low { x } else { low };
-        high = if x > high { x } else { high };
-        has_missing |= x.is_nan();
-    }
+    let [low, high] = range(numbers);
+    let has_missing = numbers.iter().fold(false, |any, x| any | x.is_nan());
     let is_whole = |&x: &f64| x.is_nan() || x as i64 as f64 == x || x.fract() == 0.0;
     Feature {
         range: (low <= high).then_some([low, high]),

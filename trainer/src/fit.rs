@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use rayon::prelude::*;
-use treeforge_model::{Combine, Model, ModelParts, Precision, Training, Tree};
+use treeforge_model::{Combine, Feature, Model, ModelParts, Precision, Training, Tree};
 
 use crate::grow::Grown;
 use crate::metrics::Metrics;
@@ -11,7 +10,7 @@ use crate::plan::Plan;
 use crate::progress::{Callback, Progress};
 use crate::record::{SOURCE, digest};
 use crate::select::CrossValidation;
-use crate::{Column, Dataset, Error, Folding, Pruning, Trainer, forest, prune, shrink};
+use crate::{Dataset, Error, Folding, Pruning, Trainer, forest, prune, shrink};
 
 /// A model, and what training learned about it.
 #[derive(Debug, Clone)]
@@ -103,17 +102,20 @@ impl Trainer {
         } else {
             plain_tree(&plan, progress)?
         };
-        drop(plan);
-        self.make_model(data, harvest)
+        self.make_model(data, plan.features, harvest)
     }
 
-    pub(crate) fn make_model(&self, data: &Dataset, harvest: Harvest) -> Result<Fitted, Error> {
+    pub(crate) fn make_model(
+        &self,
+        data: &Dataset,
+        features: Vec<Feature>,
+        harvest: Harvest,
+    ) -> Result<Fitted, Error> {
         let Harvest { mut trees, mut report, mut training } = harvest;
         training.source = SOURCE.to_owned();
         training.parameters.extend(self.parameters(data));
         training.data_digest = self.is_forest().then(|| digest(data));
 
-        let features = data.features().par_iter().map(Column::to_feature).collect();
         let mut parts =
             ModelParts { training, ..ModelParts::new(features, data.model_targets(), Vec::new()) };
         parts.combine = if self.is_forest() { Combine::Mean } else { Combine::Sum };
@@ -138,7 +140,7 @@ fn plain_tree(plan: &Plan, callback: Callback) -> Result<Harvest, Error> {
     let report = Report { grown_leaves: grown.tree.n_leaves(), shrinkage, ..Report::default() };
     grown.tree = finish(plan, grown.tree)?;
     if let Some(validation) = &plan.options.validation {
-        let features = plan.data.features().iter().map(Column::to_feature).collect();
+        let features = plan.features.clone();
         let mut parts = ModelParts::new(features, plan.data.model_targets(), vec![grown.tree]);
         parts.input_precision = plan.grower.index.precision;
         let criterion = plan.grower.rules.criterion;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 use treeforge_model::{Training, Tree};
 
+use crate::buffer::staged;
 use crate::fit::{Harvest, finish};
 use crate::grow::{Grown, Seedling};
 use crate::metrics::Metrics;
@@ -67,9 +68,8 @@ pub(crate) fn grow(plan: &Plan, callback: Callback) -> Result<Harvest, Error> {
 pub(crate) fn bootstrap(plan: &Plan, seedling: &mut Seedling) -> Vec<u64> {
     let (rows, mut random) = (&mut seedling.rows, seedling.random.branch(u64::MAX / 2));
     let mut weights = vec![0.0; plan.data.n_rows()];
-    for _ in 0..rows.len() {
-        weights[rows[random.below(rows.len())] as usize] += 1.0;
-    }
+    let draws: Vec<u32> = (0..rows.len()).map(|_| rows[random.below(rows.len())]).collect();
+    staged(draws.len(), |at| draws[at], |row| weights[row as usize] += 1.0);
     let (mut left_out, mut kept) = (vec![0; weights.len().div_ceil(64)], 0);
     for at in 0..rows.len() {
         let row = rows[at] as usize;

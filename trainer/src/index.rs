@@ -1,14 +1,15 @@
 //! The features in the forms that the splitters search. One index serves every fold and tree.
 
 use rayon::prelude::*;
-use treeforge_model::Precision;
+use treeforge_model::{Feature, Precision};
 
+use crate::buffer::staged;
 use crate::route::Numbers;
 use crate::sort::Sorter;
 use crate::{Column, Dataset, Values};
 
 /// A numeric column with at most this many distinct values is counted instead of sorted.
-const MOST_COUNTED_LEVELS: usize = 63;
+const MOST_COUNTED_LEVELS: usize = 127;
 /// Keeping a column sorted costs about this fraction of sorting it again in each node.
 const RESORT_RATIO: usize = 12;
 /// From this many cells up, memory comes before speed: trees are grown one at a time, and each
@@ -76,7 +77,8 @@ impl Codes {
 }
 
 impl<'a> Index<'a> {
-    pub(crate) fn new(data: &'a Dataset, usage: Usage) -> Self {
+    /// `features` describes the data's columns.
+    pub(crate) fn new(data: &'a Dataset, features: &[Feature], usage: Usage) -> Self {
         let columns = data.features();
         let is_large = data.n_rows() * columns.len() >= LARGE_TABLE;
         let keeps_lists = columns.len() <= RESORT_RATIO * usage.features_per_split;
@@ -88,22 +90,22 @@ impl<'a> Index<'a> {
                     return Form::Unsorted(numbers);
                 }
                 few_levels(numbers).unwrap_or_else(|| match keeps_lists {
-                    true => Form::Sorted { numbers, list: 0, has_missing: numbers.has_missing() },
+                    true => Form::Sorted { numbers, list: 0, has_missing: false },
                     false => ranked(numbers, sorter),
                 })
             }
         });
 
         let mut sorted = Vec::new();
-        for form in &mut forms {
-            if let Form::Sorted { numbers, list, .. } = form {
-                *list = sorted.len();
+        for (form, feature) in forms.iter_mut().zip(features) {
+            if let Form::Sorted { numbers, list, has_missing } = form {
+                (*list, *has_missing) = (sorted.len(), feature.has_missing);
                 sorted.push(*numbers);
             }
         }
         let shares = usage.has_many_trees && !is_large;
         let lists = map_sorting(&sorted, is_large, |sorter, &numbers| {
-            (numbers, shares.then(|| sorter.by_value(numbers.len(), |row| numbers.get(row))))
+            (numbers, shares.then(|| sorter.by_value(numbers, None)))
         });
         Self { columns, precision: usage.precision, forms, is_large, lists }
     }
@@ -118,14 +120,18 @@ impl<'a> Index<'a> {
         }
         let list = |sorter: &mut Sorter, (numbers, shared): &(Numbers, Option<Vec<u32>>)| {
             let Some(order) = shared else {
-                return sorter.by_value(rows.len(), |at| numbers.get(rows[at] as usize));
+                return sorter
+                    .by_value(*numbers, Some(rows).filter(|rows| rows.len() < numbers.len()));
             };
             let (mut list, mut length) = (vec![0; rows.len() + 1], 0);
-            for &row in order {
-                let at = positions[row as usize];
-                list[length] = at;
-                length += usize::from(at != ABSENT);
-            }
+            staged(
+                order.len(),
+                |rank| positions[order[rank] as usize],
+                |at| {
+                    list[length] = at;
+                    length += usize::from(at != ABSENT);
+                },
+            );
             list.truncate(length);
             list
         };
@@ -194,7 +200,7 @@ fn few_levels<'a>(numbers: Numbers) -> Option<Form<'a>> {
 
 fn ranked<'a>(numbers: Numbers, sorter: &mut Sorter) -> Form<'a> {
     let (mut levels, mut ranks) = (Vec::new(), vec![0; numbers.len()]);
-    for row in sorter.by_value(numbers.len(), |row| numbers.get(row)) {
+    for row in sorter.by_value(numbers, None) {
         let x = numbers.get(row as usize);
         if !x.is_nan() && levels.last() != Some(&x) {
             levels.push(x);

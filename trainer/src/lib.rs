@@ -17,6 +17,7 @@
 
 pub mod baseline;
 mod budget;
+mod buffer;
 mod column;
 mod criterion;
 mod dataset;

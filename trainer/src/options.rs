@@ -19,7 +19,7 @@ pub enum Criterion {
     AbsoluteError,
     /// `poisson`: half the Poisson deviance, for counts and rates.
     Poisson,
-    /// `gini`, the default for classes.
+    /// `gini`, the usual one for classes.
     Gini,
     /// `entropy` or `log_loss`, in bits.
     Entropy,

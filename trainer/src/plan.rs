@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use treeforge_model::Precision;
+use rayon::prelude::*;
+use treeforge_model::{Feature, Precision};
 
 use crate::error::ensure;
 use crate::grow::{Grower, Rules, Seedling};
@@ -16,6 +17,11 @@ use crate::{
 /// Under cross-validation, nodes with less than this share of the rows are not split by default.
 /// That bounds the memory of trees that are about to be pruned.
 const SMALLEST_SPLIT_SHARE: usize = 1 << 16;
+/// Under cross-validation, a regression leaf holds this many rows by default. Shrinkage goes by the
+/// parent's rows, so it barely tempers an outlier that is split off a large node.
+const SMALLEST_AVERAGED_LEAF: usize = 4;
+/// A smaller table may need every row to have a leaf of its own.
+const ROWS_FOR_LARGER_LEAVES: usize = 200;
 /// From this many rows up, five folds estimate as well as ten do.
 const ROWS_FOR_FEWER_FOLDS: usize = 10_000;
 
@@ -26,6 +32,7 @@ pub(crate) struct Plan<'a> {
     /// Row weights times class weights.
     pub(crate) weights: Option<Cow<'a, [f64]>>,
     pub(crate) total_weight: f64,
+    pub(crate) features: Vec<Feature>,
     pub(crate) grower: Grower<'a>,
 }
 
@@ -51,13 +58,9 @@ impl<'a> Plan<'a> {
         };
         let total_weight =
             weights.as_ref().map_or(data.n_rows() as f64, |weights| weights.iter().sum());
-        Ok(Self {
-            options,
-            data,
-            weights,
-            total_weight,
-            grower: Grower::new(data, Index::new(data, usage), rules),
-        })
+        let features: Vec<_> = data.features().par_iter().map(Column::to_feature).collect();
+        let grower = Grower::new(data, Index::new(data, &features, usage), rules);
+        Ok(Self { options, data, weights, total_weight, features, grower })
     }
 
     #[inline]
@@ -98,9 +101,13 @@ impl Trainer {
     }
 
     pub(crate) fn criterion_for(&self, data: &Dataset) -> Criterion {
-        let usual =
-            if data.is_classification() { Criterion::Gini } else { Criterion::SquaredError };
-        self.criterion.unwrap_or(usual)
+        let has_many_classes = data.n_scores() > 2 * data.targets().len();
+        self.criterion.unwrap_or(match data.is_classification() {
+            false => Criterion::SquaredError,
+            // Gini tends to peel one class off at a time, which leaves less to prune well.
+            true if has_many_classes && self.pruning_rule().cross_validates() => Criterion::Entropy,
+            true => Criterion::Gini,
+        })
     }
 
     fn rules(&self, data: &Dataset) -> Result<Rules, Error> {
@@ -111,10 +118,13 @@ impl Trainer {
         let votes = self.is_forest() && data.is_classification();
         let usual_features = if votes { MaxFeatures::Sqrt } else { MaxFeatures::All };
         let features_per_split = self.max_features.unwrap_or(usual_features).of(features)?;
-        let usual_split =
-            if self.pruning_rule().cross_validates() { rows / SMALLEST_SPLIT_SHARE } else { 2 };
+        let cross_validates = self.pruning_rule().cross_validates();
+        let usual_split = if cross_validates { rows / SMALLEST_SPLIT_SHARE } else { 2 };
+        let averages =
+            cross_validates && !data.is_classification() && rows >= ROWS_FOR_LARGER_LEAVES;
+        let usual_leaf = if averages { SMALLEST_AVERAGED_LEAF } else { 1 };
         let min_split = self.min_samples_split.map_or(usual_split, |amount| amount.of_rows(rows));
-        let min_leaf = self.min_samples_leaf.map_or(1, |amount| amount.of_rows(rows));
+        let min_leaf = self.min_samples_leaf.map_or(usual_leaf, |amount| amount.of_rows(rows));
         Ok(Rules {
             criterion,
             max_depth: self.max_depth.unwrap_or(usize::MAX),
@@ -126,7 +136,6 @@ impl Trainer {
             draws_features: self.is_forest() || features_per_split < features,
             random_thresholds: self.extra_trees,
             monotonic: self.constraints(data)?,
-            clamps_values: !self.monotonic.is_empty() && !data.is_classification(),
         })
     }
 

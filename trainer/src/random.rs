@@ -14,6 +14,13 @@ impl Random {
         Self(Self(Self(self.0).next() ^ index).next())
     }
 
+    /// A cheaper [`Random::branch`], for the two children of a node.
+    #[inline]
+    pub(crate) fn child(self, side: usize) -> Self {
+        Self(Self(!self.0.wrapping_add(side as u64)).next())
+    }
+
+    #[inline]
     pub(crate) fn next(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let z = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
@@ -21,6 +28,7 @@ impl Random {
         z ^ (z >> 31)
     }
 
+    #[inline]
     pub(crate) fn below(&mut self, end: usize) -> usize {
         ((u128::from(self.next()) * end as u128) >> 64) as usize
     }

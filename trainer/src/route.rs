@@ -1,10 +1,12 @@
 //! Sending many rows through a split or a tree at once, straight from the columns.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use treeforge_model::{Precision, Side, Split, Test, Tree};
 
-use crate::{Column, MISSING_CODE, Values};
+use crate::buffer::{at_least, staged};
+use crate::{Column, Values};
 
 /// A numeric column, as a model of some precision sees it.
 #[derive(Debug, Clone, Copy)]
@@ -27,8 +29,13 @@ impl<'a> Numbers<'a> {
         self.precision.round(self.values[row])
     }
 
-    pub(crate) fn has_missing(self) -> bool {
-        self.values.iter().fold(false, |any, x| any | x.is_nan())
+    /// The values before rounding.
+    pub(crate) fn unrounded(self) -> &'a [f64] {
+        self.values
+    }
+
+    pub(crate) fn is_rounded(self) -> bool {
+        self.precision == Precision::F32
     }
 }
 
@@ -51,21 +58,49 @@ impl<'a> Router<'a> {
 
     /// Moves the rows that go left to the front, keeping each side's order. Returns their number.
     pub(crate) fn divide(&mut self, split: &Split, rows: &mut [u32]) -> usize {
-        let missing_left = split.missing == Side::Left;
+        let went_right = at_least(&mut self.destinations, rows.len());
         match (&split.test, &self.columns[split.feature].values) {
             (&Test::AtMost(threshold), Values::Numbers(values)) => {
-                let numbers = Numbers::new(values, self.precision);
-                self.divide_by(rows, |row| {
-                    let x = numbers.get(row);
-                    (x <= threshold) | (x.is_nan() & missing_left)
-                })
+                match (self.precision, split.missing) {
+                    (Precision::F64, Side::Left) => {
+                        mark(went_right, rows, values, |x| x > threshold)
+                    }
+                    (Precision::F64, Side::Right) => {
+                        mark(went_right, rows, values, |x| (x > threshold) | x.is_nan())
+                    }
+                    (Precision::F32, missing) => mark(went_right, rows, values, |x| {
+                        (Precision::F32.round(x) > threshold)
+                            | (x.is_nan() & (missing == Side::Right))
+                    }),
+                }
             }
-            (Test::OneOf(set), Values::Categories { codes, .. }) => self.divide_by(rows, |row| {
-                let code = codes[row];
-                set.binary_search(&code).is_ok() | ((code == MISSING_CODE) & missing_left)
-            }),
+            // The trainer's sets always send missing values right.
+            (Test::OneOf(set), Values::Categories { codes, names }) if names.len() < 64 => {
+                let bits = set.iter().fold(0u64, |bits, code| bits | 1 << code);
+                mark(went_right, rows, codes, |code| bits >> code.min(63) & 1 == 0);
+            }
+            (Test::OneOf(set), Values::Categories { codes, .. }) => {
+                mark(went_right, rows, codes, |code| set.binary_search(&code).is_err());
+            }
             _ => unreachable!("the trainer tests numbers by thresholds, and categories by sets"),
         }
+        self.move_marked(rows)
+    }
+
+    /// Like [`Router::divide`], for the rows at the two ends of a sorted list of their positions.
+    /// This spares a visit to the column, which is seldom in the cache.
+    #[inline]
+    pub(crate) fn divide_as_listed(
+        &mut self,
+        list: &[u32],
+        [head, tail]: [usize; 2],
+        rows: &mut [u32],
+    ) -> usize {
+        let went_right = at_least(&mut self.destinations, rows.len());
+        let middle = list.len() - head - tail;
+        let look_up = |rank: usize| (list[rank] as usize, rank.wrapping_sub(head) < middle);
+        staged(list.len(), look_up, |(at, is_right)| went_right[at] = u32::from(is_right));
+        self.move_marked(rows)
     }
 
     /// Each row's position within its side after the last division, with [`WENT_RIGHT`].
@@ -73,28 +108,24 @@ impl<'a> Router<'a> {
         &self.destinations[..rows]
     }
 
+    /// Turns each row's mark, 1 for right, into its destination, and moves the row there.
     #[inline]
-    fn divide_by(&mut self, rows: &mut [u32], goes_left: impl Fn(usize) -> bool) -> usize {
-        let length = rows.len();
-        let destinations = at_least(&mut self.destinations, length);
-        let spare = at_least(&mut self.spare, length);
-        // Looking the values up in a loop of its own lets the cache misses overlap.
-        for (destination, &row) in destinations.iter_mut().zip(&*rows) {
-            *destination = u32::from(goes_left(row as usize));
+    fn move_marked(&mut self, rows: &mut [u32]) -> usize {
+        let destinations = &mut self.destinations[..rows.len()];
+        let (spare, mut right) = (at_least(&mut self.spare, rows.len()), 0);
+        for (at, ((destination, copy), &row)) in
+            (0..).zip(destinations.iter_mut().zip(&mut *spare).zip(&*rows))
+        {
+            let mark = *destination;
+            (*destination, *copy) =
+                (select_unpredictable(mark == 1, right | WENT_RIGHT, at - right), row);
+            right += mark;
         }
-        let mut left = 0;
-        for at in 0..length {
-            let (row, is_left, right) = (rows[at], destinations[at], at - left);
-            (rows[left], spare[right]) = (row, row);
-            destinations[at] = std::hint::select_unpredictable(
-                is_left == 1,
-                left as u32,
-                right as u32 | WENT_RIGHT,
-            );
-            left += is_left as usize;
-        }
-        rows[left..].copy_from_slice(&spare[..length - left]);
-        left
+        let left = rows.len() as u32 - right;
+        // The lesser of the two readings is the true place: the other has its top bit set.
+        let place = |destination: u32| destination.min((destination ^ WENT_RIGHT) + left) as usize;
+        staged(rows.len(), |at| (place(destinations[at]), spare[at]), |(at, row)| rows[at] = row);
+        left as usize
     }
 
     /// Visits, in preorder, each node that some of `rows` reach, with its depth and those rows.
@@ -124,11 +155,9 @@ impl<'a> Router<'a> {
     }
 }
 
-/// The first `length` items of a scratch buffer, whose contents are arbitrary.
-#[inline]
-pub(crate) fn at_least<T: Copy + Default>(buffer: &mut Vec<T>, length: usize) -> &mut [T] {
-    if buffer.len() < length {
-        *buffer = vec![T::default(); length];
+#[inline(always)]
+fn mark<T: Copy>(marks: &mut [u32], rows: &[u32], values: &[T], goes_right: impl Fn(T) -> bool) {
+    for (mark, &row) in marks.iter_mut().zip(rows) {
+        *mark = u32::from(goes_right(values[row as usize]));
     }
-    &mut buffer[..length]
 }

@@ -1,5 +1,8 @@
 //! Radix sorting of positions by their values.
 
+use crate::buffer::staged;
+use crate::route::Numbers;
+
 const DIGIT_BITS: u32 = 11;
 const DIGITS: usize = 1 << DIGIT_BITS;
 /// Below this length, clearing the digit counts costs more than comparing.
@@ -23,23 +26,50 @@ impl Sorter {
         self.pairs.iter().map(|&pair| ((pair >> 32) as u32, pair as u32))
     }
 
-    /// The positions below `length` in ascending order of `value`, with NaN last.
-    pub(crate) fn by_value(&mut self, length: usize, value: impl Fn(usize) -> f64) -> Vec<u32> {
-        let mut fits_f32 = true;
-        self.sort((0..length).map(&value).map(|x| {
-            fits_f32 &= (f64::from(x as f32) == x) | x.is_nan();
-            key(x as f32)
-        }));
-        if !fits_f32 {
-            let mut exact = Vec::new();
-            for run in self.pairs.chunk_by_mut(|a, b| a >> 32 == b >> 32).filter(|r| r.len() > 1) {
-                exact.clear();
-                exact.extend(run.iter().map(|&pair| (value(pair as u32 as usize), pair)));
-                exact.sort_by(|a, b| a.0.total_cmp(&b.0));
-                run.iter_mut().zip(&exact).for_each(|(pair, sorted)| *pair = sorted.1);
+    /// The positions in `rows`, or else all the rows, in ascending order of value with NaN last.
+    pub(crate) fn by_value(&mut self, numbers: Numbers, rows: Option<&[u32]>) -> Vec<u32> {
+        let values = numbers.unrounded();
+        let value = |at: u32| values[rows.map_or(at, |rows| rows[at as usize]) as usize];
+        match rows {
+            Some(rows) => self.sort(rows.iter().map(|&row| key(values[row as usize] as f32))),
+            None => self.sort(values.iter().map(|&x| key(x as f32))),
+        }
+        let mut order: Vec<u32> = self.pairs.iter().map(|&pair| pair as u32).collect();
+        if !numbers.is_rounded() {
+            self.refine(&mut order, value);
+        }
+        order
+    }
+
+    /// Orders the runs that share an `f32` by their full values. Those are all looked up in one
+    /// loop, so that the cache misses overlap.
+    fn refine(&mut self, order: &mut [u32], value: impl Fn(u32) -> f64) {
+        let is_tied = |rank: usize| self.pairs[rank - 1] >> 32 == self.pairs[rank] >> 32;
+        let mut tied = Vec::new();
+        for rank in (1..order.len()).filter(|&rank| is_tied(rank)).map(|rank| rank as u32) {
+            if tied.last() != Some(&(rank - 1)) {
+                tied.push(rank - 1);
+            }
+            tied.push(rank);
+        }
+        let ats = tied.iter().map(|&rank| order[rank as usize]);
+        let exact = &mut self.spare;
+        exact.clear();
+        exact.extend(ats.map(|at| value(at).to_bits()));
+        let mut run = Vec::new();
+        let mut ranks = tied.as_slice();
+        for bits in exact.chunk_by(|&a, &b| f64::from_bits(a) as f32 == f64::from_bits(b) as f32) {
+            let (values, start) =
+                (bits.iter().map(|&bits| f64::from_bits(bits)), ranks[0] as usize);
+            ranks = &ranks[bits.len()..];
+            if !values.clone().is_sorted() {
+                let order = &mut order[start..][..bits.len()];
+                run.clear();
+                run.extend(values.zip(order.iter().copied()));
+                run.sort_by(|a, b| a.0.total_cmp(&b.0));
+                order.iter_mut().zip(&run).for_each(|(at, sorted)| *at = sorted.1);
             }
         }
-        self.pairs.iter().map(|&pair| pair as u32).collect()
     }
 
     fn sort(&mut self, keys: impl Iterator<Item = u32>) {
@@ -51,9 +81,11 @@ impl Sorter {
         let digit =
             |pair: u64, pass: usize| (pair >> (32 + DIGIT_BITS * pass as u32)) as usize % DIGITS;
         let mut counts = [[0u32; DIGITS]; 3];
-        for &pair in &self.pairs {
-            (0..3).for_each(|pass| counts[pass][digit(pair, pass)] += 1);
-        }
+        staged(
+            self.pairs.len(),
+            |at| self.pairs[at],
+            |pair| (0..3).for_each(|pass| counts[pass][digit(pair, pass)] += 1),
+        );
         self.spare.resize(self.pairs.len(), 0);
         for (pass, starts) in counts.iter_mut().enumerate() {
             if starts[digit(self.pairs[0], pass)] as usize == self.pairs.len() {
@@ -61,11 +93,20 @@ impl Sorter {
             }
             starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
             let sorted = self.spare.as_mut_slice();
-            for &pair in &self.pairs {
+            let mut take_place = |pair| {
                 let start = &mut starts[digit(pair, pass)];
-                sorted[*start as usize] = pair;
                 *start += 1;
+                *start as usize - 1
+            };
+            // Finding several places before storing to any lets the loads run ahead.
+            let (fours, rest) = self.pairs.as_chunks::<4>();
+            for &four in fours {
+                four.map(&mut take_place)
+                    .into_iter()
+                    .zip(four)
+                    .for_each(|(at, pair)| sorted[at] = pair);
             }
+            rest.iter().for_each(|&pair| sorted[take_place(pair)] = pair);
             std::mem::swap(&mut self.pairs, &mut self.spare);
         }
     }

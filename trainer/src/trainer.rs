@@ -46,7 +46,8 @@ impl Trainer {
         Self::default()
     }
 
-    /// What splits lower. By default, squared error for numbers and Gini impurity for classes.
+    /// What splits lower. By default, squared error for numbers and Gini impurity for classes,
+    /// but entropy for a cross-validated tree of more than two classes.
     pub fn criterion(self, criterion: Criterion) -> Self {
         Self { criterion: Some(criterion), ..self }
     }
@@ -62,7 +63,8 @@ impl Trainer {
         Self { min_samples_split: Some(rows.into()), ..self }
     }
 
-    /// The fewest rows in a leaf. By default 1.
+    /// The fewest rows in a leaf. By default 1, or 4 in a cross-validated regression tree on
+    /// 200 rows or more.
     pub fn min_samples_leaf(self, rows: impl Into<Amount>) -> Self {
         Self { min_samples_leaf: Some(rows.into()), ..self }
     }

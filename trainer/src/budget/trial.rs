@@ -49,7 +49,7 @@ impl<'a> Trial<'a> {
         harvest.report.grown_leaves = self.full.splits(cut.trees) + cut.trees;
         harvest.report.shrinkage = cut.shrinkage;
         harvest.training.parameters.insert("max_bytes".to_owned(), self.budget.max_bytes.into());
-        self.full.options(cut).make_model(self.plan.data, harvest)
+        self.full.options(cut).make_model(self.plan.data, self.plan.features.clone(), harvest)
     }
 
     fn size(&self, model: &Model) -> Result<usize, Error> {

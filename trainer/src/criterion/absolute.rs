@@ -114,7 +114,8 @@ impl<'a> AbsoluteError<'a> {
 
 impl Criterion for AbsoluteError<'_> {
     type Tally = Vec<Left>;
-    const ADDITIVE: bool = false;
+    type Entry = usize;
+    const IS_ADDITIVE: bool = false;
 
     fn open(&mut self, rows: &[u32], value: &mut Value) -> Summary {
         self.weights.clear();
@@ -135,6 +136,10 @@ impl Criterion for AbsoluteError<'_> {
         self.largest_step = ranges * self.weights.iter().copied().fold(0.0, f64::max);
         let weight: f64 = self.weights.iter().sum();
         Summary { weight, impurity: error / weight / self.targets.len() as f64, ceiling: error }
+    }
+
+    fn entry(&self, at: usize) -> usize {
+        at
     }
 
     fn n_lanes(&self) -> usize {

@@ -1,6 +1,9 @@
 //! Gini impurity and entropy. Moving a row costs the same however many classes there are.
 
+use std::borrow::Cow;
+
 use super::{Criterion, Gain, Summary, Value, Weights, scale_for, weight_of, whole};
+use crate::buffer::{at_least, staged};
 
 /// With more classes than this, categories are ordered by the heaviest ones only.
 const MOST_AXES: usize = 8;
@@ -51,17 +54,17 @@ impl Impurity for Gini {
     }
 }
 
-/// Entropy, with a table of the terms of small whole weights. The table may be empty.
+/// Entropy, with a table of the term of each possible weight, unless there are too many.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Entropy<'a>(pub(crate) &'a [f64]);
 
 impl Entropy<'_> {
     /// The terms up to a total weight, on a grid that keeps their sums exact.
-    pub(crate) fn table(total: f64, targets: usize) -> Vec<f64> {
-        const LONGEST: f64 = (1 << 24) as f64;
+    pub(crate) fn table(total: f64, rows: usize, targets: usize) -> Vec<f64> {
+        let longest = (4 * rows).min(1 << 24) as f64;
         let term = |weight| Entropy(&[]).term(weight);
         let scale = scale_for(term(total + 1.0) * targets as f64);
-        let length = if total < LONGEST { total as u32 + 1 } else { 0 };
+        let length = if total < longest { total as u32 + 1 } else { 0 };
         (0..length).map(|weight| whole(term(weight.into()) * scale) / scale).collect()
     }
 }
@@ -69,8 +72,11 @@ impl Entropy<'_> {
 impl Impurity for Entropy<'_> {
     #[inline]
     fn term(&self, weight: f64) -> f64 {
-        let tabled = self.0.get(weight as u32 as usize).copied();
-        tabled.unwrap_or_else(|| weight * weight.max(1.0).log2())
+        if self.0.is_empty() {
+            return weight * weight.max(1.0).log2();
+        }
+        // Adding 2^52 puts a whole number in the low bits, faster than a saturating cast does.
+        self.0[(weight + (1u64 << 52) as f64).to_bits() as u32 as usize]
     }
 
     #[inline]
@@ -91,11 +97,10 @@ impl Impurity for Entropy<'_> {
 
 /// Classes are numbered across all the targets. Within a node, only those present get a lane.
 #[derive(Debug, Clone)]
-pub(crate) struct Classes<'a, I, const ONE_TARGET: bool> {
+pub(crate) struct Classes<'a, I> {
     impurity: I,
-    /// Each row's class for each target, row by row.
-    labels: &'a [u32],
-    n_targets: usize,
+    /// By target, each row's class.
+    labels: &'a [Cow<'a, [u32]>],
     row_weights: Weights<'a>,
     /// By class: its weight while a node is being counted, and zero otherwise.
     counts: Vec<f64>,
@@ -105,9 +110,10 @@ pub(crate) struct Classes<'a, I, const ONE_TARGET: bool> {
     /// The weight of each class in `present`.
     totals: Vec<f64>,
     node: Terms,
-    /// Like `labels` for the node's rows, as positions in `present`.
-    row_slots: Vec<u32>,
-    weights: Vec<f64>,
+    /// Each of the node's rows' weight, and its class's position in `present`.
+    entries: Vec<(f64, u32)>,
+    /// The same positions for each target after the first.
+    further: Vec<Vec<u32>>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -118,93 +124,107 @@ pub(crate) struct Tally {
     right_sum: f64,
 }
 
-impl<'a, I: Impurity, const ONE_TARGET: bool> Classes<'a, I, ONE_TARGET> {
+impl<'a, I: Impurity> Classes<'a, I> {
     pub(crate) fn new(
         impurity: I,
-        labels: &'a [u32],
-        [n_targets, n_classes]: [usize; 2],
+        labels: &'a [Cow<'a, [u32]>],
+        n_classes: usize,
         row_weights: Weights<'a>,
     ) -> Self {
         Self {
             impurity,
             labels,
-            n_targets,
             row_weights,
             counts: vec![0.0; n_classes],
             slots: vec![0; n_classes],
             present: Vec::new(),
             totals: Vec::new(),
             node: Terms::default(),
-            row_slots: Vec::new(),
-            weights: Vec::new(),
+            entries: Vec::new(),
+            further: vec![Vec::new(); labels.len() - 1],
         }
     }
 
     #[inline]
-    fn n_targets(&self) -> usize {
-        if ONE_TARGET { 1 } else { self.n_targets }
+    fn n_targets(&self) -> f64 {
+        f64::from(self.labels.len() as u32)
     }
 
-    /// One row's part of an array that has an item for each row and target.
-    #[inline]
-    fn of_row<'s>(&self, items: &'s [u32], row: usize) -> &'s [u32] {
-        if ONE_TARGET {
-            std::slice::from_ref(&items[row])
-        } else {
-            &items[row * self.n_targets..][..self.n_targets]
-        }
-    }
-
-    /// Weighs the classes of `rows`, lists those present, and returns the total weight.
+    /// Fills `present`, `totals` and `slots`. The entries are left holding classes.
+    /// Returns the total weight.
     fn count(&mut self, rows: &[u32]) -> f64 {
-        let (labels, row_weights) = (self.labels, self.row_weights);
-        self.weights.clear();
-        self.weights.extend(rows.iter().map(|&row| weight_of(row_weights, row)));
-        self.present.clear();
+        let (entries, first) = (at_least(&mut self.entries, rows.len()), &*self.labels[0]);
         let mut total = 0.0;
-        for (&row, &weight) in rows.iter().zip(&self.weights) {
-            total += weight;
-            for &class in self.of_row(labels, row as usize) {
-                let count = &mut self.counts[class as usize];
-                if *count == 0.0 {
-                    self.present.push(class);
-                }
-                *count += weight;
+        for (entry, &row) in entries.iter_mut().zip(rows) {
+            *entry = (weight_of(self.row_weights, row), first[row as usize]);
+            total += entry.0;
+        }
+        let counts = self.counts.as_mut_slice();
+        // While the classes are few, a bit for each finds those present without a branch.
+        let (mut bits, has_few) = (0u64, counts.len() <= 64);
+        self.present.clear();
+        let mut count = |(weight, class): (f64, u32)| {
+            if !has_few && counts[class as usize] == 0.0 {
+                self.present.push(class);
             }
+            bits |= 1 << (class % 64);
+            counts[class as usize] += weight;
+        };
+        staged(rows.len(), |at| entries[at], &mut count);
+        for labels in &self.labels[1..] {
+            entries
+                .iter()
+                .zip(rows)
+                .for_each(|(entry, &row)| count((entry.0, labels[row as usize])));
         }
         self.present.sort_unstable();
+        while has_few && bits != 0 {
+            self.present.push(bits.trailing_zeros());
+            bits &= bits - 1;
+        }
+
         self.totals.clear();
         for (slot, &class) in (0..).zip(&self.present) {
             self.slots[class as usize] = slot;
-            self.totals.push(std::mem::take(&mut self.counts[class as usize]));
+            self.totals.push(std::mem::take(&mut counts[class as usize]));
         }
         total
     }
+
+    /// Gives the row's position in `present` for each target.
+    #[inline(always)]
+    fn for_each_slot(&self, first: u32, at: usize, mut visit: impl FnMut(usize)) {
+        visit(first as usize);
+        if !self.further.is_empty() {
+            std::hint::cold_path();
+            self.further.iter().for_each(|slots| visit(slots[at] as usize));
+        }
+    }
 }
 
-impl<I: Impurity, const ONE_TARGET: bool> Criterion for Classes<'_, I, ONE_TARGET> {
+impl<I: Impurity> Criterion for Classes<'_, I> {
     type Tally = Tally;
+    type Entry = ((f64, u32), usize);
 
+    #[inline(never)]
     fn open(&mut self, rows: &[u32], value: &mut Value) -> Summary {
         let weight = self.count(rows);
         let classes = self.present.iter().zip(&self.totals);
         value.extend(classes.map(|(&class, total)| (class as usize, total / weight)));
-        if self.present.len() == self.n_targets() {
+        if self.present.len() == self.labels.len() {
             return Summary { weight, impurity: 0.0, ceiling: 0.0 };
         }
 
-        let mut row_slots = std::mem::take(&mut self.row_slots);
-        let slot = |&class: &u32| self.slots[class as usize];
-        row_slots.clear();
-        if ONE_TARGET {
-            row_slots.extend(rows.iter().map(|&row| slot(&self.labels[row as usize])));
-        } else {
-            let labels = rows.iter().flat_map(|&row| self.of_row(self.labels, row as usize));
-            row_slots.extend(labels.map(slot));
+        let slots = self.slots.as_slice();
+        self.entries[..rows.len()]
+            .iter_mut()
+            .for_each(|(_, class)| *class = slots[*class as usize]);
+        for (further, labels) in self.further.iter_mut().zip(&self.labels[1..]) {
+            further.clear();
+            further.extend(rows.iter().map(|&row| slots[labels[row as usize] as usize]));
         }
-        self.row_slots = row_slots;
 
-        let targets = self.n_targets() as f64;
+        let targets = self.n_targets();
         self.node = Terms { weight, sum: self.totals.iter().map(|&w| self.impurity.term(w)).sum() };
         let impurity: f64 = value.iter().map(|&(_, share)| self.impurity.of_share(share)).sum();
         let ceiling = self.impurity.ceiling(targets, self.node);
@@ -217,16 +237,20 @@ impl<I: Impurity, const ONE_TARGET: bool> Criterion for Classes<'_, I, ONE_TARGE
     }
 
     #[inline]
-    fn lanes(&self, at: usize, mut add: impl FnMut(usize, f64)) {
-        let weight = self.weights[at];
+    fn entry(&self, at: usize) -> Self::Entry {
+        (self.entries[at], at)
+    }
+
+    #[inline(always)]
+    fn lanes(&self, ((weight, slot), at): Self::Entry, mut add: impl FnMut(usize, f64)) {
         add(0, weight);
-        self.of_row(&self.row_slots, at).iter().for_each(|&slot| add(1 + slot as usize, weight));
+        self.for_each_slot(slot, at, |slot| add(1 + slot, weight));
     }
 
     fn axes(&self, axes: &mut Vec<usize>) {
         axes.extend(1..self.n_lanes());
         axes.sort_by(|a, b| self.totals[b - 1].total_cmp(&self.totals[a - 1]));
-        let has_two_classes = self.n_targets() == 1 && axes.len() == 2;
+        let has_two_classes = self.further.is_empty() && axes.len() == 2;
         axes.truncate(if has_two_classes { 1 } else { MOST_AXES });
     }
 
@@ -237,21 +261,21 @@ impl<I: Impurity, const ONE_TARGET: bool> Criterion for Classes<'_, I, ONE_TARGE
         (tally.left, tally.right_sum) = (Terms::default(), self.node.sum);
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&self, tally: &mut Tally, at: usize) {
-        let weight = self.weights[at];
+        let (weight, slot) = self.entries[at];
         let term = |weight| self.impurity.term(weight);
         tally.left.weight += weight;
-        for &slot in self.of_row(&self.row_slots, at) {
-            let left = tally.counts[slot as usize];
-            let right = self.totals[slot as usize] - left;
-            tally.counts[slot as usize] = left + weight;
+        self.for_each_slot(slot, at, |slot| {
+            let left = tally.counts[slot];
+            let right = self.totals[slot] - left;
+            tally.counts[slot] = left + weight;
             tally.left.sum += term(left + weight) - term(left);
             tally.right_sum += term(right - weight) - term(right);
-        }
+        });
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_bin(&self, tally: &mut Tally, bin: &[f64]) {
         let (mut left_sum, mut right_sum) = (0.0, 0.0);
         for ((left, added), total) in tally.counts.iter_mut().zip(&bin[1..]).zip(&self.totals) {
@@ -266,7 +290,7 @@ impl<I: Impurity, const ONE_TARGET: bool> Criterion for Classes<'_, I, ONE_TARGE
     #[inline]
     fn gain(&self, tally: &Tally) -> Gain {
         let right = Terms { weight: self.node.weight - tally.left.weight, sum: tally.right_sum };
-        self.impurity.gain(self.n_targets() as f64, self.node, tally.left, right)
+        self.impurity.gain(self.n_targets(), self.node, tally.left, right)
     }
 
     fn side_values(&self, tally: &Tally) -> [f64; 2] {

@@ -2,6 +2,42 @@
 
 use super::{Weights, weight_of, whole};
 
+/// A row's weight and amount. An `f64` is the amount of a row that weighs 1.
+pub(crate) trait Share: Copy + Send + Sync {
+    const IS_WEIGHTED: bool;
+    fn new(weight: f64, amount: f64) -> Self;
+    /// The weight and the amount.
+    fn parts(self) -> [f64; 2];
+}
+
+impl Share for f64 {
+    const IS_WEIGHTED: bool = false;
+
+    #[inline]
+    fn new(_: f64, amount: f64) -> Self {
+        amount
+    }
+
+    #[inline]
+    fn parts(self) -> [f64; 2] {
+        [1.0, self]
+    }
+}
+
+impl Share for [f64; 2] {
+    const IS_WEIGHTED: bool = true;
+
+    #[inline]
+    fn new(weight: f64, amount: f64) -> Self {
+        [weight, amount]
+    }
+
+    #[inline]
+    fn parts(self) -> [f64; 2] {
+        self
+    }
+}
+
 /// Sums are taken from the first row's value, so that a large offset costs no precision.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Moments {
@@ -12,18 +48,25 @@ pub(super) struct Moments {
 }
 
 impl Moments {
-    #[inline]
-    pub(super) fn of(target: &[f64], weights: Weights, rows: &[u32]) -> Self {
-        let mut moments = Self { origin: target[rows[0] as usize], ..Self::default() };
-        for &row in rows {
-            let (offset, weight) = (target[row as usize] - moments.origin, weight_of(weights, row));
-            moments.sum += weight * offset;
-            moments.weight += weight;
-            if offset.abs() > moments.spread {
-                moments.spread = offset.abs();
-            }
+    /// Also sets `shares` to each row's weight, and its offset from the first row's value.
+    #[inline(always)]
+    pub(super) fn of<S: Share>(
+        target: &[f64],
+        weights: Weights,
+        rows: &[u32],
+        shares: &mut [S],
+    ) -> Self {
+        let origin = target[rows[0] as usize];
+        let (mut sum, mut spread, mut total) = (0.0, 0.0, 0.0);
+        for (share, &row) in shares.iter_mut().zip(rows) {
+            let weight = if S::IS_WEIGHTED { weight_of(weights, row) } else { 1.0 };
+            let offset = target[row as usize] - origin;
+            *share = S::new(weight, offset);
+            sum += weight * offset;
+            total += weight;
+            spread = if offset.abs() > spread { offset.abs() } else { spread };
         }
-        moments
+        Self { origin, sum, spread, weight: total }
     }
 
     #[inline]
@@ -43,26 +86,21 @@ impl Moments {
         2.0 * self.weight * self.weight * self.spread
     }
 
-    /// Sets `amounts` to each row's weighted deviation from the mean, times the node's weight and
+    /// Turns the offsets into weighted deviations from the mean, times the node's weight and
     /// `scale`. They are whole numbers that sum to zero. Returns the variance in that unit.
     #[inline]
-    pub(super) fn deviations(
-        &self,
-        (target, weights): (&[f64], Weights),
-        rows: &[u32],
-        scale: f64,
-        amounts: &mut Vec<f64>,
-    ) -> f64 {
+    pub(super) fn centre<S: Share>(&self, shares: &mut [S], scale: f64) -> f64 {
         let (mut squares, mut residue) = (0.0, 0.0);
-        amounts.clear();
-        amounts.extend(rows.iter().map(|&row| {
-            let deviation = ((target[row as usize] - self.origin) * self.weight - self.sum) * scale;
-            let amount = weight_of(weights, row) * deviation;
+        for share in &mut *shares {
+            let [weight, offset] = share.parts();
+            let deviation = (offset * self.weight - self.sum) * scale;
+            let amount = weight * deviation;
             squares += amount * deviation;
             residue += whole(amount);
-            whole(amount)
-        }));
-        amounts[0] -= residue;
+            *share = S::new(weight, whole(amount));
+        }
+        let [weight, amount] = shares[0].parts();
+        shares[0] = S::new(weight, amount - residue);
         squares / self.weight
     }
 }

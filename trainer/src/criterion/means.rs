@@ -1,59 +1,53 @@
 //! Squared error or Poisson deviance, for any number of targets.
 
 use super::deviations::Moments;
-use super::{Criterion, Gain, Summary, Value, Weights, scale_for, weight_of, whole};
+use super::{Criterion, Gain, Summary, Value, Weights, scale_for, whole};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Means<'a> {
     targets: &'a [&'a [f64]],
-    row_weights: Weights<'a>,
+    weights: Weights<'a>,
     is_poisson: bool,
-    moments: Vec<Moments>,
     scale: f64,
-    /// Each row's weight, then its amount for each target.
-    lanes: Vec<Vec<f64>>,
+    /// By target, its moments, and each row's weight and amount.
+    opened: Vec<(Moments, Vec<[f64; 2]>)>,
+    /// The sum of each lane: the weight, then one for each target.
     totals: Vec<f64>,
 }
 
 impl<'a> Means<'a> {
-    pub(crate) fn new(
-        targets: &'a [&'a [f64]],
-        row_weights: Weights<'a>,
-        is_poisson: bool,
-    ) -> Self {
-        let (moments, totals) = Default::default();
-        let lanes = vec![Vec::new(); 1 + targets.len()];
-        Self { targets, row_weights, is_poisson, moments, scale: 1.0, lanes, totals }
+    pub(crate) fn new(targets: &'a [&'a [f64]], weights: Weights<'a>, is_poisson: bool) -> Self {
+        let opened = vec![Default::default(); targets.len()];
+        Self { targets, weights, is_poisson, scale: 1.0, opened, totals: Vec::new() }
     }
 
-    /// Fills the lanes with deviations. Returns the summed impurity and the ceiling.
-    fn open_squared(&mut self, rows: &[u32]) -> (f64, f64) {
-        self.scale = scale_for(self.moments.iter().map(Moments::bound).fold(0.0, f64::max));
-        let mut ceiling = 0.0;
-        for (k, amounts) in self.lanes[1..].iter_mut().enumerate() {
-            let data = (self.targets[k], self.row_weights);
-            ceiling += self.moments[k].deviations(data, rows, self.scale, amounts);
-        }
-        self.scale *= self.moments[0].weight;
+    fn greatest(&self, measure: impl Fn(&Moments) -> f64) -> f64 {
+        self.opened.iter().map(|(moments, _)| measure(moments)).fold(0.0, f64::max)
+    }
+
+    /// Makes the amounts deviations. Returns the summed impurity and the ceiling.
+    fn open_squared(&mut self, weight: f64) -> (f64, f64) {
+        let scale = scale_for(self.greatest(Moments::bound));
+        let ceiling =
+            self.opened.iter_mut().map(|(moments, shares)| moments.centre(shares, scale)).sum();
+        self.scale = scale * weight;
         (ceiling / self.scale.powi(2), ceiling)
     }
 
-    /// Fills the lanes with weighted counts. Returns the summed impurity and the ceiling.
-    fn open_poisson(&mut self, rows: &[u32]) -> (f64, f64) {
-        self.scale = scale_for(self.moments.iter().map(Moments::total).fold(0.0, f64::max));
+    /// Makes the amounts weighted counts. Returns the summed impurity and the ceiling.
+    fn open_poisson(&mut self, rows: &[u32], weight: f64) -> (f64, f64) {
+        self.scale = scale_for(self.greatest(Moments::total));
         let mut deviance = 0.0;
-        for (k, amounts) in self.lanes[1..].iter_mut().enumerate() {
-            let mean = self.moments[k].mean();
-            amounts.clear();
-            for &row in rows {
-                let (count, weight) =
-                    (self.targets[k][row as usize], weight_of(self.row_weights, row));
-                amounts.push(whole(weight * count * self.scale));
-                deviance += if count > 0.0 { weight * count * (count / mean).ln() } else { 0.0 };
+        for (target, (moments, shares)) in self.targets.iter().zip(&mut self.opened) {
+            let mean = moments.mean();
+            for (&row, [weight, amount]) in rows.iter().zip(shares) {
+                let count = target[row as usize];
+                *amount = whole(*weight * count * self.scale);
+                deviance += if count > 0.0 { *weight * count * (count / mean).ln() } else { 0.0 };
             }
         }
         let deviance = deviance.max(0.0);
-        (deviance / self.moments[0].weight, deviance * self.scale)
+        (deviance / weight, deviance * self.scale)
     }
 
     fn poisson_gain(&self, left: &[f64]) -> f64 {
@@ -73,37 +67,47 @@ impl<'a> Means<'a> {
 
 impl Criterion for Means<'_> {
     type Tally = Vec<f64>;
+    type Entry = usize;
 
     fn open(&mut self, rows: &[u32], value: &mut Value) -> Summary {
-        self.moments.clear();
-        self.moments.extend(self.targets.iter().map(|y| Moments::of(y, self.row_weights, rows)));
-        value.extend(self.moments.iter().map(Moments::mean).enumerate());
-        let weight = self.moments[0].weight;
-        if self.moments.iter().all(|moments| moments.bound() == 0.0) {
+        for (target, (moments, shares)) in self.targets.iter().zip(&mut self.opened) {
+            shares.resize(rows.len(), [0.0; 2]);
+            *moments = Moments::of(target, self.weights, rows, shares);
+            value.push((value.len(), moments.mean()));
+        }
+        let weight = self.opened[0].0.weight;
+        if self.greatest(Moments::bound) == 0.0 {
             return Summary { weight, impurity: 0.0, ceiling: 0.0 };
         }
 
-        self.lanes[0].clear();
-        self.lanes[0].extend(rows.iter().map(|&row| weight_of(self.row_weights, row)));
-        let (impurity, ceiling) =
-            if self.is_poisson { self.open_poisson(rows) } else { self.open_squared(rows) };
+        let (impurity, ceiling) = if self.is_poisson {
+            self.open_poisson(rows, weight)
+        } else {
+            self.open_squared(weight)
+        };
+        let sums = self.opened.iter().map(|(_, shares)| shares.iter().map(|share| share[1]).sum());
         self.totals.clear();
-        self.totals.extend(self.lanes.iter().map(|amounts| amounts.iter().sum::<f64>()));
+        self.totals.extend([weight].into_iter().chain(sums));
         Summary { weight, impurity: impurity / self.targets.len() as f64, ceiling }
     }
 
+    fn entry(&self, at: usize) -> usize {
+        at
+    }
+
     fn n_lanes(&self) -> usize {
-        self.lanes.len()
+        self.totals.len()
     }
 
     #[inline]
     fn lanes(&self, at: usize, mut add: impl FnMut(usize, f64)) {
-        self.lanes.iter().enumerate().for_each(|(lane, amounts)| add(lane, amounts[at]));
+        add(0, self.opened[0].1[at][0]);
+        (1..).zip(&self.opened).for_each(|(lane, (_, shares))| add(lane, shares[at][1]));
     }
 
     fn clear(&self, tally: &mut Vec<f64>) {
         tally.clear();
-        tally.resize(self.lanes.len(), 0.0);
+        tally.resize(self.totals.len(), 0.0);
     }
 
     #[inline]
@@ -125,7 +129,7 @@ impl Criterion for Means<'_> {
     }
 
     fn side_values(&self, tally: &Vec<f64>) -> [f64; 2] {
-        let origin = if self.is_poisson { 0.0 } else { self.moments[0].mean() };
+        let origin = if self.is_poisson { 0.0 } else { self.opened[0].0.mean() };
         let right = (self.totals[1] - tally[1]) / (self.totals[0] - tally[0]);
         [tally[1] / tally[0], right].map(|mean| origin + mean / self.scale)
     }

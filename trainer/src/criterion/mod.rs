@@ -56,10 +56,13 @@ pub(crate) trait Criterion: Clone + Send + Sync {
     /// The rows moved to the left side so far.
     type Tally: Clone + Default + Send;
 
+    /// What [`Criterion::lanes`] needs to know of a row.
+    type Entry: Copy;
+
     /// Whether a set of rows is described by the sums of their [lanes](Criterion::lanes).
-    const ADDITIVE: bool = true;
-    /// Whether [`Criterion::add_block`] gives a useful bound, and a tally is cheap to clone.
-    const BOUNDED: bool = false;
+    const IS_ADDITIVE: bool = true;
+    /// Whether a tally fits in registers, and [`Criterion::add_block`] gives a useful bound.
+    const IS_CHEAP: bool = false;
 
     /// Takes up the node that holds `rows`, and appends its value to `value`.
     fn open(&mut self, rows: &[u32], value: &mut Value) -> Summary;
@@ -67,8 +70,11 @@ pub(crate) trait Criterion: Clone + Send + Sync {
     /// The number of lanes in this node.
     fn n_lanes(&self) -> usize;
 
+    /// Looks a row up.
+    fn entry(&self, at: usize) -> Self::Entry;
+
     /// Gives each `(lane, amount)` of a row. Lane 0 is its weight.
-    fn lanes(&self, at: usize, add: impl FnMut(usize, f64));
+    fn lanes(&self, entry: Self::Entry, add: impl FnMut(usize, f64));
 
     /// The lanes by whose means categories are worth ordering.
     /// For an additive criterion with only one, that order holds the best split.

@@ -1,52 +1,51 @@
 //! Squared error for one target. Gini impurity for two classes is twice that of a 0/1 target.
 
-use super::deviations::Moments;
-use super::{Criterion, Gain, Summary, Value, Weights, scale_for, weight_of};
+use super::deviations::{Moments, Share};
+use super::{Criterion, Gain, Summary, Value, Weights, scale_for};
+use crate::buffer::at_least;
 
 #[derive(Debug, Clone)]
-pub(crate) struct SquaredError<'a, const WEIGHTED: bool> {
+pub(crate) struct SquaredError<'a, S> {
     target: &'a [f64],
-    row_weights: Weights<'a>,
+    weights: Weights<'a>,
     is_gini: bool,
     moments: Moments,
     scale: f64,
-    amounts: Vec<f64>,
-    /// Empty unless `WEIGHTED`.
-    weights: Vec<f64>,
+    shares: Vec<S>,
 }
 
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Tally {
-    weight: f64,
-    sum: f64,
-}
+/// The weight and the summed amounts on the left.
+type Tally = [f64; 2];
 
-impl<'a, const WEIGHTED: bool> SquaredError<'a, WEIGHTED> {
-    pub(crate) fn new(target: &'a [f64], row_weights: Weights<'a>, is_gini: bool) -> Self {
-        let (amounts, weights, moments) = Default::default();
-        Self { target, row_weights, is_gini, moments, scale: 1.0, amounts, weights }
-    }
-
-    #[inline]
-    fn weight(&self, at: usize) -> f64 {
-        if WEIGHTED { self.weights[at] } else { 1.0 }
+impl<'a, S> SquaredError<'a, S> {
+    pub(crate) fn new(target: &'a [f64], weights: Weights<'a>, is_gini: bool) -> Self {
+        Self {
+            target,
+            weights,
+            is_gini,
+            moments: Moments::default(),
+            scale: 1.0,
+            shares: Vec::new(),
+        }
     }
 
     /// The product of the two sides' weights.
     #[inline]
-    fn balance(&self, tally: &Tally) -> f64 {
-        tally.weight * (self.moments.weight - tally.weight)
+    fn balance(&self, &[left, _]: &Tally) -> f64 {
+        left * (self.moments.weight - left)
     }
 }
 
-impl<const WEIGHTED: bool> Criterion for SquaredError<'_, WEIGHTED> {
+impl<S: Share + Default> Criterion for SquaredError<'_, S> {
     type Tally = Tally;
-    const BOUNDED: bool = true;
+    type Entry = [f64; 2];
+    const IS_CHEAP: bool = true;
 
-    #[inline]
+    // Inlined into its large caller, the sums here end up on the stack.
+    #[inline(never)]
     fn open(&mut self, rows: &[u32], value: &mut Value) -> Summary {
-        let row_weights = self.row_weights.filter(|_| WEIGHTED);
-        let moments = Moments::of(self.target, row_weights, rows);
+        let shares = at_least(&mut self.shares, rows.len());
+        let moments = Moments::of(self.target, self.weights, rows, shares);
         let weight = moments.weight;
         if self.is_gini {
             let second = moments.total();
@@ -59,12 +58,7 @@ impl<const WEIGHTED: bool> Criterion for SquaredError<'_, WEIGHTED> {
         }
 
         (self.moments, self.scale) = (moments, scale_for(moments.bound()));
-        let ceiling =
-            moments.deviations((self.target, row_weights), rows, self.scale, &mut self.amounts);
-        if WEIGHTED {
-            self.weights.clear();
-            self.weights.extend(rows.iter().map(|&row| weight_of(row_weights, row)));
-        }
+        let ceiling = moments.centre(shares, self.scale);
         let variance = ceiling / (weight * self.scale).powi(2);
         Summary { weight, impurity: if self.is_gini { 2.0 * variance } else { variance }, ceiling }
     }
@@ -75,59 +69,72 @@ impl<const WEIGHTED: bool> Criterion for SquaredError<'_, WEIGHTED> {
     }
 
     #[inline]
-    fn lanes(&self, at: usize, mut add: impl FnMut(usize, f64)) {
-        let (weight, amount) = (self.weight(at), self.amounts[at]);
+    fn entry(&self, at: usize) -> [f64; 2] {
+        self.shares[at].parts()
+    }
+
+    #[inline]
+    fn lanes(&self, [weight, amount]: [f64; 2], mut add: impl FnMut(usize, f64)) {
         add(0, weight);
         add(1, amount);
     }
 
     #[inline]
+    fn axes(&self, axes: &mut Vec<usize>) {
+        axes.push(1);
+    }
+
+    #[inline]
     fn clear(&self, tally: &mut Tally) {
-        *tally = Tally::default();
+        *tally = [0.0; 2];
     }
 
     #[inline]
     fn add(&self, tally: &mut Tally, at: usize) {
-        self.add_bin(tally, &[self.weight(at), self.amounts[at]]);
+        self.add_bin(tally, &self.entry(at));
     }
 
     #[inline]
     fn add_bin(&self, tally: &mut Tally, bin: &[f64]) {
-        tally.weight += bin[0];
-        tally.sum += bin[1];
+        *tally = [tally[0] + bin[0], tally[1] + bin[1]];
     }
 
     /// The running sum strays from the middle of its two ends by at most half the distance
     /// travelled, and the balance is least at one of the ends.
-    #[inline]
+    #[inline(always)]
     fn add_block(&self, tally: &mut Tally, block: &[u32]) -> f64 {
         let before = *tally;
         let (fours, rest) = block.as_chunks::<4>();
-        let [mut sums, mut travels, mut weights] = [[0.0; 4]; 3];
-        let mut add = |lane: usize, at: u32| {
-            let amount = self.amounts[at as usize];
-            sums[lane] += amount;
-            travels[lane] += amount.abs();
-            weights[lane] += self.weight(at as usize);
-        };
-        fours.iter().for_each(|four| (0..4).for_each(|lane| add(lane, four[lane])));
-        rest.iter().for_each(|&at| add(0, at));
+        // Pairs of rows, so that the compiler adds both with one instruction.
+        let [mut sums, mut travels, mut weights] = [[0.0; 2]; 3];
+        for four in fours {
+            let four = four.map(|at| self.entry(at as usize));
+            for lane in 0..2 {
+                let [first, second] = [four[lane], four[lane + 2]];
+                sums[lane] += first[1] + second[1];
+                travels[lane] += first[1].abs() + second[1].abs();
+                weights[lane] += first[0] + second[0];
+            }
+        }
+        let [mut sum, mut travel, mut weight] = [sums, travels, weights].map(|[a, b]| a + b);
+        for [more, amount] in rest.iter().map(|&at| self.entry(at as usize)) {
+            (sum, travel, weight) = (sum + amount, travel + amount.abs(), weight + more);
+        }
 
-        let total = |[a, b, c, d]: [f64; 4]| (a + b) + (c + d);
-        tally.sum += total(sums);
-        tally.weight += if WEIGHTED { total(weights) } else { f64::from(block.len() as u32) };
-        let furthest = 0.5 * ((before.sum + tally.sum).abs() + total(travels));
+        let weight = if S::IS_WEIGHTED { weight } else { f64::from(block.len() as u32) };
+        self.add_bin(tally, &[weight, sum]);
+        let furthest = 0.5 * ((before[1] + tally[1]).abs() + travel);
         furthest * furthest / self.balance(&before).min(self.balance(tally))
     }
 
     #[inline]
     fn gain(&self, tally: &Tally) -> Gain {
-        Gain { numerator: tally.sum * tally.sum, denominator: self.balance(tally) }
+        Gain { numerator: tally[1] * tally[1], denominator: self.balance(tally) }
     }
 
-    fn side_values(&self, tally: &Tally) -> [f64; 2] {
+    fn side_values(&self, &[left, sum]: &Tally) -> [f64; 2] {
         let (mean, weight) = (self.moments.mean(), self.moments.weight);
-        let excess = tally.sum / (weight * self.scale);
-        [mean + excess / tally.weight, mean - excess / (weight - tally.weight)]
+        let excess = sum / (weight * self.scale);
+        [mean + excess / left, mean - excess / (weight - left)]
     }
 }

@@ -35,8 +35,6 @@ pub(crate) struct Rules {
     pub(crate) random_thresholds: bool,
     /// Each feature's constraint; empty if there are none.
     pub(crate) monotonic: Vec<Option<Monotonic>>,
-    /// Whether values are held to their monotonic bounds, which rounding could overstep.
-    pub(crate) clamps_values: bool,
 }
 
 /// An unpruned tree.
@@ -73,8 +71,8 @@ enum Labels<'a> {
     Numbers(Vec<&'a [f64]>),
     /// Two classes under Gini impurity, as 0 and 1.
     Binary(Vec<f64>),
-    /// Row by row, each target's class, numbered across the targets.
-    Classes(Cow<'a, [u32]>),
+    /// By target, each row's class, numbered across the targets.
+    Classes(Vec<Cow<'a, [u32]>>),
 }
 
 impl<'a> Labels<'a> {
@@ -84,22 +82,20 @@ impl<'a> Labels<'a> {
             match &target.values {
                 Values::Numbers(values) => numbers.push(values.as_slice()),
                 Values::Categories { codes, names } => {
-                    classes.push((codes, offset));
+                    classes.push(match offset {
+                        0 => Cow::from(codes),
+                        _ => codes.iter().map(|code| code + offset).collect(),
+                    });
                     offset += names.len() as u32;
                 }
             }
         }
-        match classes[..] {
+        match &classes[..] {
             [] => Self::Numbers(numbers),
-            [(codes, _)] if offset == 2 && criterion == Criterion::Gini => {
+            [codes] if offset == 2 && criterion == Criterion::Gini => {
                 Self::Binary(codes.iter().map(|&code| code.into()).collect())
             }
-            [(codes, _)] => Self::Classes(Cow::Borrowed(codes)),
-            _ => {
-                let of_row =
-                    |row: usize| classes.iter().map(move |(codes, offset)| codes[row] + offset);
-                Self::Classes((0..data.n_rows()).flat_map(of_row).collect())
-            }
+            _ => Self::Classes(classes),
         }
     }
 }
@@ -110,7 +106,7 @@ pub(crate) struct Grower<'a> {
     pub(crate) index: Index<'a>,
     pub(crate) rules: Rules,
     labels: Labels<'a>,
-    targets: usize,
+
     pub(crate) scores: usize,
 }
 
@@ -139,7 +135,7 @@ pub(crate) struct Seedling {
 impl<'a> Grower<'a> {
     pub(crate) fn new(data: &'a Dataset, index: Index<'a>, rules: Rules) -> Self {
         let labels = Labels::new(data, rules.criterion);
-        Self { index, rules, labels, targets: data.targets().len(), scores: data.n_scores() }
+        Self { index, rules, labels, scores: data.n_scores() }
     }
 
     pub(crate) fn grow(&self, seedling: Seedling, progress: &Progress) -> Result<Grown, Error> {
@@ -156,24 +152,21 @@ impl<'a> Grower<'a> {
     }
 
     fn grow_by_criterion(&self, job: &Job, start: (Region, Bud)) -> Result<Grown, Error> {
-        let (weights, shape) = (job.sample.weights(), [self.targets, self.scores]);
+        let weights = job.sample.weights();
         let squared = |target, is_gini, start| match weights {
-            Some(_) => job.run(&SquaredError::<true>::new(target, weights, is_gini), start),
-            None => job.run(&SquaredError::<false>::new(target, weights, is_gini), start),
+            Some(_) => job.run(&SquaredError::<[f64; 2]>::new(target, weights, is_gini), start),
+            None => job.run(&SquaredError::<f64>::new(target, weights, is_gini), start),
         };
         match (&self.labels, self.rules.criterion) {
             (Labels::Binary(target), _) => squared(target, true, start),
             (Labels::Classes(labels), Criterion::Entropy) => {
-                let table = Entropy::table(job.sample.total, self.targets);
-                job.run(&Classes::<_, false>::new(Entropy(&table), labels, shape, weights), start)
-            }
-            (Labels::Classes(labels), _) if self.targets == 1 => {
-                job.run(&Classes::<_, true>::new(Gini, labels, shape, weights), start)
+                let table = Entropy::table(job.sample.total, start.1.range.len(), labels.len());
+                job.run(&Classes::new(Entropy(&table), labels, self.scores, weights), start)
             }
             (Labels::Classes(labels), _) => {
-                job.run(&Classes::<_, false>::new(Gini, labels, shape, weights), start)
+                job.run(&Classes::new(Gini, labels, self.scores, weights), start)
             }
-            (Labels::Numbers(targets), Criterion::SquaredError) if self.targets == 1 => {
+            (Labels::Numbers(targets), Criterion::SquaredError) if targets.len() == 1 => {
                 squared(targets[0], false, start)
             }
             (Labels::Numbers(targets), Criterion::AbsoluteError) => {

@@ -33,8 +33,8 @@ pub(super) fn depth_first<C: Criterion>(
     let mut worker = Worker::new(job, criterion, false);
     let mut tree = TreeBuilder::new(0..job.scores);
     let (mut pending, mut finished) = (vec![root], 0);
-    while let Some(bud) = pending.pop() {
-        let (mut node, choice) = worker.examine(&region, &bud);
+    while let Some(mut bud) = pending.pop() {
+        let (mut node, choice) = worker.examine(&region, &mut bud);
         if let Some(choice) = choice {
             let (split, [left, right]) = worker.divide(&mut region, &bud, choice);
             node.split = Some(split);
@@ -62,9 +62,9 @@ pub(super) fn in_parallel<C: Criterion>(
     let (mut level, mut subtrees, mut next) = (vec![(0, region, root)], Vec::new(), 1);
     while !level.is_empty() {
         subtrees.extend(level.extract_if(.., |(_, _, bud)| bud.range.len() <= most_rows));
-        let split_one = |(at, mut region, bud): (usize, _, Bud)| {
+        let split_one = |(at, mut region, mut bud): (usize, _, Bud)| {
             let mut worker = Worker::new(job, criterion, true);
-            let (node, choice) = worker.examine(&region, &bud);
+            let (node, choice) = worker.examine(&region, &mut bud);
             let division = choice.map(|choice| worker.divide(&mut region, &bud, choice));
             (at, region, node, division, worker.value, worker.narrow_splits)
         };
@@ -111,8 +111,8 @@ pub(super) fn best_first<C: Criterion>(
     let (mut pieces, mut choices, mut queue) = (HashMap::new(), HashMap::new(), BinaryHeap::new());
     let (rows, mut buds) = (root.range.len(), vec![root]);
     for leaves in 1.. {
-        for bud in buds.drain(..) {
-            let (at, (node, choice)) = (pieces.len(), worker.examine(&region, &bud));
+        for mut bud in buds.drain(..) {
+            let (at, (node, choice)) = (pieces.len(), worker.examine(&region, &mut bud));
             pieces.insert(at, Piece::Node(node, worker.value.clone(), None));
             if let Some(choice) = choice {
                 queue.push((choice.decrease.abs().to_bits(), Reverse(at)));

@@ -1,10 +1,12 @@
 //! The rows of a growing tree. Each node is a range of them.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::route::{WENT_RIGHT, at_least};
+use crate::buffer::{at_least, staged};
+use crate::route::WENT_RIGHT;
 
 /// The part of the tree's arrays that one thread works on.
 #[derive(Debug)]
@@ -29,13 +31,15 @@ impl<'a> Region<'a> {
     pub(super) fn divide_lists(
         &mut self,
         node: Range<usize>,
-        destinations: &[u32],
+        (destinations, left): (&[u32], usize),
         spare: &mut Vec<u32>,
         in_parallel: bool,
     ) {
         let divide_all = |lists: &mut [&mut [u32]], spare: &mut Vec<u32>| {
             let spare = at_least(spare, node.len());
-            lists.iter_mut().for_each(|list| divide(&mut list[node.clone()], destinations, spare));
+            lists
+                .iter_mut()
+                .for_each(|list| divide(&mut list[node.clone()], destinations, left, spare));
         };
         if in_parallel {
             let share = self.lists.len().div_ceil(rayon::current_num_threads()).max(2);
@@ -46,16 +50,60 @@ impl<'a> Region<'a> {
     }
 }
 
-/// Writes each entry to both sides and advances one of them, so that nothing is branched on.
+/// Entries are looked up this many at a time, for the reason that [`staged`] gives.
+const RUN: usize = 8;
+/// A list this long is looked up in a pass of its own, so that more cache misses overlap.
+const OUT_OF_CACHE: usize = 1 << 17;
+
+/// Replaces each entry by its destination, with the `left` ones first. Nothing is branched on.
 #[inline]
-fn divide(list: &mut [u32], destinations: &[u32], spare: &mut [u32]) {
-    let mut right = 0;
-    for at in 0..list.len() {
-        let destination = destinations[list[at] as usize];
-        list[at - right] = destination;
-        spare[right] = destination & !WENT_RIGHT;
-        right += (destination / WENT_RIGHT) as usize;
+fn divide(list: &mut [u32], destinations: &[u32], left: usize, spare: &mut [u32]) {
+    if (4 * RUN..OUT_OF_CACHE).contains(&list.len()) {
+        return divide_in_runs(list, destinations, spare);
     }
-    let left = list.len() - right;
-    list[left..].copy_from_slice(&spare[..right]);
+    for (destination, &at) in spare.iter_mut().zip(&*list) {
+        *destination = destinations[at as usize];
+    }
+    let mut right = 0;
+    staged(
+        list.len(),
+        |at| (at, spare[at]),
+        |(at, destination)| {
+            let is_right = destination >= WENT_RIGHT;
+            list[select_unpredictable(is_right, left + right, at - right)] =
+                destination & !WENT_RIGHT;
+            right += usize::from(is_right);
+        },
+    );
+}
+
+/// Writes each entry to both sides, and advances only one of them.
+#[inline(never)]
+fn divide_in_runs(list: &mut [u32], destinations: &[u32], spare: &mut [u32]) {
+    #[inline(always)]
+    fn deal<const N: usize>(
+        list: &mut [u32],
+        start: usize,
+        destinations: &[u32],
+        rights: &mut [u32],
+        right: usize,
+    ) -> usize {
+        let run = &list[start..][..N];
+        let run: [u32; N] = std::array::from_fn(|at| destinations[run[at] as usize]);
+        let (lefts, rights) = (&mut list[start - right..][..N], &mut rights[right..][..N]);
+        let mut moved = 0;
+        for (at, destination) in run.into_iter().enumerate() {
+            (lefts[at - moved], rights[moved]) = (destination, destination);
+            moved += (destination / WENT_RIGHT) as usize;
+        }
+        right + moved
+    }
+    let (length, mut right) = (list.len(), 0);
+    for run in 0..length / RUN {
+        right = deal::<RUN>(list, run * RUN, destinations, spare, right);
+    }
+    for start in length - length % RUN..length {
+        right = deal::<1>(list, start, destinations, spare, right);
+    }
+    list[length - right..].iter_mut().zip(spare).for_each(|(at, moved)| *at = *moved & !WENT_RIGHT);
 }

@@ -10,9 +10,10 @@ use super::region::Region;
 use super::{Job, Rules};
 use crate::Monotonic;
 use crate::criterion::{Criterion, Summary, Value};
+use crate::index::Form;
 use crate::random::Random;
 use crate::route::Router;
-use crate::split::{Found, Scratch, Search};
+use crate::split::{Found, Leader, Score, Scratch, Search};
 
 /// Gains that differ by less than this fraction differ only by rounding.
 const ROUNDING: f64 = 1e-12;
@@ -27,11 +28,19 @@ pub(super) struct Bud {
     /// Derived from the path to the node, so that the order of growth does not matter.
     random: Random,
     bounds: [f64; 2],
+    /// See [`Leader::constants`].
+    constants: u64,
 }
 
 impl Bud {
     pub(super) fn root(rows: usize, random: Random) -> Self {
-        Self { range: 0..rows, depth: 0, random, bounds: [f64::NEG_INFINITY, f64::INFINITY] }
+        Self {
+            range: 0..rows,
+            depth: 0,
+            random,
+            bounds: [f64::NEG_INFINITY, f64::INFINITY],
+            constants: 0,
+        }
     }
 
     fn may_split(&self, rules: &Rules) -> bool {
@@ -81,14 +90,12 @@ impl<'a, C: Criterion> Worker<'a, C> {
 
     /// The node as a leaf, and the split that the rules allow it, if any.
     #[inline]
-    pub(super) fn examine(&mut self, region: &Region, bud: &Bud) -> (Node, Option<Choice>) {
+    pub(super) fn examine(&mut self, region: &Region, bud: &mut Bud) -> (Node, Option<Choice>) {
         let Job { rules, sample, .. } = self.job;
         self.value.clear();
         let summary = self.criterion.open(&region.rows[bud.range.clone()], &mut self.value);
-        if let [(_, value)] = &mut self.value[..]
-            && rules.clamps_values
-        {
-            *value = value.max(bud.bounds[0]).min(bud.bounds[1]);
+        if !rules.monotonic.is_empty() {
+            clamp(&mut self.value, bud.bounds, rules.criterion.classifies());
         }
         let Summary { weight, impurity, ceiling } = summary;
         let rows = bud.range.len() as u64;
@@ -106,20 +113,19 @@ impl<'a, C: Criterion> Worker<'a, C> {
 
     /// Searches the features drawn for this node, and further ones until one can split it.
     #[inline]
-    fn search(&mut self, region: &Region, bud: &Bud, ceiling: f64) -> Option<Found> {
+    fn search(&mut self, region: &Region, bud: &mut Bud, ceiling: f64) -> Option<Found> {
         let Job { rules, index, .. } = self.job;
         let search = Search {
             criterion: &self.criterion,
             ceiling,
             rows: &region.rows[bud.range.clone()],
+            forms: &index.forms,
+            lists: &region.lists,
+            start: bud.range.start,
             min_leaf: rules.min_leaf,
             monotonic: &rules.monotonic,
             bounds: bud.bounds,
             random: rules.random_thresholds.then_some(bud.random),
-        };
-        let search_feature = |feature: usize, floor: f64, scratch: &mut Scratch<C::Tally>| {
-            let list = |list: usize| &region.lists[list][bud.range.clone()];
-            search.feature((feature, &index.forms[feature]), list, floor, scratch)
         };
 
         let (mut random, features) = (bud.random, self.features.len());
@@ -132,25 +138,28 @@ impl<'a, C: Criterion> Worker<'a, C> {
             self.features[turn]
         };
         let is_small = bud.range.len() < FEWEST_PARALLEL_ROWS;
-        let (mut best, mut searched) = (None, 0);
+        let (mut found, mut searched) = (None, 0);
         if self.in_parallel && !is_small {
             searched = rules.features_per_split;
-            best = search_together(&Vec::from_iter((0..searched).map(&mut draw)), search_feature);
+            found = search_together(&search, &Vec::from_iter((0..searched).map(&mut draw)));
         }
-        for turn in searched..features {
-            let floor = best.as_ref().map_or(f64::MIN, |best: &Found| best.score.gain);
-            let is_perfect = is_small && floor >= ceiling * (1.0 - ROUNDING);
-            if is_perfect || (turn >= rules.features_per_split && best.is_some()) {
-                break;
+        if found.is_none() {
+            let perfect = if is_small { ceiling * (1.0 - ROUNDING) } else { f64::INFINITY };
+            let mut leader = Leader::new(f64::MIN, bud.constants);
+            for turn in searched..features {
+                search.challenge(draw(turn), &mut leader, &mut self.scratch);
+                if leader.score.gain >= perfect
+                    || (turn + 1 >= rules.features_per_split && leader.exists())
+                {
+                    break;
+                }
             }
-            if let Some(found) = search_feature(draw(turn), floor, &mut self.scratch) {
-                best = Some(found);
-            }
+            (found, bud.constants) = (leader.found(&self.scratch), leader.constants);
         }
         while let Some(drawn) = self.swaps.pop() {
             self.features.swap(self.swaps.len(), drawn);
         }
-        best
+        found
     }
 
     /// Divides the node's rows between its two children.
@@ -161,12 +170,19 @@ impl<'a, C: Criterion> Worker<'a, C> {
         bud: &Bud,
         choice: Choice,
     ) -> (Split, [Bud; 2]) {
-        let (rules, range, middle) = (self.job.rules, bud.range.clone(), choice.found.score.middle);
-        let (split, needs_f64) = choice.found.into_split();
+        let (rules, range) = (self.job.rules, bud.range.clone());
+        let Found { split, score: Score { middle, .. }, needs_f64, listed } = choice.found;
         if let (true, Test::AtMost(threshold)) = (needs_f64, &split.test) {
             self.narrow_splits.push((split.feature, *threshold));
         }
-        let cut = range.start + self.router.divide(&split, &mut region.rows[range.clone()]);
+        let rows = &mut region.rows[range.clone()];
+        let cut = range.start
+            + match (listed, &self.job.index.forms[split.feature]) {
+                (Some(ends), Form::Sorted { list, .. }) => {
+                    self.router.divide_as_listed(&region.lists[*list][range.clone()], ends, rows)
+                }
+                _ => self.router.divide(&split, rows),
+            };
 
         let [low, high] = bud.bounds;
         let bounds = match rules.monotonic.get(split.feature) {
@@ -175,29 +191,45 @@ impl<'a, C: Criterion> Worker<'a, C> {
             _ => [bud.bounds; 2],
         };
         let child = |side: usize, range| {
-            let random = bud.random.branch(u64::MAX - side as u64);
-            Bud { range, depth: bud.depth + 1, random, bounds: bounds[side] }
+            let random = bud.random.child(side);
+            Bud {
+                range,
+                depth: bud.depth + 1,
+                random,
+                bounds: bounds[side],
+                constants: bud.constants,
+            }
         };
         let children = [child(0, range.start..cut), child(1, cut..range.end)];
         if children.iter().any(|child| child.may_split(rules)) {
             let in_parallel = self.in_parallel && range.len() >= FEWEST_PARALLEL_ROWS;
-            let destinations = self.router.destinations(range.len());
+            let destinations = (self.router.destinations(range.len()), cut - range.start);
             region.divide_lists(range, destinations, &mut self.spare, in_parallel);
         }
         (split, children)
     }
 }
 
+/// Holds the one target's value, or the second class's probability, within monotonic bounds.
+fn clamp(value: &mut Value, [low, high]: [f64; 2], classifies: bool) {
+    let position = usize::from(classifies);
+    let measured = value.iter().find(|entry| entry.0 == position).map_or(0.0, |entry| entry.1);
+    let held = measured.max(low).min(high);
+    if held != measured {
+        value.clear();
+        value.extend(classifies.then_some((0, 1.0 - held)).into_iter().chain([(position, held)]));
+    }
+}
+
 /// Searches on all threads, with the result that searching in turn would give.
-fn search_together<T: Default>(
-    features: &[usize],
-    search: impl Fn(usize, f64, &mut Scratch<T>) -> Option<Found> + Sync,
-) -> Option<Found> {
+fn search_together<C: Criterion>(search: &Search<C>, features: &[usize]) -> Option<Found> {
     // Positive floats order as their bits do.
     let leading = AtomicU64::new(0);
-    let search_one = |scratch: &mut Scratch<T>, &feature: &usize| {
+    let search_one = |scratch: &mut Scratch<C::Tally>, &feature: &usize| {
         let gain = f64::from_bits(leading.load(Ordering::Relaxed));
-        let found = search(feature, if gain > 0.0 { gain.next_down() } else { f64::MIN }, scratch)?;
+        let mut leader = Leader::new(if gain > 0.0 { gain.next_down() } else { f64::MIN }, 0);
+        search.challenge(feature, &mut leader, scratch);
+        let found = leader.found(scratch)?;
         if found.score.gain > 0.0 {
             leading.fetch_max(found.score.gain.to_bits(), Ordering::Relaxed);
         }

@@ -19,13 +19,16 @@ use losses::Loss;
 pub(crate) use losses::regression_loss;
 
 /// The strengths of shrinkage that are tried, in rows.
-const STRENGTHS: [f64; 10] = [0.0, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0, 256.0];
+const STRENGTHS: [f64; 12] =
+    [0.0, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0, 256.0, 512.0, 1024.0];
 /// Shrinkage gives every class a share in every leaf, so it is not tried with more classes.
 const MOST_SHRUNK_CLASSES: usize = 64;
 /// Each candidate has at least this many times the leaves of the next smaller one.
 const SIZE_RATIO: f64 = 1.05;
-/// Trees within this many standard errors of the best score about the same.
-const ABOUT_THE_SAME: f64 = 0.15;
+/// A tree scores about the same as the best if it is within both of these: a number of standard
+/// errors, and a share of the best's error.
+const SAME_STANDARD_ERRORS: f64 = 0.15;
+const SAME_SHARE: f64 = 0.001;
 
 /// A size and a strength of shrinkage.
 #[derive(Debug, Clone, Copy)]
@@ -154,8 +157,11 @@ impl<'a> CrossValidation<'a> {
                 scores[0].0,
                 |best, &(step, _)| if step.error <= best.error { step } else { best },
             );
-        let is_frugal = self.plan.options.pruning_rule() == Pruning::CvOneSe;
-        let limit = best.error + best.standard_error * if is_frugal { 1.0 } else { ABOUT_THE_SAME };
+        let limit = best.error
+            + match self.plan.options.pruning_rule() {
+                Pruning::CvOneSe => best.standard_error,
+                _ => (SAME_STANDARD_ERRORS * best.standard_error).min(SAME_SHARE * best.error),
+            };
         let size = scores.iter().rposition(|(step, _)| step.error <= limit).unwrap_or(0);
         Choice { size, alpha: self.sizes[size].alpha, shrinkage: scores[size].1 }
     }

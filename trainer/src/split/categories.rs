@@ -1,6 +1,6 @@
 //! The search for the best set of categories.
 
-use super::groups::{Group, Members};
+use super::grouper::{Group, Members};
 use super::{Contest, Cut};
 use crate::criterion::Criterion;
 use crate::index::Codes;
@@ -10,11 +10,31 @@ use crate::random::Random;
 pub(super) struct Scratch {
     axes: Vec<usize>,
     keyed: Vec<(f64, Group)>,
+    /// The groups of the last search that won, its left ones' number, and its missing code.
+    winner: Vec<Group>,
+    cut: usize,
+    missing: u32,
+}
+
+impl Scratch {
+    /// The winner's codes on the side without the missing values, or else on the side with fewer
+    /// rows. Whatever the node did not see then goes the other way, as missing values do.
+    pub(super) fn set(&self) -> Vec<u32> {
+        let (front, back) = self.winner.split_at(self.cut);
+        let pull = |side: &[Group]| {
+            let rows: u32 = side.iter().map(|group| group.rows).sum();
+            (side.iter().any(|group| group.code == self.missing), rows)
+        };
+        let listed = if pull(front) <= pull(back) { front } else { back };
+        let mut codes: Vec<u32> = listed.iter().map(|group| group.code).collect();
+        codes.sort_unstable();
+        codes
+    }
 }
 
 impl<C: Criterion> Contest<'_, C> {
     /// Where no one order is sure to hold the best set, all sets of up to this many are tried.
-    const MOST_EXHAUSTED: usize = if C::ADDITIVE { 8 } else { 5 };
+    const MOST_EXHAUSTED: usize = if C::IS_ADDITIVE { 8 } else { 5 };
 
     /// Searches a categorical feature, in which missing values are one more group.
     pub(super) fn categorical(
@@ -24,13 +44,14 @@ impl<C: Criterion> Contest<'_, C> {
         scratch: &mut super::Scratch<C::Tally>,
     ) -> Option<Cut> {
         let super::Scratch { tally, grouper, categories, .. } = scratch;
-        let (groups, members) = grouper.group(self.search, codes);
+        let (groups, members) = grouper.group(self.search.criterion, self.search.rows, codes);
         if groups.len() < 2 {
+            self.is_constant = true;
             return None;
         }
         // Each further group can be expected to explain one row's share of the impurity by chance.
-        let share = self.search.ceiling / self.search.rows.len() as f64;
-        let handicap = if guarded { (groups.len() - 2) as f64 * share } else { 0.0 };
+        let share = || self.search.ceiling / self.search.rows.len() as f64;
+        let handicap = if guarded { (groups.len() - 2) as f64 * share() } else { 0.0 };
         let floor = self.best.gain;
         if handicap > 0.0 {
             // The bar is the same whatever the other features scored, and so is the result.
@@ -39,16 +60,22 @@ impl<C: Criterion> Contest<'_, C> {
 
         categories.axes.clear();
         self.search.criterion.axes(&mut categories.axes);
-        let order_is_enough = C::ADDITIVE && categories.axes.len() == 1;
+        let order_is_enough = C::IS_ADDITIVE && categories.axes.len() == 1;
         let cut = if let Some(random) = self.search.random {
             self.random_set(groups, members, random.branch(self.feature as u64), tally)
+        } else if groups.len() == 2 {
+            self.offer_set(groups[..1].iter(), members, tally).then_some(1)
         } else if !order_is_enough && groups.len() <= Self::MOST_EXHAUSTED {
             self.every_set(groups, members, tally)
         } else {
             self.ordered_sets(groups, members, categories, tally)
         }?;
         self.best.gain -= handicap;
-        (self.best.gain > floor).then(|| Cut::Set(listed_side(groups, cut, codes.missing)))
+        (self.best.gain > floor).then(|| {
+            groups.clone_into(&mut categories.winner);
+            (categories.cut, categories.missing) = (cut, codes.missing);
+            Cut::Set
+        })
     }
 
     /// These searches move the winning set to the front of `groups`, and return its size.
@@ -56,7 +83,7 @@ impl<C: Criterion> Contest<'_, C> {
         &mut self,
         groups: &mut [Group],
         members: Members,
-        Scratch { axes, keyed }: &mut Scratch,
+        Scratch { axes, keyed, .. }: &mut Scratch,
         tally: &mut C::Tally,
     ) -> Option<usize> {
         let criterion = self.search.criterion;
@@ -125,20 +152,7 @@ impl<C: Criterion> Contest<'_, C> {
             members.add(self.search.criterion, tally, group);
             rows += group.rows as usize;
         }
-        self.search.leaves_enough_rows(rows) && self.offer(tally)
+        self.search.leaves_enough_rows(rows)
+            && self.offer(tally, self.search.criterion.gain(tally).value())
     }
-}
-
-/// The codes of the side without the missing values, or else of the side with fewer rows.
-/// Whatever the node did not see then goes the other way, as missing values do.
-fn listed_side(groups: &[Group], cut: usize, missing: u32) -> Vec<u32> {
-    let (front, back) = groups.split_at(cut);
-    let pull = |side: &[Group]| {
-        let rows: u32 = side.iter().map(|group| group.rows).sum();
-        (side.iter().any(|group| group.code == missing), rows)
-    };
-    let listed = if pull(front) <= pull(back) { front } else { back };
-    let mut codes: Vec<u32> = listed.iter().map(|group| group.code).collect();
-    codes.sort_unstable();
-    codes
 }

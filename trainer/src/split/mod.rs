@@ -3,9 +3,10 @@
 //! A candidate must beat the best so far, so of equal gains the first one found is kept.
 
 mod categories;
-mod groups;
+mod grouper;
 mod ordered;
 mod random;
+mod ranks;
 mod threshold;
 
 use treeforge_model::{Side, Split};
@@ -14,43 +15,85 @@ use crate::Monotonic;
 use crate::criterion::Criterion;
 use crate::index::Form;
 use crate::random::Random;
-use groups::Grouper;
+use grouper::Grouper;
+use ordered::Line;
 
 /// How a feature divides a node.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Copy)]
 enum Cut {
-    /// Between two neighbouring values. With `high` NaN, between all values and the missing.
-    Between { low: f64, high: f64, drawn: Option<f64>, missing: Side },
-    /// These categories go left. All others go right, with the missing.
-    Set(Vec<u32>),
+    /// Between two neighbouring values, or with the second NaN, between all and the missing.
+    Between {
+        values: [f64; 2],
+        drawn: Option<f64>,
+        missing: Side,
+        /// How many rows go left from the start and from the end of the feature's sorted list.
+        listed: Option<[usize; 2]>,
+    },
+    /// By the set of categories that the search left in its [`Scratch`].
+    Set,
 }
 
-/// The best division found.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Found {
-    pub(crate) feature: usize,
-    pub(crate) score: Score,
-    cut: Cut,
+impl Cut {
+    #[inline]
+    fn between(values: [f64; 2], missing: Side, listed: Option<[usize; 2]>) -> Self {
+        Self::Between { values, drawn: None, missing, listed }
+    }
 }
 
 /// How good a division is.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Score {
     pub(crate) gain: f64,
     /// Under monotonic constraints, the value midway between the two sides' values.
     pub(crate) middle: f64,
 }
 
-impl Found {
-    /// The split, and whether inputs must be `f64` to keep its two sides apart.
-    pub(crate) fn into_split(self) -> (Split, bool) {
-        match self.cut {
-            Cut::Set(codes) => (Split::one_of(self.feature, codes, Side::Right), false),
-            Cut::Between { low, high, drawn, missing } => {
-                let (threshold, needs_f64) = threshold::between(low, high, drawn);
-                (Split::at_most(self.feature, threshold, missing), needs_f64)
+/// The best division over the features searched so far.
+#[derive(Debug)]
+pub(crate) struct Leader {
+    pub(crate) score: Score,
+    feature: usize,
+    cut: Option<Cut>,
+    /// A bit for each of the first 64 features that is known to be constant in the node.
+    pub(crate) constants: u64,
+}
+
+/// A division that has won.
+#[derive(Debug)]
+pub(crate) struct Found {
+    pub(crate) split: Split,
+    pub(crate) score: Score,
+    /// Whether inputs must be `f64` to keep the two sides apart.
+    pub(crate) needs_f64: bool,
+    /// How many rows go left from the start and from the end of the feature's sorted list.
+    pub(crate) listed: Option<[usize; 2]>,
+}
+
+impl Leader {
+    /// No division yet. One must gain more than `floor`.
+    #[inline]
+    pub(crate) fn new(floor: f64, constants: u64) -> Self {
+        Self { score: Score { gain: floor, middle: 0.0 }, feature: 0, cut: None, constants }
+    }
+
+    #[inline]
+    pub(crate) fn exists(&self) -> bool {
+        self.cut.is_some()
+    }
+
+    /// The division, given the scratch that it was searched with.
+    #[inline]
+    pub(crate) fn found<T>(&self, scratch: &Scratch<T>) -> Option<Found> {
+        let (split, needs_f64, listed) = match self.cut? {
+            Cut::Set => {
+                (Split::one_of(self.feature, scratch.categories.set(), Side::Right), false, None)
             }
-        }
+            Cut::Between { values: [low, high], drawn, missing, listed } => {
+                let (threshold, needs_f64) = threshold::between(low, high, drawn);
+                (Split::at_most(self.feature, threshold, missing), needs_f64, listed)
+            }
+        };
+        Some(Found { split, score: self.score, needs_f64, listed })
     }
 }
 
@@ -61,10 +104,14 @@ pub(crate) struct Search<'a, C> {
     pub(crate) criterion: &'a C,
     pub(crate) ceiling: f64,
     pub(crate) rows: &'a [u32],
+    pub(crate) forms: &'a [Form<'a>],
+    /// The sorted lists, and where the node starts in them.
+    pub(crate) lists: &'a [&'a mut [u32]],
+    pub(crate) start: usize,
     pub(crate) min_leaf: usize,
     /// Each feature's constraint; empty if there are none.
     pub(crate) monotonic: &'a [Option<Monotonic>],
-    /// Under constraints, the least and greatest value allowed.
+    /// The least and greatest value that a split on a constrained feature may give.
     pub(crate) bounds: [f64; 2],
     /// Present if thresholds are drawn instead of searched.
     pub(crate) random: Option<Random>,
@@ -85,41 +132,42 @@ pub(crate) struct Scratch<T> {
 struct Contest<'a, C> {
     search: &'a Search<'a, C>,
     feature: usize,
-    /// The gain to beat is the best's, even before any candidate has won.
+    direction: Option<Monotonic>,
+    /// The gain to beat, even before any of this feature's candidates has won.
     best: Score,
+    is_constant: bool,
 }
 
 impl<C: Criterion> Search<'_, C> {
-    /// The feature's best division, if that gains more than `floor`.
-    /// `list` gives the node's part of a sorted list.
-    #[inline]
-    pub(crate) fn feature<'l>(
+    /// Makes the feature's best division the leader, if it gains more.
+    #[inline(always)]
+    pub(crate) fn challenge(
         &self,
-        (feature, form): (usize, &Form),
-        list: impl FnOnce(usize) -> &'l [u32],
-        floor: f64,
+        feature: usize,
+        leader: &mut Leader,
         scratch: &mut Scratch<C::Tally>,
-    ) -> Option<Found> {
-        let mut contest =
-            Contest { search: self, feature, best: Score { gain: floor, middle: 0.0 } };
-        let cut = match *form {
-            Form::Sorted { numbers, list: index, has_missing } => {
-                let value = |at: u32| numbers.get(self.rows[at as usize] as usize);
-                contest.ordered(
-                    list(index),
-                    has_missing,
-                    value,
-                    &mut scratch.tally,
-                    &mut scratch.blocks,
-                )
+    ) {
+        let bit = 1u64.unbounded_shl(feature as u32);
+        if leader.constants & bit != 0 {
+            return;
+        }
+        let best = Score { gain: leader.score.gain, middle: 0.0 };
+        let direction = self.monotonic.get(feature).copied().flatten();
+        let mut contest = Contest { search: self, feature, direction, best, is_constant: false };
+        let cut = match &self.forms[feature] {
+            Form::Sorted { numbers, list, has_missing } => {
+                let order = &self.lists[*list][self.start..][..self.rows.len()];
+                contest.ordered(Line { order, rows: self.rows, numbers }, *has_missing, scratch)
             }
-            Form::Ranked { ref codes, ref levels } => contest.ranked(codes, levels, scratch),
-            Form::Categorical { ref codes, guarded } => {
-                contest.categorical(codes, guarded, scratch)
-            }
-            Form::Unsorted(numbers) => contest.random_threshold(numbers, scratch),
-        }?;
-        Some(Found { feature, score: contest.best, cut })
+            Form::Ranked { codes, levels } => contest.ranked(codes, levels, scratch),
+            Form::Categorical { codes, guarded } => contest.categorical(codes, *guarded, scratch),
+            Form::Unsorted(numbers) => contest.random_threshold(*numbers, scratch),
+        };
+        if cut.is_some() {
+            (leader.score.gain, leader.score.middle) = (contest.best.gain, contest.best.middle);
+            (leader.feature, leader.cut) = (feature, cut);
+        }
+        leader.constants |= if contest.is_constant { bit } else { 0 };
     }
 
     #[inline]
@@ -128,6 +176,7 @@ impl<C: Criterion> Search<'_, C> {
     }
 
     /// With no missing value to learn from, one follows the greater number of rows.
+    #[inline]
     fn larger_side(&self, left_rows: usize) -> Side {
         Side::left_if(2 * left_rows > self.rows.len())
     }
@@ -135,31 +184,27 @@ impl<C: Criterion> Search<'_, C> {
 
 impl<C: Criterion> Contest<'_, C> {
     /// Makes this division the best if it gains more and obeys the constraints.
-    #[inline]
-    fn offer(&mut self, tally: &C::Tally) -> bool {
-        let gain = self.search.criterion.gain(tally);
-        gain.may_exceed(self.best.gain) && self.offer_gain(tally, gain.value())
+    #[inline(always)]
+    fn offer(&mut self, tally: &C::Tally, gain: f64) -> bool {
+        let wins = gain > self.best.gain;
+        if self.direction.is_some() && wins {
+            let [left, right] = self.search.criterion.side_values(tally);
+            if !self.allows(left, right) {
+                return false;
+            }
+            self.best.middle = left.midpoint(right);
+        }
+        self.best.gain = if wins { gain } else { self.best.gain };
+        wins
     }
 
-    #[inline]
-    fn offer_gain(&mut self, tally: &C::Tally, gain: f64) -> bool {
-        let mut wins = gain > self.best.gain;
-        if wins && !self.search.monotonic.is_empty() {
-            let [left, right] = self.search.criterion.side_values(tally);
-            let [low, high] = self.search.bounds;
-            wins = left.min(right) >= low && left.max(right) <= high;
-            wins &= match self.search.monotonic[self.feature] {
-                Some(Monotonic::Increasing) => left <= right,
-                Some(Monotonic::Decreasing) => left >= right,
-                None => true,
-            };
-            if wins {
-                self.best.middle = left.midpoint(right);
-            }
-        }
-        if wins {
-            self.best.gain = gain;
-        }
-        wins
+    fn allows(&self, left: f64, right: f64) -> bool {
+        let [low, high] = self.search.bounds;
+        let is_in_order = if self.direction == Some(Monotonic::Increasing) {
+            left <= right
+        } else {
+            left >= right
+        };
+        is_in_order && left.min(right) >= low && left.max(right) <= high
     }
 }

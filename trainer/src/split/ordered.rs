@@ -1,14 +1,16 @@
 //! The search along rows that are in order of a numeric feature.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use treeforge_model::Side;
 
-use super::{Contest, Cut};
+use super::{Contest, Cut, Scratch};
 use crate::criterion::Criterion;
+use crate::route::Numbers;
 
 /// From this many rows up, it pays to rule out whole blocks of them first.
-const FEWEST_ROWS_IN_BLOCKS: usize = 96;
+const FEWEST_ROWS_IN_BLOCKS: usize = 48;
 
 /// The tally at the start of a block of rows, and a bound on any gain within it.
 #[derive(Debug)]
@@ -17,20 +19,36 @@ pub(super) struct Block<T> {
     bound: f64,
 }
 
-/// Positions within the node, in ascending order of `value`, none of them missing.
-struct Line<'a, V> {
-    order: &'a [u32],
-    value: V,
+/// Positions within a node, in ascending order of a feature.
+#[derive(Clone, Copy)]
+pub(super) struct Line<'a> {
+    pub(super) order: &'a [u32],
+    pub(super) rows: &'a [u32],
+    pub(super) numbers: &'a Numbers<'a>,
 }
 
-impl<V: Fn(u32) -> f64> Line<'_, V> {
+impl Line<'_> {
+    #[inline]
+    fn value(&self, at: u32) -> f64 {
+        self.numbers.get(self.rows[at as usize] as usize)
+    }
+
+    /// The values on either side of a cut. Past the end, the value is missing.
+    #[inline]
+    fn around(&self, cut: usize) -> [f64; 2] {
+        [
+            self.value(self.order[cut - 1]),
+            self.order.get(cut).map_or(f64::NAN, |&at| self.value(at)),
+        ]
+    }
+
     /// The first cut from `cut` on that does not part equal values.
     /// The lists hold no values, since only a would-be winner needs this check.
     #[inline]
     fn next_boundary(&self, cut: usize) -> usize {
-        let low = (self.value)(self.order[cut - 1]);
+        let low = self.value(self.order[cut - 1]);
         let rest = &self.order[cut..];
-        let is_tied = |&at: &u32| (self.value)(at) == low;
+        let is_tied = |&at: &u32| self.value(at) == low;
         let mut reach = 0;
         while rest.get(reach).is_some_and(is_tied) {
             reach = 2 * reach + 1;
@@ -41,46 +59,43 @@ impl<V: Fn(u32) -> f64> Line<'_, V> {
 }
 
 impl<C: Criterion> Contest<'_, C> {
-    /// Searches `order`, whose missing values come last. They are tried on each side.
-    #[inline]
+    /// Searches a line whose missing values come last. They are tried on each side.
+    #[inline(always)]
     pub(super) fn ordered(
         &mut self,
-        order: &[u32],
+        line: Line,
         has_missing: bool,
-        value: impl Fn(u32) -> f64,
-        tally: &mut C::Tally,
-        blocks: &mut Vec<Block<C::Tally>>,
+        scratch: &mut Scratch<C::Tally>,
     ) -> Option<Cut> {
-        let has_missing = has_missing && value(order[order.len() - 1]).is_nan();
-        let present = match has_missing {
-            true => order.partition_point(|&at| !value(at).is_nan()),
-            false => order.len(),
-        };
-        let (order, missing) = order.split_at(present);
-        let line = Line { order, value };
+        if has_missing && line.value(line.order[line.order.len() - 1]).is_nan() {
+            return self.ordered_with_missing(line, scratch);
+        }
+        let cut = self.sweep(&line, &[], scratch)?;
+        Some(Cut::between(line.around(cut), self.search.larger_side(cut), Some([cut, 0])))
+    }
 
+    #[inline(never)]
+    fn ordered_with_missing(&mut self, line: Line, scratch: &mut Scratch<C::Tally>) -> Option<Cut> {
+        let (order, missing) =
+            line.order.split_at(line.order.partition_point(|&at| !line.value(at).is_nan()));
+        let line = Line { order, ..line };
         let mut best = None;
         for (ahead, side) in [(&[][..], Side::Right), (missing, Side::Left)] {
-            if let Some(cut) = self.sweep(&line, ahead, tally, blocks) {
-                best = Some((cut, if has_missing { side } else { self.search.larger_side(cut) }));
-            }
-            if !has_missing {
-                break;
-            }
+            let cut = self.sweep(&line, ahead, scratch);
+            best = cut
+                .map(|cut| Cut::between(line.around(cut), side, Some([cut, ahead.len()])))
+                .or(best);
         }
-        let (cut, missing) = best?;
-        let high = order.get(cut).map_or(f64::NAN, |&at| (line.value)(at));
-        Some(Cut::Between { low: (line.value)(order[cut - 1]), high, drawn: None, missing })
+        best
     }
 
     /// The best cut, as the number of the line's rows that join `ahead` on the left.
-    #[inline]
+    #[inline(always)]
     fn sweep(
         &mut self,
-        line: &Line<impl Fn(u32) -> f64>,
+        line: &Line,
         ahead: &[u32],
-        shared: &mut C::Tally,
-        blocks: &mut Vec<Block<C::Tally>>,
+        scratch: &mut Scratch<C::Tally>,
     ) -> Option<usize> {
         let (criterion, min_leaf) = (self.search.criterion, self.search.min_leaf);
         let first = min_leaf.saturating_sub(ahead.len() + 1);
@@ -90,47 +105,49 @@ impl<C: Criterion> Contest<'_, C> {
             return None;
         }
 
-        // A tally that the loop owns can live in registers.
-        let mut tally = std::mem::take(shared);
-        criterion.clear(&mut tally);
-        for &at in ahead.iter().chain(&line.order[..first]) {
-            criterion.add(&mut tally, at as usize);
-        }
-        let best = if C::BOUNDED && moves.len() >= FEWEST_ROWS_IN_BLOCKS {
-            self.sweep_blocks(line, moves, tally.clone(), blocks)
+        let mut in_registers = C::Tally::default();
+        let tally = if C::IS_CHEAP { &mut in_registers } else { &mut scratch.tally };
+        criterion.clear(tally);
+        ahead.iter().for_each(|&at| criterion.add(tally, at as usize));
+        line.order[..first].iter().for_each(|&at| criterion.add(tally, at as usize));
+        if !C::IS_CHEAP {
+            self.sweep_rows(line, moves, tally)
+        } else if moves.len() < FEWEST_ROWS_IN_BLOCKS {
+            self.sweep_block(line, moves, in_registers)
         } else {
-            self.sweep_rows(line, moves, &mut tally)
-        };
-        *shared = tally;
-        best
+            self.sweep_blocks(line, moves, in_registers, &mut scratch.blocks)
+        }
     }
 
     /// Bounds each block, then looks row by row only at those that could hold the best cut.
+    #[inline(never)]
     fn sweep_blocks(
         &mut self,
-        line: &Line<impl Fn(u32) -> f64>,
+        line: &Line,
         moves: Range<usize>,
         mut tally: C::Tally,
         blocks: &mut Vec<Block<C::Tally>>,
     ) -> Option<usize> {
         let criterion = self.search.criterion;
-        let size = (moves.len().isqrt() / 2).next_power_of_two().clamp(16, 256);
+        let size = (1 << (moves.len().ilog2() / 2)).clamp(16, 256);
         let (mut promising, mut promise) = (None, self.best.gain);
         blocks.clear();
         for block in line.order[moves.clone()].chunks(size) {
             let start = tally.clone();
             let bound = criterion.add_block(&mut tally, block);
-            let gain = criterion.gain(&tally);
-            if gain.may_exceed(promise) {
-                (promising, promise) = (Some(blocks.len()), gain.value());
-            }
+            let gain = criterion.gain(&tally).value();
+            promising = select_unpredictable(gain > promise, Some(blocks.len()), promising);
+            promise = if gain > promise { gain } else { promise };
             blocks.push(Block { start, bound });
         }
 
         let sweep_block = |contest: &mut Self, index: usize| {
             let start = moves.start + index * size;
-            let moves = start..moves.end.min(start + size);
-            contest.sweep_rows(line, moves, &mut blocks[index].start.clone())
+            contest.sweep_block(
+                line,
+                start..moves.end.min(start + size),
+                blocks[index].start.clone(),
+            )
         };
         // A first look at the most promising block raises the bar for the rest. The bar is left
         // just below its gain, so that it is found again unless an equal cut comes before it.
@@ -146,11 +163,38 @@ impl<C: Criterion> Contest<'_, C> {
         best
     }
 
-    /// Moves rows left one by one, and offers the cut after each.
+    /// Finds the greatest gain without branching, in the hope that its cut is allowed.
     #[inline(always)]
+    fn sweep_block(
+        &mut self,
+        line: &Line,
+        moves: Range<usize>,
+        mut start: C::Tally,
+    ) -> Option<usize> {
+        let (criterion, mut tally) = (self.search.criterion, start.clone());
+        let (mut top, mut best) = (self.best.gain, 0);
+        for (cut, &at) in (moves.start + 1..).zip(&line.order[moves.clone()]) {
+            criterion.add(&mut tally, at as usize);
+            let gain = criterion.gain(&tally).value();
+            best = select_unpredictable(gain > top, cut, best);
+            top = if gain > top { gain } else { top };
+        }
+        if best == 0 {
+            return None;
+        }
+        let [low, high] = line.around(best);
+        if low == high || self.direction.is_some() {
+            return self.sweep_rows(line, moves, &mut start);
+        }
+        self.best.gain = top;
+        Some(best)
+    }
+
+    /// Moves rows left one by one, and offers the cut after each.
+    #[inline(never)]
     fn sweep_rows(
         &mut self,
-        line: &Line<impl Fn(u32) -> f64>,
+        line: &Line,
         moves: Range<usize>,
         tally: &mut C::Tally,
     ) -> Option<usize> {
@@ -164,7 +208,7 @@ impl<C: Criterion> Contest<'_, C> {
             let mut next = cut;
             if gain.may_exceed(self.best.gain) && gain.value() > self.best.gain {
                 next = line.next_boundary(cut);
-                if next == cut && self.offer_gain(tally, gain.value()) {
+                if next == cut && self.offer(tally, gain.value()) {
                     best = Some(cut);
                 }
             } else if let Some(step) = criterion.largest_step() {

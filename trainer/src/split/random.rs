@@ -3,6 +3,8 @@
 use treeforge_model::Side;
 
 use super::{Contest, Cut, Scratch};
+use crate::buffer::at_least;
+use crate::column::range;
 use crate::criterion::Criterion;
 use crate::route::Numbers;
 
@@ -17,7 +19,7 @@ impl<C: Criterion> Contest<'_, C> {
         let mut random = search.random?.branch(self.feature as u64);
         values.clear();
         values.extend(search.rows.iter().map(|&row| numbers.get(row as usize)));
-        let [least, greatest] = range(values.iter().copied());
+        let [least, greatest] = range(values);
         let has_missing = values.iter().fold(false, |any, x| any | x.is_nan());
         if least > greatest || (least == greatest && !has_missing) {
             return None;
@@ -27,29 +29,25 @@ impl<C: Criterion> Contest<'_, C> {
         let drawn = least.max(f64::MIN) * (1.0 - fraction) + greatest.min(f64::MAX) * fraction;
         let drawn = drawn.min(greatest.next_down()).max(least);
         let missing_left = !is_constant && random.below(2) == 0;
-        let (left, mut rows) = (crate::route::at_least(positions, values.len()), 0);
+        let (left, mut rows) = (at_least(positions, values.len()), 0);
         for (at, &x) in (0..).zip(&*values) {
             left[rows] = at;
             rows += usize::from((x <= drawn) | (x.is_nan() & missing_left));
         }
         search.criterion.clear(tally);
         search.criterion.add_block(tally, &left[..rows]);
-        if !(search.leaves_enough_rows(rows) && self.offer(tally)) {
+        if !(search.leaves_enough_rows(rows)
+            && self.offer(tally, search.criterion.gain(tally).value()))
+        {
             return None;
         }
 
-        let [_, low] = range(values.iter().map(|&x| if x <= drawn { x } else { least }));
-        let [high, _] = range(values.iter().map(|&x| if x > drawn { x } else { greatest }));
+        let low = values.iter().fold(least, |low, &x| if x <= drawn { low.max(x) } else { low });
+        let high =
+            values.iter().fold(greatest, |high, &x| if x > drawn { high.min(x) } else { high });
         let high = if is_constant { f64::NAN } else { high };
         let missing =
             if has_missing { Side::left_if(missing_left) } else { search.larger_side(rows) };
-        Some(Cut::Between { low, high, drawn: Some(drawn), missing })
+        Some(Cut::Between { values: [low, high], drawn: Some(drawn), missing, listed: None })
     }
-}
-
-/// The least and greatest of the values that are not NaN.
-fn range(values: impl Iterator<Item = f64>) -> [f64; 2] {
-    values.fold([f64::INFINITY, f64::NEG_INFINITY], |[least, greatest], x| {
-        [if x < least { x } else { least }, if x > greatest { x } else { greatest }]
-    })
 }

@@ -1,0 +1,1 @@
+"""Held-out accuracy of the default tree and forest, beside tuned peers."""

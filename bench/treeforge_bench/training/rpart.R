@@ -1,0 +1,12 @@
+# Times one rpart fit without surrogate or competing splits, which Treeforge does not compute.
+# Usage: Rscript rpart.R FILE MAXDEPTH FOLDS. Prints the seconds, leaves and training error.
+library(rpart)
+arguments <- commandArgs(trailingOnly = TRUE)
+table <- read.csv(arguments[1], colClasses = "numeric")
+control <- rpart.control(
+  cp = 0, minsplit = 2, minbucket = 1, maxcompete = 0, maxsurrogate = 0,
+  maxdepth = as.integer(arguments[2]), xval = as.integer(arguments[3])
+)
+seconds <- system.time(fit <- rpart(y ~ ., table, control = control))[["elapsed"]]
+leaves <- fit$frame$var == "<leaf>"
+cat(seconds, sum(leaves), format(sum(fit$frame$dev[leaves]) / nrow(table), digits = 12))

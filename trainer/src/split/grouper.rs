@@ -1,0 +1,193 @@
+//! Gathering a node's rows by code, into a histogram or by sorting.
+
+use crate::buffer::{at_least, staged};
+use crate::criterion::Criterion;
+use crate::index::{CodeArray, Codes};
+use crate::sort::Sorter;
+
+/// Consecutive rows add to different copies of a histogram, so that a common code does not make
+/// each addition wait for the last.
+const COPIES: usize = 4;
+/// No histogram has more sums than this.
+const MOST_CELLS: usize = 1 << 22;
+
+/// The rows of a node that share a code.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Group {
+    pub(super) code: u32,
+    pub(super) rows: u32,
+    /// Where its bin or its run starts in the [`Members`].
+    start: u32,
+}
+
+/// What the groups' rows add to a tally.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Members<'a> {
+    /// The summed lanes of each group.
+    Bins(&'a [f64]),
+    /// The rows themselves, sorted by code.
+    Runs(&'a [u32]),
+}
+
+impl Members<'_> {
+    #[inline(always)]
+    pub(super) fn add<C: Criterion>(self, criterion: &C, tally: &mut C::Tally, group: &Group) {
+        let start = group.start as usize;
+        match self {
+            Self::Bins(bins) => criterion.add_bin(tally, &bins[start..][..criterion.n_lanes()]),
+            Self::Runs(order) => {
+                let run = &order[start..][..group.rows as usize];
+                run.iter().for_each(|&at| criterion.add(tally, at as usize));
+            }
+        }
+    }
+
+    /// The group's weighted mean in one lane.
+    #[inline]
+    pub(super) fn mean(self, criterion: &impl Criterion, group: &Group, axis: usize) -> f64 {
+        let start = group.start as usize;
+        match self {
+            Self::Bins(bins) => bins[start + axis] / bins[start],
+            Self::Runs(order) => {
+                let (mut weight, mut sum) = (0.0, 0.0);
+                for &at in &order[start..][..group.rows as usize] {
+                    criterion.lanes(criterion.entry(at as usize), |lane, amount| match lane {
+                        0 => weight += amount,
+                        _ if lane == axis => sum += amount,
+                        _ => {}
+                    });
+                }
+                sum / weight
+            }
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Grouper {
+    groups: Vec<Group>,
+    /// These two are all zero between calls, so that a small node pays only for its own codes.
+    histogram: Vec<f64>,
+    counts: Vec<u32>,
+    bins: Vec<f64>,
+    order: Vec<u32>,
+    sorter: Sorter,
+}
+
+impl Grouper {
+    /// The groups of the `rows` that `criterion` is open on, in ascending order of code.
+    #[inline(always)]
+    pub(super) fn group<C: Criterion>(
+        &mut self,
+        criterion: &C,
+        rows: &[u32],
+        codes: &Codes,
+    ) -> (&mut [Group], Members<'_>) {
+        let (levels, lanes) = (codes.missing as usize + 1, criterion.n_lanes());
+        let is_narrow = levels <= 256;
+        let visited = if is_narrow { levels.min(rows.len()) } else { levels };
+        let histogram_pays = visited * lanes <= 16 * rows.len() && levels * lanes <= MOST_CELLS;
+        match (&codes.by_row, C::IS_ADDITIVE && histogram_pays) {
+            (CodeArray::Narrow(codes), true) => self.count(criterion, rows, codes, levels),
+            (CodeArray::Wide(codes), true) => self.count(criterion, rows, codes, levels),
+            (CodeArray::Narrow(codes), false) => self.sort(rows, codes),
+            (CodeArray::Wide(codes), false) => self.sort(rows, codes),
+        }
+    }
+
+    #[inline(never)]
+    fn count(
+        &mut self,
+        criterion: &impl Criterion,
+        rows: &[u32],
+        codes: &[impl Copy + Into<u32>],
+        levels: usize,
+    ) -> (&mut [Group], Members<'_>) {
+        let lanes = criterion.n_lanes();
+        let copies = if rows.len() >= COPIES * levels * lanes { COPIES } else { 1 };
+        let histogram = at_least(&mut self.histogram, copies * levels * lanes);
+        let counts = at_least(&mut self.counts, copies * levels);
+        // Bit `i` is set if any code from `i << shift` to `(i + 1) << shift` may be present.
+        let shift = (levels - 1).max(63).ilog2() - 5;
+        let mut present = u64::MAX >> (63 - ((levels - 1) >> shift));
+        if copies == 1 {
+            present = fill::<1>(criterion, rows, codes, shift, histogram, counts);
+        } else {
+            fill::<COPIES>(criterion, rows, codes, shift, histogram, counts);
+            fold_copies(histogram);
+            fold_copies(counts);
+        }
+
+        let most = levels.min(rows.len()) + 1;
+        let (groups, mut length) = (at_least(&mut self.groups, most), 0);
+        let bins = at_least(&mut self.bins, most * lanes);
+        while present != 0 {
+            let first = (present.trailing_zeros() as usize) << shift;
+            present &= present - 1;
+            for code in first..levels.min(first + (1 << shift)) {
+                let (rows, start) = (std::mem::take(&mut counts[code]), length * lanes);
+                groups[length] = Group { code: code as u32, rows, start: start as u32 };
+                bins[start..][..lanes]
+                    .iter_mut()
+                    .zip(&mut histogram[code * lanes..][..lanes])
+                    .for_each(|(bin, sum)| *bin = std::mem::take(sum));
+                length += usize::from(rows != 0);
+            }
+        }
+        (&mut groups[..length], Members::Bins(bins))
+    }
+
+    #[inline(never)]
+    fn sort(
+        &mut self,
+        rows: &[u32],
+        codes: &[impl Copy + Into<u32>],
+    ) -> (&mut [Group], Members<'_>) {
+        let order = at_least(&mut self.order, rows.len());
+        let (groups, mut length) = (at_least(&mut self.groups, rows.len()), 0);
+        let mut group = Group { code: u32::MAX, ..Group::default() };
+        let sorted = self.sorter.by_key(rows.iter().map(|&row| codes[row as usize].into()));
+        for (start, (code, at)) in (0..).zip(sorted) {
+            order[start as usize] = at;
+            let is_new = code != group.code;
+            length += usize::from(is_new);
+            let first = if is_new { start } else { group.start };
+            group = Group { code, rows: start + 1 - first, start: first };
+            groups[length - 1] = group;
+        }
+        (&mut groups[..length], Members::Runs(order))
+    }
+}
+
+/// Adds the rows to `N` interleaved copies of a histogram. Returns the bits of the codes present.
+#[inline(always)]
+fn fill<const N: usize>(
+    criterion: &impl Criterion,
+    rows: &[u32],
+    codes: &[impl Copy + Into<u32>],
+    shift: u32,
+    histogram: &mut [f64],
+    counts: &mut [u32],
+) -> u64 {
+    let (levels, lanes, mut present) = (counts.len() / N, criterion.n_lanes(), 0);
+    staged(
+        rows.len(),
+        #[inline(always)]
+        |at| (codes[rows[at] as usize].into() as usize + at % N * levels, criterion.entry(at)),
+        #[inline(always)]
+        |(slot, entry)| {
+            present |= 1u64.wrapping_shl(slot as u32 >> shift);
+            counts[slot] += 1;
+            criterion.lanes(entry, |lane, amount| histogram[slot * lanes + lane] += amount);
+        },
+    );
+    present
+}
+
+/// Adds the later copies to the first, and leaves them zero.
+fn fold_copies<T: Default + std::ops::AddAssign>(copies: &mut [T]) {
+    let (first, rest) = copies.split_at_mut(copies.len() / COPIES);
+    for copy in rest.chunks_mut(first.len()) {
+        first.iter_mut().zip(copy).for_each(|(sum, part)| *sum += std::mem::take(part));
+    }
+}
