@@ -1,0 +1,10 @@
+//! Tests of training through the library's public interface.
+
+mod brute_force;
+mod edge_cases;
+mod forests;
+mod options;
+mod oracle;
+mod pruning;
+mod selection;
+mod support;
