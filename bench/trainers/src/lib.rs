@@ -17,8 +17,13 @@ pub fn read_arguments() -> Result<(Dataset, Value)> {
     };
     let options: Value = serde_json::from_str(options)?;
     let selection = Selection {
-        task: Some(if options["classify"] == true { Task::Classification } else { Task::Regression }),
-        features: serde_json::from_value::<Option<_>>(options["features"].clone())?.unwrap_or_default(),
+        task: Some(if options["classify"] == true {
+            Task::Classification
+        } else {
+            Task::Regression
+        }),
+        features: serde_json::from_value::<Option<_>>(options["features"].clone())?
+            .unwrap_or_default(),
         ..Selection::target(options["target"].as_str().unwrap_or("y"))
     };
     Ok((Table::open(file, Format::default())?.dataset(&selection)?.dataset, options))

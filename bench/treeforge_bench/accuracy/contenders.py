@@ -82,7 +82,8 @@ def forest(split: Split) -> Outcome:
 def fit_and_score(estimator: Any, split: Split) -> float:
     """scikit-learn has no categorical splits, so categories are numbered by their mean target."""
     train, test = (
-        rows.drop(columns=["y", *IDENTIFIERS], errors="ignore") for rows in (split.train, split.test)
+        rows.drop(columns=["y", *IDENTIFIERS], errors="ignore")
+        for rows in (split.train, split.test)
     )
     y = split.train["y"]
     numbers = y.astype("category").cat.codes if split.classification else y

@@ -119,7 +119,9 @@ def ydf_cart(table: Input, depth: int) -> Run:
     plain = {"max_depth": depth + 1, "min_examples": 1, "validation_ratio": 0.0, "num_threads": 1}
     learner = ydf.CartLearner("y", task=ydf.Task.REGRESSION, sorting_strategy="PRESORT", **plain)
     seconds, model = timed(lambda: learner.train(columns, verbose=0))
-    return Run(seconds, (model.num_nodes() + 1) // 2, training_error(table, model.predict(columns), y))
+    return Run(
+        seconds, (model.num_nodes() + 1) // 2, training_error(table, model.predict(columns), y)
+    )
 
 
 def rpart(table: Input, depth: int, folds: int = 0) -> Run:

@@ -29,7 +29,14 @@ def size(_: Path) -> list[Target]:
             judged = f", {verdict(share < MEMORY_LIMIT)}" if count == 10 * MILLION else ""
             memory = [f"{peak / 1e6:,.0f} MB", times(share) + judged]
             rows.append([name, f"{count:,}", duration(run.seconds), f"{unit * 1e9:.0f}", *memory])
-    header = ["Tree", "Rows", "Time", "ns / (n log₂ n)", "Peak", f"Of f32 size (under {MEMORY_LIMIT}x)"]
+    header = [
+        "Tree",
+        "Rows",
+        "Time",
+        "ns / (n log₂ n)",
+        "Peak",
+        f"Of f32 size (under {MEMORY_LIMIT}x)",
+    ]
     print_table(header, rows, "The command on 16 columns, all threads")
     return []
 
@@ -51,6 +58,8 @@ def cliffs(_: Path) -> list[Target]:
         for name, fit in fits.items():
             small, large = (fit(table(count)).seconds for count in (usual, 10 * usual))
             judged = verdict(large / small <= CLIFF * expected)
-            rows.append([shape, name, duration(small), duration(large), times(large / small), judged])
+            rows.append(
+                [shape, name, duration(small), duration(large), times(large / small), judged]
+            )
     print_table(["Shape", "Fit", "Smaller", "Larger", "Growth", "No cliff"], rows, "Extreme shapes")
     return []

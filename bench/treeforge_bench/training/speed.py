@@ -129,6 +129,8 @@ def threads(_: Path) -> list[Target]:
         "Default `train`, 50,000 x 16": partial(c.ours, small, prune="cv", seconds=1),
         f"{TREES} trees, 50,000 x 16": partial(c.ours, small, trees=TREES),
     }
-    ratios = [compare(rows, name, race(partial(fit, threads=2), fit, 2)) for name, fit in fits.items()]
+    ratios = [
+        compare(rows, name, race(partial(fit, threads=2), fit, 2)) for name, fit in fits.items()
+    ]
     print_table(["Work", "Two threads", "One", "Ratio"], rows, "Threads")
     return [Target("Two threads against one, geometric mean", geometric_mean(ratios), 1.7, 1.9)]

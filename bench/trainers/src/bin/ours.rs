@@ -21,8 +21,12 @@ fn main() -> Result<()> {
         true => model.predict_classes(&data.row(row))[0] as f64,
         false => model.predict(&data.row(row))[0],
     };
-    let error = (options["score"] == true).then(|| training_error(&data, (0..data.n_rows()).map(predict)));
+    let error =
+        (options["score"] == true).then(|| training_error(&data, (0..data.n_rows()).map(predict)));
     let leaves: usize = model.trees.iter().map(|tree| tree.n_leaves()).sum();
-    println!("{}", json!({ "seconds": seconds, "leaves": leaves, "error": error, "steps": path.len() }));
+    println!(
+        "{}",
+        json!({ "seconds": seconds, "leaves": leaves, "error": error, "steps": path.len() })
+    );
     Ok(())
 }

@@ -4,8 +4,12 @@ use linfa::prelude::{Fit, Predict};
 use ndarray::{Array1, Array2};
 use serde_json::{Value, json};
 use smartcore::linalg::basic::matrix::DenseMatrix;
-use smartcore::tree::decision_tree_classifier::{DecisionTreeClassifier, DecisionTreeClassifierParameters};
-use smartcore::tree::decision_tree_regressor::{DecisionTreeRegressor, DecisionTreeRegressorParameters};
+use smartcore::tree::decision_tree_classifier::{
+    DecisionTreeClassifier, DecisionTreeClassifierParameters,
+};
+use smartcore::tree::decision_tree_regressor::{
+    DecisionTreeRegressor, DecisionTreeRegressorParameters,
+};
 use trainers::{Result, read_arguments, time, training_error};
 use treeforge_trainer::Dataset;
 
@@ -17,7 +21,10 @@ fn main() -> Result<()> {
         Some("smartcore") => smartcore(&data, &options, depth)?,
         _ => return Err("no such peer".into()),
     };
-    println!("{}", json!({ "seconds": seconds, "error": training_error(&data, predicted.into_iter()) }));
+    println!(
+        "{}",
+        json!({ "seconds": seconds, "error": training_error(&data, predicted.into_iter()) })
+    );
     Ok(())
 }
 
@@ -37,16 +44,19 @@ fn linfa(data: &Dataset, options: &Value, depth: u16) -> Result<(f64, Vec<f64>)>
 
 fn smartcore(data: &Dataset, options: &Value, depth: u16) -> Result<(f64, Vec<f64>)> {
     let rows = data.n_rows();
-    let cells = data.features().iter().flat_map(|column| (0..rows).map(|row| column.get(row) as f32));
+    let cells =
+        data.features().iter().flat_map(|column| (0..rows).map(|row| column.get(row) as f32));
     let x = DenseMatrix::new(rows, data.features().len(), cells.collect(), true)?;
     if data.is_classification() {
         let y: Vec<u32> = targets(data).map(|y| y as u32).collect();
         let parameters = DecisionTreeClassifierParameters::default().with_max_depth(depth);
-        let (seconds, tree) = time(options, || Ok(DecisionTreeClassifier::fit(&x, &y, parameters.clone())?))?;
+        let (seconds, tree) =
+            time(options, || Ok(DecisionTreeClassifier::fit(&x, &y, parameters.clone())?))?;
         return Ok((seconds, tree.predict(&x)?.into_iter().map(f64::from).collect()));
     }
     let y: Vec<f64> = targets(data).collect();
     let parameters = DecisionTreeRegressorParameters::default().with_max_depth(depth);
-    let (seconds, tree) = time(options, || Ok(DecisionTreeRegressor::fit(&x, &y, parameters.clone())?))?;
+    let (seconds, tree) =
+        time(options, || Ok(DecisionTreeRegressor::fit(&x, &y, parameters.clone())?))?;
     Ok((seconds, tree.predict(&x)?))
 }
