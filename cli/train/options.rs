@@ -58,7 +58,7 @@ pub(super) struct Options {
     /// The table for reduced-error pruning
     #[arg(long, value_name = "FILE", help_heading = PRUNING)]
     pub(super) validation: Option<PathBuf>,
-    /// The number of folds [default: 10, or 5 from 10,000 rows]
+    /// The number of folds [default: 10, or 5 from 2,000 rows]
     #[arg(long, value_name = "N", help_heading = PRUNING)]
     folds: Option<usize>,
     /// The rows are in time order, so a fold trains only on earlier rows

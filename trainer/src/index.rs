@@ -18,7 +18,7 @@ const LARGE_TABLE: usize = 1 << 26;
 /// A column with more categories than this can memorise rows.
 const MANY_CATEGORIES: usize = 16;
 /// In such a column, a category with fewer rows than this counts as missing.
-const FEWEST_CATEGORY_ROWS: u32 = 5;
+const FEWEST_CATEGORY_ROWS: u32 = 3;
 
 /// How the index will be used.
 #[derive(Debug, Clone, Copy)]

@@ -23,7 +23,7 @@ const SMALLEST_AVERAGED_LEAF: usize = 4;
 /// A smaller table may need every row to have a leaf of its own.
 const ROWS_FOR_LARGER_LEAVES: usize = 200;
 /// From this many rows up, five folds estimate as well as ten do.
-const ROWS_FOR_FEWER_FOLDS: usize = 10_000;
+const ROWS_FOR_FEWER_FOLDS: usize = 2_000;
 
 /// Everything that is settled before the first tree grows.
 pub(crate) struct Plan<'a> {

@@ -107,7 +107,7 @@ impl Trainer {
         Self { validation: Some(data), ..self }
     }
 
-    /// The number of folds. By default 10, or 5 from 10,000 rows up.
+    /// The number of folds. By default 10, or 5 from 2,000 rows up.
     pub fn folds(self, folds: usize) -> Self {
         Self { folds: Some(folds), ..self }
     }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 use treeforge_model::{Node, Tree, TreeBuilder};
@@ -57,26 +58,34 @@ pub(super) fn in_parallel<C: Criterion>(
     region: Region,
     root: Bud,
 ) -> Result<Grown, Error> {
-    let most_rows = (root.range.len() / (8 * rayon::current_num_threads())).max(FEWEST_SHARED_ROWS);
-    let (mut pieces, mut narrow_splits) = (HashMap::new(), Vec::new());
+    let threads = rayon::current_num_threads();
+    let most_rows = (root.range.len() / (8 * threads)).max(FEWEST_SHARED_ROWS);
+    let mut pieces = HashMap::new();
     let (mut level, mut subtrees, mut next) = (vec![(0, region, root)], Vec::new(), 1);
+    // Workers are kept from level to level, since fresh buffers of this size cost page faults.
+    let mut workers = Vec::new();
     while !level.is_empty() {
         subtrees.extend(level.extract_if(.., |(_, _, bud)| bud.range.len() <= most_rows));
-        let split_one = |(at, mut region, mut bud): (usize, _, Bud)| {
-            let mut worker = Worker::new(job, criterion, true);
-            let (node, choice) = worker.examine(&region, &mut bud);
-            let division = choice.map(|choice| worker.divide(&mut region, &bud, choice));
-            (at, region, node, division, worker.value, worker.narrow_splits)
+        level.sort_by_key(|(_, _, bud)| Reverse(bud.range.len()));
+        while workers.len() < level.len().min(threads) {
+            workers.push(Worker::new(job, criterion, true));
+        }
+        let queue = Mutex::new(std::mem::take(&mut level).into_iter());
+        let split_some = |worker: &mut Worker<C>| {
+            let split_one = |(at, mut region, mut bud): (usize, _, Bud)| {
+                let (node, choice) = worker.examine(&region, &mut bud);
+                let division = choice.map(|choice| worker.divide(&mut region, &bud, choice));
+                (at, region, node, division, worker.value.clone())
+            };
+            Vec::from_iter(std::iter::from_fn(|| queue.lock().ok()?.next()).map(split_one))
         };
-        let done: Vec<_> = std::mem::take(&mut level).into_par_iter().map(split_one).collect();
-        for (at, region, mut node, division, value, narrow) in done {
-            narrow_splits.extend(narrow);
+        let done: Vec<_> = workers.par_iter_mut().flat_map_iter(split_some).collect();
+        for (at, region, mut node, division, value) in done {
             let left = division.is_some().then_some(next);
             if let Some((split, children)) = division {
                 node.split = Some(split);
-                for (region, mut bud) in
-                    region.split_at(children[0].range.end).into_iter().zip(children)
-                {
+                let regions = region.split_at(children[0].range.end);
+                for (region, mut bud) in regions.into_iter().zip(children) {
                     bud.range = 0..bud.range.len();
                     level.push((next, region, bud));
                     next += 1;
@@ -87,6 +96,8 @@ pub(super) fn in_parallel<C: Criterion>(
             pieces.insert(at, Piece::Node(node, value, left));
         }
     }
+    let mut narrow_splits =
+        Vec::from_iter(workers.into_iter().flat_map(|worker| worker.narrow_splits));
 
     // Starting with the largest leaves no thread with a long job at the end.
     subtrees.sort_by_key(|(_, _, bud)| Reverse(bud.range.len()));

@@ -32,20 +32,24 @@ impl<'a> Region<'a> {
         &mut self,
         node: Range<usize>,
         (destinations, left): (&[u32], usize),
-        spare: &mut Vec<u32>,
-        in_parallel: bool,
+        spares: &mut Vec<Vec<u32>>,
+        threads: usize,
     ) {
-        let divide_all = |lists: &mut [&mut [u32]], spare: &mut Vec<u32>| {
+        let divide_all = |(lists, spare): (&mut [&mut [u32]], &mut Vec<u32>)| {
             let spare = at_least(spare, node.len());
-            lists
-                .iter_mut()
-                .for_each(|list| divide(&mut list[node.clone()], destinations, left, spare));
+            for list in lists {
+                divide(&mut list[node.clone()], destinations, left, spare);
+            }
         };
-        if in_parallel {
-            let share = self.lists.len().div_ceil(rayon::current_num_threads()).max(2);
-            self.lists.par_chunks_mut(share).for_each(|lists| divide_all(lists, &mut Vec::new()));
+        if spares.len() < threads {
+            spares.resize_with(threads, Vec::new);
+        }
+        if threads > 1 {
+            // With four lists to each spare one, the spares stay small beside the table.
+            let share = self.lists.len().div_ceil(threads).max(4);
+            self.lists.par_chunks_mut(share).zip(spares).for_each(divide_all);
         } else if !self.lists.is_empty() {
-            divide_all(&mut self.lists, spare);
+            divide_all((&mut self.lists, &mut spares[0]));
         }
     }
 }

@@ -62,7 +62,7 @@ pub(super) struct Worker<'a, C: Criterion> {
     in_parallel: bool,
     scratch: Scratch<C::Tally>,
     router: Router<'a>,
-    spare: Vec<u32>,
+    spares: Vec<Vec<u32>>,
     /// Every feature. Draws shuffle it, and `swaps` restores it.
     features: Vec<usize>,
     swaps: Vec<usize>,
@@ -80,7 +80,7 @@ impl<'a, C: Criterion> Worker<'a, C> {
             in_parallel,
             scratch: Scratch::default(),
             router: Router::new(job.index.columns, job.index.precision),
-            spare: Vec::new(),
+            spares: Vec::new(),
             features: (0..job.index.forms.len()).collect(),
             swaps: Vec::new(),
             value: Value::new(),
@@ -203,8 +203,9 @@ impl<'a, C: Criterion> Worker<'a, C> {
         let children = [child(0, range.start..cut), child(1, cut..range.end)];
         if children.iter().any(|child| child.may_split(rules)) {
             let in_parallel = self.in_parallel && range.len() >= FEWEST_PARALLEL_ROWS;
+            let threads = if in_parallel { rayon::current_num_threads() } else { 1 };
             let destinations = (self.router.destinations(range.len()), cut - range.start);
-            region.divide_lists(range, destinations, &mut self.spare, in_parallel);
+            region.divide_lists(range, destinations, &mut self.spares, threads);
         }
         (split, children)
     }
