@@ -186,7 +186,7 @@ impl Collector {
     fn objection(&self, shape: &Shape, texts: &Dictionary) -> Result<Option<String>, Error> {
         let fail = |place, cause: String| Err(shape.at(place, self.column, Error::new(cause)));
         let entries = &texts.entries;
-        let reason = match guess(entries, &shape.notation) {
+        let reason = match guess(&shape.names.get(self.column), entries, &shape.notation) {
             Guess::Categories => return Ok(None),
             Guess::Numbers(entry, cause) => {
                 return fail(entry.first, cause.explain(&entry.text, &self.advice()));

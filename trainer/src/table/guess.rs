@@ -20,7 +20,7 @@ pub(super) enum Guess<'e> {
     Amounts(&'e Entry),
 }
 
-pub(super) fn guess<'e>(entries: &'e [Entry], notation: &Notation) -> Guess<'e> {
+pub(super) fn guess<'e>(name: &str, entries: &'e [Entry], notation: &Notation) -> Guess<'e> {
     if are_dates(entries) {
         return Guess::Dates;
     }
@@ -28,13 +28,19 @@ pub(super) fn guess<'e>(entries: &'e [Entry], notation: &Notation) -> Guess<'e> 
     if let Some(entry) = amount(&words, entries.len()) {
         return Guess::Amounts(entry);
     }
+    let is_named_so = is_named_as_id(name) || name.eq_ignore_ascii_case("name");
+    let is_unique = is_nearly_unique(&Vec::from_iter(entries))
+        || is_named_so && entries.len() > 2 && entries.iter().all(|entry| entry.rows == 1);
     // Ids such as ticket numbers may be mostly digits, but then their words are many and varied.
-    let has_varied_words = is_nearly_unique(&words) && 10 * rows(&words) > rows(&numbers);
-    let is_numeric = numbers.len() > words.len() || rows(&numbers) > rows(&words);
+    let are_tickets = is_unique
+        && is_nearly_unique(&words)
+        && 10 * rows(&words) > rows(&numbers)
+        && numbers.iter().all(|entry| entry.text.bytes().all(|b| b.is_ascii_digit()));
+    let is_numeric = numbers.len() >= words.len().max(2) || rows(&numbers) > rows(&words);
     let unreadable = entries.iter().find_map(|e| Some((e, notation.parse(&e.text).err()?)));
     match unreadable {
-        Some((entry, cause)) if is_numeric && !has_varied_words => Guess::Numbers(entry, cause),
-        _ if is_nearly_unique(&Vec::from_iter(entries)) => Guess::NearlyUnique,
+        Some((entry, cause)) if is_numeric && !are_tickets => Guess::Numbers(entry, cause),
+        _ if is_unique => Guess::NearlyUnique,
         _ => Guess::Categories,
     }
 }
@@ -64,17 +70,16 @@ fn amount<'e>(words: &[&'e Entry], distinct: usize) -> Option<&'e Entry> {
 
 /// What stands before and after the number in text such as `$12`, `(12.5)` or `12 kg`.
 fn unit(text: &str) -> Option<(&str, &str)> {
+    // The last two are how spreadsheets force a number to be text.
+    const PREFIXES: [&str; 8] = ["R$", "US$", "USD", "EUR", "GBP", "CHF", "=\"", "'"];
     let start = text.find(|c: char| c.is_ascii_digit())?;
-    let end =
-        start + text[start..].find(|c| !"0123456789.,".contains(c)).unwrap_or(text.len() - start);
+    // The digit of `m2` or `m3` is part of the unit.
+    let without_power = text.strip_suffix("m2").or(text.strip_suffix("m3")).unwrap_or(text);
+    let end = without_power.rfind(|c: char| c.is_ascii_digit())? + 1;
     let (before, after) = (text[..start].trim_matches(['-', '+', ' ']), &text[end..]);
-    let is_sign = |c| "$€£¥₹(".contains(c);
-    let is_unit = after.chars().count() <= 8
-        && !after.trim_end_matches(['2', '3']).contains(char::is_numeric);
-    let is_range = after.starts_with(['-', '/', ':']) && after.len() > 1;
-    let has_prefix =
-        before.chars().all(is_sign) || ["R$", "US$", "USD", "EUR", "GBP", "CHF"].contains(&before);
-    (has_prefix && is_unit && !is_range && is_number(&text[start..end])).then_some((before, after))
+    let has_prefix = before.chars().all(|c| "$€£¥₹(".contains(c)) || PREFIXES.contains(&before);
+    let is_amount = has_prefix && after.chars().count() <= 8 && is_number(&text[start..end]);
+    is_amount.then_some((before, after))
 }
 
 /// Whether nearly every distinct text is a date or a time of day.

@@ -78,19 +78,19 @@ impl Names {
 
     fn only(&self, columns: Option<&Vec<usize>>) -> Result<Option<usize>, Error> {
         match columns.map(Vec::as_slice) {
-            Some(&[first, second, ..]) => Err(self.clash(first, second)),
+            Some(&[first, second, ..]) => {
+                Err(self.clash(first, second, "give a position in place of the name"))
+            }
             found => Ok(found.map(|columns| columns[0])),
         }
     }
 
     /// The error for two columns that share a name.
-    pub(super) fn clash(&self, first: usize, second: usize) -> Error {
+    pub(super) fn clash(&self, first: usize, second: usize, advice: &str) -> Error {
         Error::new(format_args!(
-            "the header has a duplicate name: {} and {}; rename one, or choose by position, as in \
-             --ignore {}",
+            "the header has a duplicate name: {} and {}; rename one, or {advice}",
             self.describe(first),
             self.describe(second),
-            second + 1
         ))
     }
 
@@ -127,7 +127,11 @@ impl Names {
     pub(super) fn absent(&self, wanted: &str) -> Error {
         const SHOWN: usize = 30;
         let shown = Vec::from_iter((0..self.len().min(SHOWN)).map(|at| excerpt(&self.get(at))));
-        let more = if self.len() > SHOWN { ", ..." } else { "" };
+        let more = match self.len() {
+            1 => "; if that is several names, pass --delimiter",
+            ..=SHOWN => "",
+            _ => ", ...",
+        };
         Error::new(format_args!(
             "there is no column {}; the columns are {}{more}",
             excerpt(wanted),

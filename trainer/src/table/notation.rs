@@ -56,7 +56,7 @@ impl Notation {
     /// `x`, or NaN if it stands for a missing value.
     #[inline]
     pub(super) fn or_gap(&self, x: f64) -> f64 {
-        if self.missing_numbers.iter().any(|&missing| x == missing) { f64::NAN } else { x }
+        if self.missing_numbers.contains(&x) { f64::NAN } else { x }
     }
 
     /// A cell's number, or NaN if it is missing.

@@ -165,7 +165,8 @@ fn check_distinct(shape: &Shape, collectors: &[Collector]) -> Result<(), Error> 
         let column = collector.column;
         if let Some(other) = seen.insert(shape.names.get(column), column) {
             ensure!(other != column, "{} is chosen twice", shape.names.describe(column));
-            return Err(shape.names.clash(other.min(column), other.max(column)));
+            let (first, second) = (other.min(column), other.max(column));
+            return Err(shape.names.clash(first, second, &format!("pass --ignore {}", second + 1)));
         }
     }
     Ok(())

@@ -34,8 +34,9 @@ fn other_counters_and_ids_that_repeat_are_features() {
 #[test]
 fn nearly_unique_text_is_left_out() {
     assert!(reason("name", |row| format!("n{}", row.min(30))).unwrap().contains("nearly unique"));
-    let ticket = |row: usize| if row % 3 == 0 { format!("PC {row}") } else { row.to_string() };
+    let ticket = |row: usize| format!("{}{row}", ["PC ", "", ""][row % 3]);
     assert!(reason("ticket", ticket).unwrap().contains("nearly unique"));
+    assert_eq!(feature_names(&load("id,name,a,y\nA1,Al,p,1\nA2,Bo,q,2\nA3,Cy,r,3\n")), ["a"]);
     assert_eq!(reason("town", |row| format!("t{}", row % 15)), None);
 }
 

@@ -34,6 +34,11 @@ refusals! {
     units_in_cells: with_column("a", 40, |row| format!("{} kg", row % 5)) => ["\"0 kg\"", "unit"];
     negatives_in_brackets: with_column("a", 40, |row| format!("({row}.5)")) => ["\"(0.5)\"", "sign"];
     trailing_minus_signs: with_column("a", 40, |row| format!("{row}.5-")) => ["\"0.5-\"", "sign"];
+    grouped_amounts: with_column("a", 40, |row| format!("1 {} €", 100 + row)) => ["\"1 100 €\"", "unit"];
+    numbers_forced_to_text: with_column("a", 40, |row| format!("'{}", row % 5)) => ["\"'0\"", "sign"];
+    many_censored_values: with_column("a", 40, |row| format!("{}{row}.5", ["<", "", ""][row % 3])) => ["\"<0.5\" is not a number"];
+    two_columns_named_as_the_target: "y,a,y\n1,2,3\n" => ["duplicate", "give a position"];
+    spaces_between_cells: "a y\n1 2\n" => ["no column \"y\"", "--delimiter"];
     duplicate_names: "a,b,a,y\n1,2,3,4\n" => ["duplicate", "column 1", "column 3", "--ignore 3"];
     a_short_row: "a,b,y\n1,2,3\n4,5\n6,7,8\n" => ["line 3", "2 cells", "3 columns"];
     a_footer: "a,y\n1,2\n3,4\nSource: survey\n" => ["line 4", "\"Source: survey\" has 1 cell"];
