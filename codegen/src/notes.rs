@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use treeforge_model::{Feature, Model, Precision};
+use treeforge_model::{Feature, Kind, Model, Precision};
 
 use crate::domain::Domain;
 use crate::ir::Type;
@@ -13,7 +13,7 @@ use crate::{Options, OutputType};
 
 /// The change in predictions is measured on this many rows, or as many as take this many steps.
 const MAX_ROWS: usize = 2000;
-const MAX_STEPS: usize = 2_000_000;
+const MAX_STEPS: usize = 400_000;
 
 pub(crate) fn notes(
     model: &Model,
@@ -60,7 +60,12 @@ fn on_integers(model: &Model, domain: &Domain) -> Vec<String> {
         },
         "the input type cannot hold all the values that NAMES had in training; a smaller scale can",
     );
-    gaps.into_iter().chain(overflows).collect()
+    let is_any_scaled = domain.scales.iter().any(|scale| *scale != 1.0);
+    let unscaled = note(
+        &|at, feature| is_any_scaled && feature.kind == Kind::Numeric && domain.scales[at] == 1.0,
+        "the scale is 1 for NAMES",
+    );
+    [unscaled, gaps, overflows].into_iter().flatten().collect()
 }
 
 /// Compares the model on real numbers with the generated code on the nearest inputs.

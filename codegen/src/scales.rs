@@ -14,7 +14,7 @@ const MAX_NAMES_IN_MESSAGE: usize = 5;
 /// What each feature is multiplied by to give its integer input.
 ///
 /// It is parsed from a list such as `depth=100,length=10`. An item without a name applies to the
-/// other features that have fractions. `auto` in place of a number is the greatest power of ten
+/// other numeric features, unless the model says that they are whole. `auto` in place of a number is the greatest power of ten
 /// at which the feature's training range fits.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Scales {
@@ -80,11 +80,11 @@ impl Scales {
         for ((feature, scale), thresholds) in
             model.features.iter().zip(&mut chosen).zip(thresholds(model))
         {
-            let (is_whole, reach) = (is_whole(feature, &thresholds), reach(feature, &thresholds));
+            let reach = reach(feature, &thresholds);
             let overflows = self.others == Some(Scale::Automatic) && reach > greatest;
-            if feature.kind == Kind::Numeric && (!is_whole || overflows) {
+            if feature.kind == Kind::Numeric && (feature.whole_numbers != Some(true) || overflows) {
                 *scale = scale.or(self.others);
-                if scale.is_none() && !thresholds.is_empty() {
+                if scale.is_none() && !thresholds.is_empty() && !is_whole(feature, &thresholds) {
                     lacking.push(&*feature.name);
                 }
             }

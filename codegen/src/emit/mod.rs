@@ -27,6 +27,9 @@ use batch::Batch;
 use emulate::Emulated;
 use sums::Sums;
 
+/// A call is slow on a microcontroller, and a model of this size is quick to optimise in one piece.
+const MAX_INLINED_NODES: usize = 4096;
+
 pub(crate) struct Emitted {
     pub(crate) program: Program,
     /// The most tests that a row takes in the first function.
@@ -39,6 +42,9 @@ pub(crate) fn program(rewritten: &Rewritten, domain: &Domain, options: &Options)
     let program = Program::new(options.is_for_firmware());
     let mut emitter = Emitter { program, model, domain, options, inputs, output, most_tests: None };
     emitter.entries();
+    if options.is_for_firmware() && model.n_nodes() <= MAX_INLINED_NODES {
+        emitter.program.allow_inlining();
+    }
     if options.only.is_none() {
         range::emit(&mut emitter.program, model, domain, output);
     }

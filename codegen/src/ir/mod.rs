@@ -140,6 +140,12 @@ impl Program {
         Helper { name, parameters: parameters.map(|(_, ty)| ty), result }
     }
 
+    /// Leaves it to the compiler whether outlined functions stay apart.
+    pub(crate) fn allow_inlining(&mut self) {
+        let outlined = self.functions.iter_mut().filter(|f| f.linkage == Linkage::Outlined);
+        outlined.for_each(|function| function.linkage = Linkage::Private);
+    }
+
     pub(crate) fn public_functions(&self) -> impl Iterator<Item = &Function> {
         self.functions.iter().filter(|function| function.is_public())
     }

@@ -41,6 +41,8 @@ fn the_report_gives_the_compilers_sizes_and_the_deepest_paths() {
 fn scales_are_published() {
     let mut parts = bit_for_each(&[0.123, 2.5, 0.7, 9.0]).into_parts();
     parts.features[0].range = Some([-4.0, 0.5]);
+    parts.features[1].whole_numbers = Some(true);
+    parts.features[3].whole_numbers = Some(true);
     parts.features[3].range = Some([0.0, 1e6]);
     parts.features[2].name = "mass, kg".into();
     let scratch = with_model(&Model::new(parts).unwrap());
@@ -51,6 +53,17 @@ fn scales_are_published() {
     let body = r#"const double s[] = M_SCALES;
         printf("%g %g %g %g %d %d %g", s[0], s[1], M_SCALE_MASS_KG, s[3], M_SCALE_F0, M_MISSING, M_OUTPUT_SCALE);"#;
     assert_eq!(run_c(&scratch, body), "1000 1 2.5 0.01 1000 -32768 2048");
+}
+
+#[test]
+fn a_scale_reaches_every_feature_that_may_have_fractions() {
+    let mut parts = bit_for_each(&[80.5, 80.5]).into_parts();
+    parts.features[1].whole_numbers = Some(true);
+    let scratch = with_model(&Model::new(parts).unwrap());
+    let report =
+        scratch.treeforge("compile model.json -o m.h --input i16 --scale 10").succeeds().stderr;
+    assert!(report.contains("the scale is 1 for \"f1\"\n"), "{report}");
+    assert_eq!(run_c(&scratch, r#"printf("%d %d", M_SCALE_F0, M_SCALE_F1);"#), "10 1");
 }
 
 #[test]

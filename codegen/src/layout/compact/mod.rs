@@ -80,7 +80,7 @@ impl Compact {
                 }
             }
         }
-        let widest = format.widest_field().max(leaves.field_width).min(MAX_NARROW_WIDTH);
+        let widest = format.widest_record().max(leaves.field_width).min(MAX_NARROW_WIDTH);
         let reader = stream.finish(program, widest.max(size_width));
         Self { inputs, format, leaves, wide_sets, reader, start, roots }
     }

@@ -67,7 +67,7 @@ impl Format {
                 formats.extend([Self::new(&distinct, columns, own), pooled]);
             }
             let varied = Self::new(&distinct, columns, Own::BaseAndWidth);
-            formats.extend((varied.widest_field() <= MAX_NARROW_WIDTH).then_some(varied));
+            formats.extend((varied.widest_cut() <= MAX_NARROW_WIDTH).then_some(varied));
         }
         formats.into_iter().min_by_key(|format| format.bits(questions)).expect("there are formats")
     }
@@ -118,9 +118,12 @@ impl Format {
         usize::from(self.route.is_none())
     }
 
-    pub(super) fn widest_field(&self) -> usize {
-        let cut = self.widths.iter().copied().max().unwrap_or(0) as usize;
-        cut.max(self.column_width()).max(self.pool.as_ref().map_or(0, Pool::number_width))
+    fn widest_cut(&self) -> usize {
+        self.widths.iter().copied().max().unwrap_or(0) as usize
+    }
+
+    pub(super) fn widest_record(&self) -> usize {
+        self.column_width() + self.route_width() + self.widest_cut()
     }
 
     /// The bits that a question takes in its tree.
@@ -169,16 +172,17 @@ impl Format {
         let (before_route, before_cut) =
             (self.column_width(), self.column_width() + self.route_width());
 
-        let column = block.bind("column", reader.field(at, before_route, Type::Index));
+        let bits = reader.record(block, at, self.widest_record());
+        let column = block.bind("column", bits.field(0, before_route, Type::Index));
         let missing_left = match self.route {
             Some(side) => Expr::literal(ty, (side == Side::Left).into()),
-            None => block.bind("missing_left", reader.field(&(at + before_route), 1, ty)),
+            None => block.bind("missing_left", bits.field(before_route, 1, ty)),
         };
-        let width = block
-            .bind("width", ByColumn::at(program, "widths", &self.widths, &column, reader.position));
+        let width = ByColumn::at(program, "widths", &self.widths, &column, reader.position);
+        let width = block.bind("width", width);
         let field = match width.known() {
-            Some(width) => reader.field(&(at + before_cut), width as usize, ty),
-            None => reader.peek(&(at + before_cut), ty) & ((Expr::literal(ty, 1) << &width) - 1),
+            Some(width) => bits.field(before_cut, width as usize, ty),
+            None => bits.peek(before_cut, ty) & ((Expr::literal(ty, 1) << &width) - 1),
         };
         let base = ByColumn::at(program, "least_cuts", &self.bases, &column, ty);
         let cut = block.bind("cut", (field << self.shift) + base);

@@ -77,11 +77,48 @@ impl Reader {
 
     /// The field of this width at `at`, as an unsigned `ty`.
     pub(super) fn field(&self, at: &Expr, width: usize, ty: Type) -> Expr {
-        let piece = |start: usize| {
-            let mask = Expr::literal(ty, (1 << self.capacity.min(width - start)) - 1);
-            (self.peek(&(at + start), ty) & mask) << start
+        Record { reader: self, at, window: None }.field(0, width, ty)
+    }
+
+    /// The fields at `at`, which take one read if they are narrow enough.
+    pub(super) fn record<'a>(
+        &'a self,
+        block: &mut Block,
+        at: &'a Expr,
+        width: usize,
+    ) -> Record<'a> {
+        let fits = (1..=self.capacity).contains(&width);
+        Record {
+            reader: self,
+            at,
+            window: fits.then(|| block.bind("bits", self.window.call([at.clone()]))),
+        }
+    }
+}
+
+pub(super) struct Record<'a> {
+    reader: &'a Reader,
+    at: &'a Expr,
+    window: Option<Expr>,
+}
+
+impl Record<'_> {
+    /// [`Reader::peek`], from this bit of the record.
+    pub(super) fn peek(&self, start: usize, ty: Type) -> Expr {
+        match &self.window {
+            Some(window) => (window >> start).cast(ty),
+            None => self.reader.peek(&(self.at + start), ty),
+        }
+    }
+
+    /// [`Reader::field`], from this bit of the record.
+    pub(super) fn field(&self, start: usize, width: usize, ty: Type) -> Expr {
+        let capacity = self.reader.capacity;
+        let piece = |done: usize| {
+            let mask = Expr::literal(ty, (1 << capacity.min(width - done)) - 1);
+            (self.peek(start + done, ty) & mask) << done
         };
-        let pieces = (0..width).step_by(self.capacity).map(piece);
+        let pieces = (0..width).step_by(capacity).map(piece);
         pieces.reduce(|low, high| low | high).unwrap_or(Expr::literal(ty, 0))
     }
 }
