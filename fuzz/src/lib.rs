@@ -48,7 +48,7 @@ pub fn exercise(model: &Model, choice: usize) {
     model.importances();
 
     let mut options = Options::default();
-    options.layout = [Layout::Auto, Layout::IfElse, Layout::Branchless][choice % 3];
+    options.layout = Layout::NAMES[choice / 2 % Layout::NAMES.len()].parse().expect("a layout");
     let generated = match choice % 2 {
         0 => generate_rust(model, &options),
         _ => generate_c(model, &options, "m", None),
