@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
-use treeforge_model::{Training, Tree};
+use treeforge_model::Training;
 
 use crate::buffer::staged;
 use crate::fit::{Harvest, finish};
@@ -124,7 +124,7 @@ fn sum_block(plan: &Plan, members: &[Member], words: Range<usize>) -> Vec<f64> {
                 bits &= bits - 1;
             }
         }
-        let tree: &Tree = &member.grown.tree;
+        let tree = &member.grown.tree;
         router.walk(tree, &mut rows, |node, _, rows| {
             if tree.children(node).is_none() {
                 for &row in rows {

@@ -124,7 +124,12 @@ impl<'a> Router<'a> {
         let left = rows.len() as u32 - right;
         // The lesser of the two readings is the true place: the other has its top bit set.
         let place = |destination: u32| destination.min((destination ^ WENT_RIGHT) + left) as usize;
-        staged(rows.len(), |at| (place(destinations[at]), spare[at]), |(at, row)| rows[at] = row);
+        staged(
+            rows.len(),
+            #[inline(always)]
+            |at| (place(destinations[at]), spare[at]),
+            |(at, row)| rows[at] = row,
+        );
         left as usize
     }
 

@@ -40,7 +40,7 @@ def compare(rows: list[list[str]], work: str, runs: tuple[Run, Run]) -> float:
 
 
 def one_tree(_: Path) -> list[Target]:
-    large, small = inputs.regression(MILLION), inputs.regression(20_000)
+    large = inputs.regression(MILLION)
     binary, small_binary = inputs.classes(MILLION, 2), inputs.classes(20_000, 2)
     learn = partial(c.scikit_learn, max_depth=DEPTH, score=True)
     rust = partial(c.in_rust, "peers", max_depth=DEPTH)
@@ -49,9 +49,10 @@ def one_tree(_: Path) -> list[Target]:
         "XGBoost exact": (large, partial(c.xgboost_exact, depth=DEPTH)),
         "YDF": (large, partial(c.ydf_cart, depth=DEPTH)),
         "rpart": (large, partial(c.rpart, depth=DEPTH)),
+        # smartcore's regressor counts the root as depth 1.
+        "smartcore": (large, partial(rust, peer="smartcore", max_depth=DEPTH + 1)),
         "scikit-learn, two classes": (binary, learn),
-        # These two visit every row for every node, and would need many minutes for a million.
-        "smartcore, 20,000 rows": (small, partial(rust, peer="smartcore")),
+        # linfa-trees only classifies, and would need minutes for a million rows.
         "linfa-trees, 20,000 rows, two classes": (small_binary, partial(rust, peer="linfa-trees")),
     }
     rows: list[list[str]] = []

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Criterion, Gain, Summary, Value, Weights, scale_for, weight_of, whole};
+use super::{Cell, Criterion, Gain, Summary, Value, Weights, add_to, scale_for, weight_of, whole};
 use crate::buffer::{at_least, staged};
 
 /// With more classes than this, categories are ordered by the heaviest ones only.
@@ -191,6 +191,13 @@ impl<'a, I: Impurity> Classes<'a, I> {
         total
     }
 
+    #[cold]
+    #[inline(never)]
+    fn deposit_further(&self, weight: f64, at: usize, cells: &mut [Cell]) {
+        cells[0][0] += weight;
+        self.further.iter().for_each(|slots| cells[1 + slots[at] as usize][0] += weight);
+    }
+
     /// Gives the row's position in `present` for each target.
     #[inline(always)]
     fn for_each_slot(&self, first: u32, at: usize, mut visit: impl FnMut(usize)) {
@@ -245,6 +252,27 @@ impl<I: Impurity> Criterion for Classes<'_, I> {
     fn lanes(&self, ((weight, slot), at): Self::Entry, mut add: impl FnMut(usize, f64)) {
         add(0, weight);
         self.for_each_slot(slot, at, |slot| add(1 + slot, weight));
+    }
+
+    /// With one target, the classes' cells add up to the weight and the count.
+    #[inline(always)]
+    fn deposit(&self, ((weight, slot), at): Self::Entry, cells: &mut [Cell]) {
+        add_to(&mut cells[1 + slot as usize], [weight, 1.0]);
+        if !self.further.is_empty() {
+            self.deposit_further(weight, at, cells);
+        }
+    }
+
+    #[inline(always)]
+    fn withdraw(&self, cells: &mut [Cell], bin: &mut [f64]) -> f64 {
+        let mut total = [0.0; 2];
+        for (sum, cell) in bin[1..].iter_mut().zip(&mut cells[1..]) {
+            let cell = std::mem::take(cell);
+            *sum = cell[0];
+            add_to(&mut total, cell);
+        }
+        bin[0] = if self.further.is_empty() { total[0] } else { std::mem::take(&mut cells[0][0]) };
+        total[1]
     }
 
     fn axes(&self, axes: &mut Vec<usize>) {

@@ -17,6 +17,14 @@ pub(crate) use squared::SquaredError;
 /// A node's value, as ascending `(position, entry)` pairs.
 pub(crate) type Value = Vec<(usize, f64)>;
 
+/// Two sums of a histogram, which one instruction updates.
+pub(crate) type Cell = [f64; 2];
+
+#[inline(always)]
+pub(crate) fn add_to(cell: &mut Cell, amounts: Cell) {
+    *cell = [cell[0] + amounts[0], cell[1] + amounts[1]];
+}
+
 /// What a criterion finds in a node.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Summary {
@@ -75,6 +83,21 @@ pub(crate) trait Criterion: Clone + Send + Sync {
 
     /// Gives each `(lane, amount)` of a row. Lane 0 is its weight.
     fn lanes(&self, entry: Self::Entry, add: impl FnMut(usize, f64));
+
+    /// Adds a row to one code's cells of a histogram. There is a cell for each lane, which by
+    /// default holds its sum and a count of rows.
+    #[inline(always)]
+    fn deposit(&self, entry: Self::Entry, cells: &mut [Cell]) {
+        self.lanes(entry, |lane, amount| add_to(&mut cells[lane], [amount, 1.0]));
+    }
+
+    /// Empties the cells into `bin`, as the sum of each lane. Returns the number of rows.
+    #[inline(always)]
+    fn withdraw(&self, cells: &mut [Cell], bin: &mut [f64]) -> f64 {
+        let rows = cells[0][1];
+        bin.iter_mut().zip(cells).for_each(|(sum, cell)| *sum = std::mem::take(cell)[0]);
+        rows
+    }
 
     /// The lanes by whose means categories are worth ordering.
     /// For an additive criterion with only one, that order holds the best split.

@@ -1,7 +1,7 @@
 //! Squared error for one target. Gini impurity for two classes is twice that of a 0/1 target.
 
 use super::deviations::{Moments, Share};
-use super::{Criterion, Gain, Summary, Value, Weights, scale_for};
+use super::{Cell, Criterion, Gain, Summary, Value, Weights, add_to, scale_for};
 use crate::buffer::at_least;
 
 #[derive(Debug, Clone)]
@@ -79,6 +79,21 @@ impl<S: Share + Default> Criterion for SquaredError<'_, S> {
         add(1, amount);
     }
 
+    /// Without weights, the weight is the count, and one cell holds both lanes.
+    #[inline(always)]
+    fn deposit(&self, entry: [f64; 2], cells: &mut [Cell]) {
+        add_to(&mut cells[0], entry);
+        if S::IS_WEIGHTED {
+            cells[1][0] += 1.0;
+        }
+    }
+
+    #[inline(always)]
+    fn withdraw(&self, cells: &mut [Cell], bin: &mut [f64]) -> f64 {
+        [bin[0], bin[1]] = std::mem::take(&mut cells[0]);
+        if S::IS_WEIGHTED { std::mem::take(&mut cells[1][0]) } else { bin[0] }
+    }
+
     #[inline]
     fn axes(&self, axes: &mut Vec<usize>) {
         axes.push(1);
@@ -96,7 +111,7 @@ impl<S: Share + Default> Criterion for SquaredError<'_, S> {
 
     #[inline]
     fn add_bin(&self, tally: &mut Tally, bin: &[f64]) {
-        *tally = [tally[0] + bin[0], tally[1] + bin[1]];
+        add_to(tally, [bin[0], bin[1]]);
     }
 
     /// The running sum strays from the middle of its two ends by at most half the distance

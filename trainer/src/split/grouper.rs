@@ -1,14 +1,14 @@
 //! Gathering a node's rows by code, into a histogram or by sorting.
 
 use crate::buffer::{at_least, staged};
-use crate::criterion::Criterion;
+use crate::criterion::{Cell, Criterion, add_to};
 use crate::index::{CodeArray, Codes};
 use crate::sort::Sorter;
 
 /// Consecutive rows add to different copies of a histogram, so that a common code does not make
 /// each addition wait for the last.
 const COPIES: usize = 4;
-/// No histogram has more sums than this.
+/// No histogram has more cells than this.
 const MOST_CELLS: usize = 1 << 22;
 
 /// The rows of a node that share a code.
@@ -66,9 +66,8 @@ impl Members<'_> {
 #[derive(Debug, Default)]
 pub(super) struct Grouper {
     groups: Vec<Group>,
-    /// These two are all zero between calls, so that a small node pays only for its own codes.
-    histogram: Vec<f64>,
-    counts: Vec<u32>,
+    /// All zero between calls, so that a small node pays only for its own codes.
+    histogram: Vec<Cell>,
     bins: Vec<f64>,
     order: Vec<u32>,
     sorter: Sorter,
@@ -104,18 +103,17 @@ impl Grouper {
         levels: usize,
     ) -> (&mut [Group], Members<'_>) {
         let lanes = criterion.n_lanes();
-        let copies = if rows.len() >= COPIES * levels * lanes { COPIES } else { 1 };
+        let copies = if rows.len() >= 2 * COPIES * levels * lanes { COPIES } else { 1 };
         let histogram = at_least(&mut self.histogram, copies * levels * lanes);
-        let counts = at_least(&mut self.counts, copies * levels);
+
         // Bit `i` is set if any code from `i << shift` to `(i + 1) << shift` may be present.
         let shift = (levels - 1).max(63).ilog2() - 5;
         let mut present = u64::MAX >> (63 - ((levels - 1) >> shift));
         if copies == 1 {
-            present = fill::<1>(criterion, rows, codes, shift, histogram, counts);
+            present = fill::<1>(criterion, rows, codes, shift, histogram);
         } else {
-            fill::<COPIES>(criterion, rows, codes, shift, histogram, counts);
+            fill::<COPIES>(criterion, rows, codes, shift, histogram);
             fold_copies(histogram);
-            fold_copies(counts);
         }
 
         let most = levels.min(rows.len()) + 1;
@@ -125,12 +123,11 @@ impl Grouper {
             let first = (present.trailing_zeros() as usize) << shift;
             present &= present - 1;
             for code in first..levels.min(first + (1 << shift)) {
-                let (rows, start) = (std::mem::take(&mut counts[code]), length * lanes);
+                let start = length * lanes;
+                let rows = criterion
+                    .withdraw(&mut histogram[code * lanes..][..lanes], &mut bins[start..][..lanes])
+                    as u32;
                 groups[length] = Group { code: code as u32, rows, start: start as u32 };
-                bins[start..][..lanes]
-                    .iter_mut()
-                    .zip(&mut histogram[code * lanes..][..lanes])
-                    .for_each(|(bin, sum)| *bin = std::mem::take(sum));
                 length += usize::from(rows != 0);
             }
         }
@@ -166,28 +163,26 @@ fn fill<const N: usize>(
     rows: &[u32],
     codes: &[impl Copy + Into<u32>],
     shift: u32,
-    histogram: &mut [f64],
-    counts: &mut [u32],
+    histogram: &mut [Cell],
 ) -> u64 {
-    let (levels, lanes, mut present) = (counts.len() / N, criterion.n_lanes(), 0);
+    let (copy, lanes, mut present) = (histogram.len() / N, criterion.n_lanes(), 0);
     staged(
         rows.len(),
         #[inline(always)]
-        |at| (codes[rows[at] as usize].into() as usize + at % N * levels, criterion.entry(at)),
+        |at| (codes[rows[at] as usize].into(), at % N * copy, criterion.entry(at)),
         #[inline(always)]
-        |(slot, entry)| {
-            present |= 1u64.wrapping_shl(slot as u32 >> shift);
-            counts[slot] += 1;
-            criterion.lanes(entry, |lane, amount| histogram[slot * lanes + lane] += amount);
+        |(code, copy, entry)| {
+            present |= 1u64.wrapping_shl(code >> shift);
+            criterion.deposit(entry, &mut histogram[copy + code as usize * lanes..]);
         },
     );
     present
 }
 
 /// Adds the later copies to the first, and leaves them zero.
-fn fold_copies<T: Default + std::ops::AddAssign>(copies: &mut [T]) {
+fn fold_copies(copies: &mut [Cell]) {
     let (first, rest) = copies.split_at_mut(copies.len() / COPIES);
     for copy in rest.chunks_mut(first.len()) {
-        first.iter_mut().zip(copy).for_each(|(sum, part)| *sum += std::mem::take(part));
+        first.iter_mut().zip(copy).for_each(|(sum, part)| add_to(sum, std::mem::take(part)));
     }
 }
