@@ -259,7 +259,11 @@ impl std::ops::Not for Expr {
     type Output = Self;
 
     fn not(self) -> Self {
-        Self::new(Type::Bool, Kind::Not(self))
+        match &*self.kind {
+            Kind::Binary(Op::Eq, left, right) => left.ne(right),
+            Kind::Binary(Op::Gt, left, right) if !left.ty.is_float() => left.le(right),
+            _ => Self::new(Type::Bool, Kind::Not(self)),
+        }
     }
 }
 
