@@ -134,6 +134,7 @@ impl Trainer {
             min_decrease: self.min_impurity_decrease.unwrap_or(0.0),
             features_per_split,
             draws_features: self.is_forest() || features_per_split < features,
+            ranks_features: cross_validates,
             random_thresholds: self.extra_trees,
             monotonic: self.constraints(data)?,
         })

@@ -17,7 +17,7 @@ use crate::random::Random;
 use crate::{Criterion, Dataset, Error, Monotonic, Values, criterion};
 use region::Region;
 use sample::Sample;
-use worker::Bud;
+use worker::{Bud, Worker};
 
 /// The options that shape a tree, checked against the data.
 #[derive(Debug, Clone)]
@@ -32,6 +32,9 @@ pub(crate) struct Rules {
     pub(crate) features_per_split: usize,
     /// Whether features are searched in random order, which also settles ties at random.
     pub(crate) draws_features: bool,
+    /// Whether features are searched in order of their gain at the root. Small nodes are full of
+    /// ties, and the feature that is strongest overall is the likeliest to hold on new rows.
+    pub(crate) ranks_features: bool,
     pub(crate) random_thresholds: bool,
     /// Each feature's constraint; empty if there are none.
     pub(crate) monotonic: Vec<Option<Monotonic>>,
@@ -111,6 +114,7 @@ pub(crate) struct Grower<'a> {
 }
 
 /// What the growth of one tree reads.
+#[derive(Clone, Copy)]
 struct Job<'a> {
     index: &'a Index<'a>,
     rules: &'a Rules,
@@ -118,6 +122,8 @@ struct Job<'a> {
     scores: usize,
     in_parallel: bool,
     progress: &'a Progress<'a>,
+    /// The order in which features are searched, unless they are drawn.
+    features: &'a [usize],
 }
 
 /// What sets one tree apart from the others of a [`Grower`].
@@ -143,7 +149,8 @@ impl<'a> Grower<'a> {
         let in_parallel = in_parallel && rayon::current_num_threads() > 1;
         let sample = &Sample::new(&rows, weights);
         let Self { index, rules, scores, .. } = self;
-        let job = Job { index, rules, sample, scores: *scores, in_parallel, progress };
+        let features = &Vec::from_iter(0..index.forms.len());
+        let job = Job { index, rules, sample, scores: *scores, in_parallel, progress, features };
 
         let mut lists = index.sorted_lists(&rows, in_parallel);
         let root = Bud::root(rows.len(), random);
@@ -185,10 +192,15 @@ impl Job<'_> {
         criterion: &impl criterion::Criterion,
         (region, root): (Region, Bud),
     ) -> Result<Grown, Error> {
-        match self.rules.max_leaves {
-            Some(max_leaves) => order::best_first(self, criterion, region, root, max_leaves),
-            None if self.in_parallel => order::in_parallel(self, criterion, region, root),
-            None => order::depth_first(self, criterion, region, root),
+        let ranked = self
+            .rules
+            .ranks_features
+            .then(|| Worker::new(self, criterion, self.in_parallel).rank_features(&region, &root));
+        let job = &Job { features: ranked.as_deref().unwrap_or(self.features), ..*self };
+        match job.rules.max_leaves {
+            Some(max_leaves) => order::best_first(job, criterion, region, root, max_leaves),
+            None if job.in_parallel => order::in_parallel(job, criterion, region, root),
+            None => order::depth_first(job, criterion, region, root),
         }
     }
 }

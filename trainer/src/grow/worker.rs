@@ -81,7 +81,7 @@ impl<'a, C: Criterion> Worker<'a, C> {
             scratch: Scratch::default(),
             router: Router::new(job.index.columns, job.index.precision),
             spares: Vec::new(),
-            features: (0..job.index.forms.len()).collect(),
+            features: job.features.to_vec(),
             swaps: Vec::new(),
             value: Value::new(),
             narrow_splits: Vec::new(),
@@ -111,22 +111,31 @@ impl<'a, C: Criterion> Worker<'a, C> {
         (node, choice)
     }
 
+    /// Every feature, from the greatest gain at this node down.
+    pub(super) fn rank_features(mut self, region: &Region, bud: &Bud) -> Vec<usize> {
+        let summary = self.criterion.open(&region.rows[bud.range.clone()], &mut self.value);
+        if summary.ceiling > 0.0 && bud.may_split(self.job.rules) {
+            let search = search_of(self.job, &self.criterion, region, bud, summary.ceiling);
+            let gain = |scratch: &mut Scratch<C::Tally>, feature| {
+                let mut leader = Leader::new(f64::MIN, 0);
+                search.challenge(feature, &mut leader, scratch);
+                leader.score.gain
+            };
+            let features = 0..self.features.len();
+            let gains: Vec<f64> = match self.in_parallel {
+                true => features.into_par_iter().map_init(Scratch::default, gain).collect(),
+                false => features.map(|feature| gain(&mut self.scratch, feature)).collect(),
+            };
+            self.features.sort_by(|&a, &b| gains[b].total_cmp(&gains[a]));
+        }
+        self.features
+    }
+
     /// Searches the features drawn for this node, and further ones until one can split it.
     #[inline]
     fn search(&mut self, region: &Region, bud: &mut Bud, ceiling: f64) -> Option<Found> {
-        let Job { rules, index, .. } = self.job;
-        let search = Search {
-            criterion: &self.criterion,
-            ceiling,
-            rows: &region.rows[bud.range.clone()],
-            forms: &index.forms,
-            lists: &region.lists,
-            start: bud.range.start,
-            min_leaf: rules.min_leaf,
-            monotonic: &rules.monotonic,
-            bounds: bud.bounds,
-            random: rules.random_thresholds.then_some(bud.random),
-        };
+        let rules = self.job.rules;
+        let search = search_of(self.job, &self.criterion, region, bud, ceiling);
 
         let (mut random, features) = (bud.random, self.features.len());
         let mut draw = |turn: usize| {
@@ -208,6 +217,28 @@ impl<'a, C: Criterion> Worker<'a, C> {
             region.divide_lists(range, destinations, &mut self.spares, threads);
         }
         (split, children)
+    }
+}
+
+#[inline]
+fn search_of<'a, C>(
+    job: &'a Job,
+    criterion: &'a C,
+    region: &'a Region,
+    bud: &Bud,
+    ceiling: f64,
+) -> Search<'a, C> {
+    Search {
+        criterion,
+        ceiling,
+        rows: &region.rows[bud.range.clone()],
+        forms: &job.index.forms,
+        lists: &region.lists,
+        start: bud.range.start,
+        min_leaf: job.rules.min_leaf,
+        monotonic: &job.rules.monotonic,
+        bounds: bud.bounds,
+        random: job.rules.random_thresholds.then_some(bud.random),
     }
 }
 

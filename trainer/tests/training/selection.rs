@@ -139,3 +139,15 @@ fn progress_rises_to_its_total() {
         assert_eq!(calls.last(), Some(&(calls[0].1, calls[0].1)));
     }
 }
+
+#[test]
+fn a_tie_goes_to_the_feature_that_is_stronger_at_the_root() {
+    // Both part the second half alike, but only `strong` says anything about the first.
+    let weak =
+        column("weak", 120, |row| f64::from(if row < 60 { row % 2 == 0 } else { row >= 90 }));
+    let strong = column("strong", 120, |row| (row / 30) as f64);
+    let y = column("y", 120, |row| [0.0, 0.0, 10.0, 11.0][row / 30]);
+    let data = Dataset::new(vec![weak, strong], vec![y]).unwrap();
+    assert_eq!(fit(&plain(), &data).used_features(), [true, true]);
+    assert_eq!(fit(&Trainer::new(), &data).used_features(), [false, true]);
+}
