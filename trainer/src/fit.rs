@@ -94,11 +94,6 @@ impl Trainer {
         data: &Dataset,
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Result<Fitted, Error> {
-        // Entering the pool once spares each parallel step the waking of a thread.
-        rayon::scope(|_| self.fit_in_pool(data, progress))
-    }
-
-    fn fit_in_pool(&self, data: &Dataset, progress: Callback) -> Result<Fitted, Error> {
         let plan = Plan::new(self, data)?;
         let harvest = if self.is_forest() {
             forest::grow(&plan, progress)?

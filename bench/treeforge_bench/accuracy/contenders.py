@@ -63,7 +63,10 @@ def searched_tree(split: Split) -> Outcome:
     shared: dict[str, Any] = {"min_samples_leaf": [1, 5, 20]}
     if split.classification:
         shared["criterion"] = ["gini", "entropy"]
-    sizes = [{"max_depth": [3, 5, 8, 12, None]}, {"max_leaf_nodes": [8, 32, 128, 512, 2048]}]
+    sizes: list[dict[str, Any]] = [
+        {"max_depth": [3, 5, 8, 12, None]},
+        {"max_leaf_nodes": [8, 32, 128, 512, 2048]},
+    ]
     kind = DecisionTreeClassifier if split.classification else DecisionTreeRegressor
     folds = KFold(5, shuffle=True, random_state=0)
     search = GridSearchCV(kind(random_state=0), [shared | size for size in sizes], cv=folds)

@@ -124,7 +124,7 @@ def ydf_cart(table: Input, depth: int) -> Run:
     )
 
 
-def rpart(table: Input, depth: int, folds: int = 0) -> Run:
+def rpart(table: Input, depth: int, folds: int = 0, split: int = 2, leaf: int = 1) -> Run:
     script = Path(__file__).with_name("rpart.R")
-    seconds, leaves, error = run("Rscript", script, table.path, depth, folds).split()
+    seconds, leaves, error = run("Rscript", script, table.path, depth, folds, split, leaf).split()
     return Run(float(seconds), int(leaves), float(error))

@@ -1,6 +1,7 @@
 """The sections on how time and memory grow."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -48,7 +49,7 @@ def cliffs(_: Path) -> list[Target]:
         "100, 1,000 classes; 50,000 rows": (partial(inputs.classes, 50_000), 100, 1),
         "10,000, 100,000 levels; 300,000 rows": (partial(inputs.with_category, 300_000), 10_000, 1),
     }
-    fits = {
+    fits: dict[str, Callable[[inputs.Input], c.Run]] = {
         "Full tree": c.ours,
         "Default": partial(c.ours, prune="cv"),
         f"{TREES // 3} trees": partial(c.ours, trees=TREES // 3),

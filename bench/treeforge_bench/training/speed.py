@@ -100,10 +100,11 @@ def pruning(_: Path) -> list[Target]:
     table = inputs.regression(100_000)
     runs = race(partial(c.ours, table, path=True), partial(c.scikit_learn_path, table))
     path = compare(rows, "Full tree and its path, 100,000 x 16, against scikit-learn", runs)
-    # 30 is as deep as rpart goes.
+    # rpart's own limits on depth and rows. With smaller nodes it takes ten times as long.
     table = inputs.regression(50_000)
-    ours = partial(c.ours, table, prune="cv", folds=10, max_depth=30)
-    runs = race(ours, partial(c.rpart, table, depth=30, folds=10))
+    limits = {"max_depth": 30, "min_samples_split": 20, "min_samples_leaf": 7}
+    ours = partial(c.ours, table, prune="cv", folds=10, **limits)
+    runs = race(ours, partial(c.rpart, table, depth=30, folds=10, split=20, leaf=7))
     folds = compare(rows, "10-fold pruning, 50,000 x 16, against rpart", runs)
     print_table(HEADER, rows, "Pruning")
     return [
