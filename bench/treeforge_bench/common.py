@@ -3,6 +3,8 @@
 import argparse
 import statistics
 import subprocess
+import tempfile
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -87,6 +89,15 @@ def run(*command: object, cwd: Path | None = None) -> str:
     return result.stdout
 
 
+def timed(*command: object, cwd: Path | None = None) -> tuple[float, float]:
+    """Runs a command, and returns its seconds and its largest process's peak megabytes."""
+    with tempfile.NamedTemporaryFile("r") as peak:
+        began = time.perf_counter()
+        # A child of Python would count Python's own memory as its peak.
+        run("/usr/bin/time", "--format=%M", f"--output={peak.name}", *command, cwd=cwd)
+        return time.perf_counter() - began, int(peak.read()) / 1024
+
+
 def treeforge(*arguments: object) -> str:
     """Runs the release binary and returns its stdout."""
     return run(TREEFORGE, *arguments)
@@ -99,6 +110,15 @@ def friedman(rows: int, features: int = 16, seed: int = 0) -> tuple[np.ndarray, 
     a, b, c, d, e = x[:, :5].astype(np.float64).T
     signal = 10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * d + 5 * e
     return x, signal + random.standard_normal(rows)
+
+
+def friedman_csv(rows: int) -> Path:
+    """A cached file of `friedman`, with the columns x0 to x15 and y."""
+    file = cache_dir("friedman") / f"{rows}.csv"
+    if not file.exists():
+        x, y = friedman(rows)
+        pd.DataFrame(x).add_prefix("x").assign(y=y).to_csv(file, index=False)
+    return file
 
 
 def geometric_mean(values: Iterable[float]) -> float:

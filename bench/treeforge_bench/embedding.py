@@ -1,41 +1,66 @@
-"""Times what embedding adds to a Cargo build: a huge model, and training in a build script."""
+"""Times what the macro and a build script add to a Cargo build."""
 
 import argparse
 import json
 import os
-import time
+import re
+import shutil
+import subprocess
 from pathlib import Path
 
-import pandas as pd
-
 from . import projects
-from .common import ROOT, cache_dir, friedman, print_table, run, treeforge, verdict
+from .common import ROOT, friedman_csv, print_table, run, timed, treeforge, verdict
 
+MOST_CLEAN_SECONDS = 10
+MOST_EXPANSION_SECONDS = {"1k": 0.05, "100k": 1}
 MOST_SECONDS, MOST_GIGABYTES = 20, 2
 TRAINING_ROWS = 20_000
 EXAMPLE = ROOT / "examples" / "train-in-build"
 
-FOREST_PROGRAM = """#[treeforge_macros::model("{}")]
-fn predict(x: &[f32; 16]) -> f64;
+# Options of `train` on 8,000 rows, which give models of about these many nodes.
+MODELS = {
+    "1k": ["--prune", "none", "--max-leaf-nodes", 500],
+    "10k": ["--prune", "none", "--max-leaf-nodes", 5000],
+    "100k": ["--trees", 10, "--min-samples-leaf", 1],
+    "1m": ["--trees", 100, "--min-samples-leaf", 1],
+}
+MAIN = 'fn main() {{ println!("{{}}", {}(&std::hint::black_box([0.5; 16]))); }}\n'
+# For each way in: the crates it depends on, its build dependencies, and its main.rs.
+WAYS = {
+    "function": (
+        ["macros"],
+        [],
+        '#[treeforge_macros::model("model.json")]\nfn predict(x: &[f32; 16]) -> f64;\n'
+        + MAIN.format("predict"),
+    ),
+    "module": (
+        ["macros"],
+        [],
+        '#[treeforge_macros::model("model.json")]\nmod m {}\n' + MAIN.format("m::predict"),
+    ),
+    "build-rs": (
+        [],
+        ["codegen"],
+        'include!(concat!(env!("OUT_DIR"), "/model.rs"));\n' + MAIN.format("predict"),
+    ),
+}
+BUILD_SCRIPT = 'fn main() { treeforge_codegen::Build::new("model.json").compile().unwrap(); }\n'
 
-fn main() {{
-    println!("{{}}", predict(&std::hint::black_box([0.5; 16])));
-}}"""
 
-
-def friedman_csv(rows: int) -> Path:
-    file = cache_dir("embedding") / f"friedman-{rows}.csv"
-    x, y = friedman(rows)
-    pd.DataFrame(x).add_prefix("x").assign(price=y).to_csv(file, index=False)
+def model_file(size: str) -> Path:
+    data = friedman_csv(8_000)
+    file = data.with_name(f"embedding-{size}.json")
+    treeforge("train", data, "--target", "y", *MODELS[size], "-o", file)
     return file
 
 
-def forest_project() -> Path:
-    """100 unpruned trees, of just over a million nodes in all."""
-    folder = projects.create("million-nodes", ["macros"], [])
-    options = ["--target", "price", "--trees", 100, "--min-samples-leaf", 1]
-    treeforge("train", friedman_csv(8_000), *options, "-o", folder / "forest.json")
-    (folder / "src" / "main.rs").write_text(FOREST_PROGRAM.format("forest.json"))
+def model_project(way: str, model: Path) -> Path:
+    dependencies, build_dependencies, main = WAYS[way]
+    folder = projects.create(way, dependencies, build_dependencies)
+    (folder / "src" / "main.rs").write_text(main)
+    if build_dependencies:
+        (folder / "build.rs").write_text(BUILD_SCRIPT)
+    shutil.copy(model, folder / "model.json")
     return folder
 
 
@@ -44,53 +69,86 @@ def training_project(name: str, optimised: bool) -> Path:
     manifest = (EXAMPLE / "Cargo.toml").read_text()
     profiles = manifest[manifest.index("[profile") : manifest.index("[workspace]")]
     folder = projects.create(name, [], ["codegen", "trainer"], optimised * profiles)
-    script = (EXAMPLE / "build.rs").read_text()
+    script = (EXAMPLE / "build.rs").read_text().replace('"price"', '"y"')
     data = str(friedman_csv(TRAINING_ROWS))
     (folder / "build.rs").write_text(script.replace("../../data/houses.csv", data))
     (folder / "src" / "main.rs").write_text("fn main() {}")
     return folder
 
 
-def rebuild(folder: Path, edited: Path) -> tuple[float, float]:
-    """The seconds, and the largest process's gigabytes, of the build that follows an edit."""
-    edited.touch()
-    command = projects.build_command(folder)
-    began = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
-    if status != 0:
-        raise RuntimeError(f"{folder.name} does not build")
-    return time.perf_counter() - began, usage.ru_maxrss / 2**20
+def expansion_seconds(folder: Path) -> float:
+    """The least of three timings of rustc's own macro-expansion pass."""
+    macros = max(
+        projects.TARGET.glob("release/deps/libtreeforge_macros-*.so"), key=os.path.getmtime
+    )
+    command = ["rustc", "--edition=2024", "--emit=metadata", "-Ztime-passes", "src/main.rs"]
+    command.append(f"--extern=treeforge_macros={macros}")
+    environment = os.environ | {"RUSTC_BOOTSTRAP": "1", "CARGO_MANIFEST_DIR": str(folder)}
+
+    def once() -> float:
+        log = subprocess.run(
+            command, cwd=folder, env=environment, capture_output=True, text=True, check=True
+        )
+        return float(re.findall(r"time:\s*([\d.]+);.*macro_expand_crate", log.stderr)[0])
+
+    return min(once() for _ in range(3))
+
+
+def print_clean_builds(folders: dict[str, Path]) -> None:
+    rows = []
+    for way, name in [("function", "The macro"), ("build-rs", "build.rs")]:
+        folder = folders[way]
+        crates = set(run("cargo", "tree", "--prefix=none", "--no-dedupe", cwd=folder).splitlines())
+        seconds, _ = timed("cargo", "build", "-q", "--manifest-path", folder / "Cargo.toml")
+        shutil.rmtree(folder / "target")
+        rows.append(
+            [name, len(crates) - 1, f"{seconds:.1f}", verdict(seconds < MOST_CLEAN_SECONDS)]
+        )
+    header = ["Through", "Crates", "Seconds", f"Under {MOST_CLEAN_SECONDS} s"]
+    print_table(header, rows, "A clean debug build, with a tree of 1,000 nodes")
+
+
+def print_rebuilds(folders: dict[str, Path], models: dict[str, Path]) -> None:
+    rows = []
+    for size, model in models.items():
+        builds = []
+        for folder in folders.values():
+            shutil.copy(model, folder / "model.json")
+            builds.append(timed(*projects.build_command(folder)))
+        expansions = [expansion_seconds(folders[way]) for way in ["function", "module"]]
+        gigabytes = max(megabytes for _, megabytes in builds) / 1024
+        met = max(expansions) < MOST_EXPANSION_SECONDS.get(size, MOST_SECONDS)
+        met &= max(builds)[0] < MOST_SECONDS and gigabytes < MOST_GIGABYTES
+        nodes = json.loads(treeforge("inspect", model, "--json"))["nodes"]
+        times = [f"{seconds:.3f}" for seconds in expansions] + [f"{s:.1f}" for s, _ in builds]
+        rows.append([f"{nodes:,}", *times, f"{gigabytes:.2f}", verdict(met)])
+    header = ["Nodes", "Expand a function", "Expand a module", "Build a function"]
+    header += ["Build a module", "Build by build.rs", "Peak GB", "Targets"]
+    print_table(header, rows, "Seconds for a release build after the model changes")
+
+
+def print_training(folders: dict[int, Path]) -> None:
+    rows = []
+    for level, folder in folders.items():
+        friedman_csv(TRAINING_ROWS).touch()
+        rows.append([level, f"{timed(*projects.build_command(folder))[0]:.1f}"])
+    title = f"Training in a build script, {TRAINING_ROWS:,} rows of 16 features"
+    print_table(["The trainer's opt-level", "Seconds"], rows, title)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run embedding", description=__doc__)
-    phase = parser.add_mutually_exclusive_group()
-    phase.add_argument("--build-only", action="store_true", help="set up, and time nothing")
-    phase.add_argument("--time-only", action="store_true", help="use the last run's projects")
+    parser.add_argument("--build-only", action="store_true", help="set up, and time nothing")
     arguments = parser.parse_args()
-    trainers = {"train-plain": False, "train-optimised": True}
-    if not arguments.time_only:
-        run(projects.build(forest_project()))
-        for name, optimised in trainers.items():
-            projects.build(training_project(name, optimised))
-    if arguments.build_only:
-        return
-
-    forest = cache_dir("projects", "million-nodes")
-    nodes = json.loads(treeforge("inspect", forest / "forest.json", "--json"))["nodes"]
-    seconds, gigabytes = rebuild(forest, forest / "forest.json")
-    met = verdict(seconds < MOST_SECONDS and gigabytes < MOST_GIGABYTES)
-    header = ["Nodes", "Seconds", "Peak GB", f"Under {MOST_SECONDS} s and {MOST_GIGABYTES} GB"]
-    row = [f"{nodes:,}", f"{seconds:.1f}", f"{gigabytes:.2f}", met]
-    print_table(header, [row], "A forest through the macro to a release binary")
-
-    data = cache_dir("embedding") / f"friedman-{TRAINING_ROWS}.csv"
-    rows = [
-        ["3" if optimised else "0", f"{rebuild(cache_dir('projects', name), data)[0]:.1f}"]
-        for name, optimised in trainers.items()
-    ]
-    title = f"Training in a build script, {TRAINING_ROWS:,} rows of 16 features"
-    print_table(["The trainer's opt-level", "Seconds"], rows, title)
+    models = {size: model_file(size) for size in MODELS}
+    folders = {way: model_project(way, models["1k"]) for way in WAYS}
+    trainers = {level: training_project(f"train-{level}", level > 0) for level in [0, 3]}
+    for folder in [*trainers.values(), *folders.values()]:
+        projects.build(folder)
+    if not arguments.build_only:
+        print_clean_builds(folders)
+        print_rebuilds(folders, models)
+        print_training(trainers)
 
 
 if __name__ == "__main__":

@@ -8,13 +8,14 @@ use quote::quote;
 use syn::parse::{Parse, ParseStream};
 use syn::{Error, Ident, Lit, LitStr, Result, Token};
 use treeforge_codegen::{Generated, Options, generate_rust};
-use treeforge_model::Model;
+use treeforge_model::{Importer, Model};
 
 use crate::errors::{Errors, bail};
 
 /// `"path", option = "value", switch, …`
 pub(crate) struct Arguments {
     path: LitStr,
+    importer: Importer,
     pub(crate) options: Options,
     /// The switch that asks for scores before the link function.
     pub(crate) raw: Option<Ident>,
@@ -25,7 +26,8 @@ impl Parse for Arguments {
         let path = input.parse().map_err(|error| {
             Error::new(error.span(), "expected the model's path, as in `#[model(\"model.json\")]`")
         })?;
-        let mut arguments = Self { path, options: Options::default(), raw: None };
+        let mut arguments =
+            Self { path, importer: Importer::new(), options: Options::default(), raw: None };
         let (mut errors, mut seen) = (Errors::default(), Vec::new());
         while !input.is_empty() {
             input.parse::<Token![,]>()?;
@@ -51,7 +53,13 @@ impl Arguments {
                 self.raw = Some(name.clone());
                 return Ok(());
             }
-            Some(value) if name == "raw" => bail!(value, "`raw` takes no value"),
+            None if name == "all_trees" => {
+                self.importer = self.importer.all_trees(true);
+                return Ok(());
+            }
+            Some(value) if name == "raw" || name == "all_trees" => {
+                bail!(value, "`{name}` takes no value")
+            }
             None => "true".to_owned(),
             Some(Lit::Str(text)) => text.value(),
             Some(other) => quote!(#other).to_string(),
@@ -65,7 +73,10 @@ impl Arguments {
     }
 
     pub(crate) fn load(&self) -> Result<Model> {
-        Model::load(self.file()).map_err(|error| Error::new_spanned(&self.path, error))
+        self.importer
+            .load(self.file())
+            .map(|imported| imported.model)
+            .map_err(|error| Error::new_spanned(&self.path, error))
     }
 
     pub(crate) fn generate(&self, model: &Model) -> Result<Generated> {

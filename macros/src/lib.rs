@@ -67,7 +67,8 @@ use syn::{ForeignItemFn, ItemFn, ItemMod};
 ///
 /// After the path come `name = "value"` pairs, with the names and values that
 /// `treeforge_codegen::Build` takes, such as `layout = "if-else"`. On a function, `raw` returns
-/// the scores before the link function.
+/// the scores before the link function. `all_trees` keeps the trees that XGBoost grew after its
+/// best iteration.
 #[proc_macro_attribute]
 pub fn model(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let arguments = arguments.into();

@@ -2,6 +2,7 @@
 
 mod agreement;
 mod examples;
+mod manual;
 mod project;
 mod rebuilding;
 mod zero_cost;

@@ -38,7 +38,7 @@ impl Project {
         project
     }
 
-    fn with_manifest(name: &str, manifest: &str) -> Self {
+    pub(super) fn with_manifest(name: &str, manifest: &str) -> Self {
         let project = Self(Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects").join(name));
         if project.0.exists() {
             fs::remove_dir_all(&project.0).unwrap();
