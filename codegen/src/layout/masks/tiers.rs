@@ -15,6 +15,8 @@ const MAX_TABLE_BYTES: usize = 512 << 10;
 /// Cycles.
 const COLUMN: f64 = 1.5;
 const LEAF: f64 = 12.0;
+/// A walk gains from seeing many rows, as this does not, so a near tie goes to the walk.
+const BATCH_PENALTY: f64 = 1.3;
 
 struct Tiers {
     ranker: Ranker,
@@ -37,7 +39,7 @@ pub(super) fn plan(forest: &Forest, ranks: Vec<Ranks>) -> Option<Plan<'_>> {
     let build = move |program: &mut Program| {
         Built::row_by_row(Rc::new(Tiers::new(program, forest, ranks, &firsts)))
     };
-    Some(Plan { cost: Cost { row: cycles, batch: cycles }, build: Box::new(build) })
+    Some(Plan { cost: Cost { row: cycles, batch: BATCH_PENALTY * cycles }, build: Box::new(build) })
 }
 
 /// Divides the leaves among the largest subtrees that fit a word.

@@ -125,7 +125,7 @@ impl Walk {
         // In a loop, compilers spill each lane's address. The first step always stands apart, so
         // that lanes which share a root load it once.
         let blind = steps.blind.at(position);
-        let unrolled = blind.known().map_or(1, |blind| (blind as usize).min(MAX_UNROLLED_STEPS));
+        let unrolled = blind.known().filter(|_| steps.may_straggle).map_or(1, |blind| (blind as usize).min(MAX_UNROLLED_STEPS));
         (0..unrolled).for_each(|_| step(block));
         block.count("step", unrolled, blind, |block, _| step(block));
         if steps.may_straggle {
