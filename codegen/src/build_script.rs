@@ -16,6 +16,7 @@ use crate::{
 #[must_use = "nothing is generated until `compile` is called"]
 pub struct Build {
     source: ModelSource,
+    importer: Importer,
     name: Option<String>,
     language: Language,
     out_dir: Option<PathBuf>,
@@ -59,6 +60,7 @@ impl Build {
     pub fn new(model: impl Into<ModelSource>) -> Self {
         Self {
             source: model.into(),
+            importer: Importer::new(),
             name: None,
             language: Language::Rust,
             out_dir: None,
@@ -80,6 +82,11 @@ impl Build {
     /// Writes into this folder instead of `OUT_DIR`.
     pub fn out_dir(self, folder: impl Into<PathBuf>) -> Self {
         Self { out_dir: Some(folder.into()), ..self }
+    }
+
+    /// Keeps the trees that XGBoost grew after its best iteration.
+    pub fn all_trees(self, enabled: bool) -> Self {
+        Self { importer: self.importer.all_trees(enabled), ..self }
     }
 
     /// Sets [`Options::layout`].
@@ -160,9 +167,10 @@ impl Build {
         })?;
         let (model, stem) = match self.source {
             ModelSource::Model(model) => (*model, None),
-            ModelSource::File(path) => {
-                (load(&path)?, path.file_stem().map(|stem| name_from(&stem.to_string_lossy())))
-            }
+            ModelSource::File(path) => (
+                load(self.importer, &path)?,
+                path.file_stem().map(|stem| name_from(&stem.to_string_lossy())),
+            ),
         };
         let name = self.name.or(stem).unwrap_or_else(|| "model".to_owned());
         check_name(&name)?;
@@ -182,9 +190,9 @@ impl Build {
     }
 }
 
-fn load(path: &Path) -> Result<Model, Error> {
+fn load(importer: Importer, path: &Path) -> Result<Model, Error> {
     println!("cargo::rerun-if-changed={}", path.display());
-    let imported = Importer::new().load(path)?;
+    let imported = importer.load(path)?;
     imported.notes.iter().for_each(|note| println!("cargo::warning={}: {note}", path.display()));
     Ok(imported.model)
 }

@@ -2,7 +2,7 @@
 
 use super::sums::Sums;
 use crate::ir::{Array, Block, Dim, Expr, Function, Program, Shape, Statement};
-use crate::layout::{BlockKernel, Inputs, Rows};
+use crate::layout::{BlockKernel, Inputs};
 
 /// A batch function whose body is being written.
 pub(super) struct Batch {
@@ -23,10 +23,9 @@ impl Batch {
 
     /// Goes through blocks of rows whose leaves are their answers.
     pub(super) fn answer_blocks(&mut self, program: &mut Program, kernel: &dyn BlockKernel) {
-        let out = self.out.clone();
-        self.in_blocks(kernel, &[], |block, rows, workspace, _| {
+        self.in_blocks(kernel, &[], |block, [rows, out], workspace, _| {
             kernel.block(program, block, rows, workspace, &|block, row, leaves| {
-                block.set(&out.at(rows.start + row), &leaves[0].payload);
+                block.set(&out.at(row), &leaves[0].payload);
             });
         });
     }
@@ -39,18 +38,17 @@ impl Batch {
         sums: &Sums,
         finish: impl Fn(&mut Block, &Array, &Array),
     ) {
-        let out = self.out.clone();
         self.in_blocks(
             kernel,
             std::slice::from_ref(&sums.shape),
-            |block, rows, workspace, totals| {
+            |block, [rows, out], workspace, totals| {
                 let total = |row: &Expr| totals[0].row(row);
-                block.each("row", rows.count, |block, row| sums.start(block, &total(row)));
+                block.each("row", rows.length(), |block, row| sums.start(block, &total(row)));
                 kernel.block(program, block, rows, workspace, &|block, row, leaves| {
                     sums.add_all(block, &total(row), leaves);
                 });
-                block.each("row", rows.count, |block, row| {
-                    finish(block, &total(row), &out.row(rows.start + row))
+                block.each("row", rows.length(), |block, row| {
+                    finish(block, &total(row), &out.row(row))
                 });
             },
         );
@@ -61,7 +59,7 @@ impl Batch {
         &mut self,
         kernel: &dyn BlockKernel,
         for_each_row: &[Shape],
-        body: impl FnOnce(&mut Block, &Rows, &[Array], &[Array]),
+        body: impl FnOnce(&mut Block, &[Array; 2], &[Array], &[Array]),
     ) {
         let count = kernel.rows();
         let (total, start) =
@@ -79,12 +77,9 @@ impl Batch {
                 // Every block is full, so that its loops have a fixed length. The last may overlap.
                 let last = block.bind("last", &total - count);
                 block.when(start.gt(&last), |block| block.set(&start, &last));
-                body(
-                    block,
-                    &Rows { batch: &self.rows, start: &start, count },
-                    &workspace,
-                    &buffers,
-                );
+                let windows = [("block", &self.rows), ("results", &self.out)]
+                    .map(|(name, batch)| block.window(name, batch, &start, count));
+                body(block, &windows, &workspace, &buffers);
                 block.add_to(&start, count);
             });
         });

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::expr::Operand;
-use super::{Array, Call, Expr, Kind, Shape, Storage, Type};
+use super::{Array, Call, Dim, Expr, Kind, Shape, Storage, Type};
 
 pub(crate) enum Statement {
     /// A comment that names these category indexes of a feature.
@@ -17,6 +17,9 @@ pub(crate) enum Statement {
     },
     /// An array whose elements are written before they are read.
     Buffer(Array),
+    /// A name for the rows of a batch that begin at an element. Its fixed length spares Rust a
+    /// bounds check for each row.
+    Window(Array, Array),
     Assign(Expr, Expr),
     If(Expr, Block, Block),
     While(Expr, Block),
@@ -87,6 +90,21 @@ impl Block {
         let array = Array::new(self.fresh_name(name), shape, Storage::Local);
         self.push(Statement::Buffer(array.clone()));
         array
+    }
+
+    /// `count` rows of a batch, from `start`.
+    pub(crate) fn window(
+        &mut self,
+        name: &'static str,
+        batch: &Array,
+        start: &Expr,
+        count: usize,
+    ) -> Array {
+        let mut shape = batch.whole.shape.clone();
+        shape.dims[0] = Dim::Fixed(count);
+        let window = Array::new(self.fresh_name(name), shape, batch.whole.storage);
+        self.push(Statement::Window(window.clone(), batch.row(start)));
+        window
     }
 
     pub(crate) fn set(&mut self, place: &Expr, value: impl Operand) {

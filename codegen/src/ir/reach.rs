@@ -48,7 +48,10 @@ impl<'a> Reach<'a> {
     fn block(&mut self, block: &'a Block) {
         for statement in &block.statements {
             match statement {
-                Statement::SetComment(..) | Statement::CheckBatch | Statement::Buffer(_) => {}
+                Statement::SetComment(..)
+                | Statement::CheckBatch
+                | Statement::Buffer(_)
+                | Statement::Window(..) => {}
                 Statement::Let { value, .. } | Statement::Return(value) => self.expr(value),
                 Statement::Assign(place, value) => self.exprs([place, value]),
                 Statement::If(condition, yes, no) => {

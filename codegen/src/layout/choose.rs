@@ -13,7 +13,7 @@ use crate::ir::Program;
 /// With [`Layout::Auto`], larger models are never `if` and `else`: they would be slow to build.
 const MAX_AUTO_IF_ELSE_NODES: usize = 10_000;
 /// Batches get tables of their own only if that saves this factor.
-const WORTH_MORE_TABLES: f64 = 1.1;
+const WORTH_MORE_TABLES: f64 = 1.05;
 
 /// The kernels for single rows and for batches.
 pub(crate) struct Kernels<'a> {

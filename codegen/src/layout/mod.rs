@@ -57,23 +57,10 @@ pub(crate) trait BlockKernel {
         &self,
         program: &mut Program,
         block: &mut Block,
-        rows: &Rows,
+        rows: &Array,
         workspace: &[Array],
         sink: BlockSink,
     );
-}
-
-/// A block: `count` rows of a batch, from `start`.
-pub(crate) struct Rows<'a> {
-    pub(crate) batch: &'a Array,
-    pub(crate) start: &'a Expr,
-    pub(crate) count: usize,
-}
-
-impl Rows<'_> {
-    fn row(&self, index: &Expr) -> Array {
-        self.batch.row(self.start + index)
-    }
 }
 
 /// A way to lay the trees out as tables, before any is built.
@@ -110,7 +97,7 @@ impl BlockKernel for RowByRow {
         &self,
         program: &mut Program,
         block: &mut Block,
-        rows: &Rows,
+        rows: &Array,
         _: &[Array],
         sink: BlockSink,
     ) {

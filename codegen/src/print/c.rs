@@ -349,6 +349,15 @@ impl Language for C<'_> {
                 call.arguments.push(array.lend_mut());
                 text.line(self.call(&call) + ";");
             }
+            Statement::Window(window, first) => {
+                let constant =
+                    if window.whole.storage == Storage::Borrowed { "const " } else { "" };
+                let (ty, name) = (self.element_name(&window.whole.shape), &window.whole.name);
+                text.line(format!(
+                    "{constant}{ty} *{name} = {};",
+                    self.array_argument(first, false)
+                ));
+            }
             Statement::Count { counter, start, end, body } => {
                 let (name, start, running) =
                     (self.expr(counter), self.expr(start), self.expr(&counter.lt(end)));

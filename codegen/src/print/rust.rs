@@ -308,6 +308,15 @@ impl Language for Rust<'_> {
             Statement::Receive(array, call) => {
                 text.line(format!("let {} = {};", array.whole.name, self.call(call)));
             }
+            Statement::Window(window, first) => {
+                let suffix = if window.whole.storage == Storage::BorrowedMut { "_mut" } else { "" };
+                let (name, batch, start) =
+                    (&window.whole.name, &first.whole.name, self.expr(&first.indexes[0]));
+                let chunk = format!("first_chunk{suffix}::<{}>()", window.length());
+                text.line(format!(
+                    "let {name} = {batch}.split_at{suffix}({start}).1.{chunk}.unwrap();"
+                ));
+            }
             // A `const fn` cannot have `for` loops.
             Statement::Count { counter, start, end, body } => {
                 text.line(format!("let mut {}: usize = {};", self.expr(counter), self.expr(start)));

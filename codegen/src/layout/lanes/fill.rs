@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::planes::{CUTS_PER_PLANE, ColumnPlanes, Planes, SIGN};
 use crate::forest::{Column, View};
 use crate::ir::{Array, Block, Expr, Lookup, Program, Shape, Type};
+use crate::layout::Inputs;
 use crate::layout::ranks::Search;
-use crate::layout::{Inputs, Rows};
 
 pub(super) struct Filler {
     inputs: Inputs,
@@ -69,7 +69,7 @@ impl Filler {
         &self,
         program: &mut Program,
         block: &mut Block,
-        rows: &Rows,
+        rows: &Array,
         planes: &Array,
         scratch: &Scratch,
     ) {
@@ -77,7 +77,7 @@ impl Filler {
         for group in &self.groups {
             block.each("column", group.columns, |block, column| {
                 let feature = block.bind("feature", group.features.at(column));
-                block.each("row", rows.count, |block, row| {
+                block.each("row", rows.length(), |block, row| {
                     let value = match group.first.view {
                         View::Number => inputs.number(&rows.row(row), feature),
                         _ => inputs.read(program, &rows.row(row), group.first),
@@ -97,7 +97,7 @@ impl Filler {
                 block.each("k", group.n_planes.at(column), |block, k| {
                     let bytes = planes.row(block.bind("plane", group.first_plane.at(column) + k));
                     match &group.source {
-                        Source::Sets(table) => block.each("row", rows.count, |block, row| {
+                        Source::Sets(table) => block.each("row", rows.length(), |block, row| {
                             block.set(&bytes.at(row), table.row(k).at(scratch.found.at(row)));
                         }),
                         Source::Ranks(numbers) => {

@@ -13,8 +13,7 @@ use std::rc::Rc;
 use super::cost::Cost;
 use super::ranks::Ranks;
 use super::{
-    BlockKernel, BlockSink, Built, Leaf, Plan, Rows, in_runs, left_leaves, payload_table,
-    rows_that_fit,
+    BlockKernel, BlockSink, Built, Leaf, Plan, in_runs, left_leaves, payload_table, rows_that_fit,
 };
 use crate::forest::{Forest, Payload, Tree};
 use crate::ir::{Array, Block, Expr, Lookup, Program, Shape, Type};
@@ -193,7 +192,7 @@ impl BlockKernel for Lanes {
         &self,
         program: &mut Program,
         block: &mut Block,
-        rows: &Rows,
+        rows: &Array,
         workspace: &[Array],
         sink: BlockSink,
     ) {

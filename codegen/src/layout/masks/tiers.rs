@@ -16,7 +16,7 @@ const MAX_TABLE_BYTES: usize = 512 << 10;
 const COLUMN: f64 = 1.5;
 const LEAF: f64 = 12.0;
 /// A walk gains from seeing many rows, as this does not, so a near tie goes to the walk.
-const BATCH_PENALTY: f64 = 1.3;
+const BATCH_PENALTY: f64 = 1.7;
 
 struct Tiers {
     ranker: Ranker,

@@ -88,12 +88,14 @@ impl Slots {
 
     /// What a step costs beyond a plain comparison.
     pub(super) fn cycles_per_step(&self) -> f64 {
-        match self.sets {
-            Sets::None if self.numbers == Numbers::OnDemand => 2.0,
-            Sets::None => 0.0,
-            Sets::Narrow => 0.4,
-            Sets::Wide => 2.5,
-        }
+        let compare = if self.carries() { 0.0 } else { 0.8 };
+        compare
+            + match self.sets {
+                Sets::None if self.numbers == Numbers::OnDemand => 2.0,
+                Sets::None => 0.0,
+                Sets::Narrow => 0.4,
+                Sets::Wide => 1.7,
+            }
     }
 
     /// The number of keys that are stored for a row.

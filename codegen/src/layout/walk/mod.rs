@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use super::cost::{Cost, cache_factor};
 use super::{
-    BlockKernel, BlockSink, Built, Inputs, Kernel, Leaf, Plan, Rows, Sink, in_runs, rows_that_fit,
+    BlockKernel, BlockSink, Built, Inputs, Kernel, Leaf, Plan, Sink, in_runs, rows_that_fit,
 };
 use crate::forest::Forest;
 use crate::ir::{Array, Block, Expr, Lookup, Program};
@@ -21,6 +21,7 @@ const LANES: usize = 8;
 /// Larger blocks reuse the cache lines of each tree more.
 const MAX_BLOCK_ROWS: usize = 256;
 const MAX_UNROLLED_STEPS: usize = 20;
+const NODE_BYTES: usize = 12;
 
 /// Cycles.
 const LEAF: f64 = 2.0;
@@ -73,11 +74,13 @@ pub(super) fn plan(forest: &Forest, inputs: Inputs, other_bytes_per_row: usize) 
         row: fixed
             + cycles(&schedule.runs)
                 * if trees == 1 { 1.0 } else { ONE_ROW_PENALTY }
-                * cache_factor(forest.n_nodes() * 12),
+                * cache_factor(forest.n_nodes() * NODE_BYTES),
         batch: if rows < LANES {
             f64::INFINITY
         } else {
-            fixed + cycles(&schedule.trees) / LANES as f64
+            fixed
+                + cycles(&schedule.trees) / LANES as f64
+                    * cache_factor(rows * bytes_per_row + forest.n_nodes() * NODE_BYTES)
         },
     };
 
@@ -125,7 +128,10 @@ impl Walk {
         // In a loop, compilers spill each lane's address. The first step always stands apart, so
         // that lanes which share a root load it once.
         let blind = steps.blind.at(position);
-        let unrolled = blind.known().filter(|_| steps.may_straggle).map_or(1, |blind| (blind as usize).min(MAX_UNROLLED_STEPS));
+        let unrolled = blind
+            .known()
+            .filter(|_| steps.may_straggle)
+            .map_or(1, |blind| (blind as usize).min(MAX_UNROLLED_STEPS));
         (0..unrolled).for_each(|_| step(block));
         block.count("step", unrolled, blind, |block, _| step(block));
         if steps.may_straggle {
@@ -168,7 +174,7 @@ impl BlockKernel for Walk {
         &self,
         program: &mut Program,
         block: &mut Block,
-        rows: &Rows,
+        rows: &Array,
         workspace: &[Array],
         sink: BlockSink,
     ) {
@@ -177,12 +183,12 @@ impl BlockKernel for Walk {
             stored: workspace.first().map(|keys| (keys.clone(), row)),
         };
         if !workspace.is_empty() {
-            block.each("row", rows.count, |block, row| {
+            block.each("row", rows.length(), |block, row| {
                 self.keys.fill(program, block, &source(row.clone()))
             });
         }
         block.each("tree", self.trees, |block, tree| {
-            block.each("group", rows.count / LANES, |block, group| {
+            block.each("group", rows.length() / LANES, |block, group| {
                 let row = |lane| group * LANES + lane;
                 let lanes: Vec<_> = (0..LANES)
                     .map(|lane| Lane { tree: tree.clone(), source: source(row(lane)) })
