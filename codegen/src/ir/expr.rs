@@ -185,7 +185,11 @@ impl Expr {
 
     /// See [`Kind::Below`].
     pub(crate) fn below(&self, bound: usize) -> Self {
-        Self::new(self.ty, Kind::Below(self.clone(), bound))
+        if self.known().is_some() {
+            self.clone()
+        } else {
+            Self::new(self.ty, Kind::Below(self.clone(), bound))
+        }
     }
 
     /// `yes` where this condition holds, else `no`. Only that one is evaluated.

@@ -86,7 +86,7 @@ struct RowByRow(Rc<dyn Kernel>);
 
 impl BlockKernel for RowByRow {
     fn rows(&self) -> usize {
-        1
+        2
     }
 
     fn workspace(&self, _: &mut Block) -> Vec<Array> {
@@ -101,11 +101,12 @@ impl BlockKernel for RowByRow {
         _: &[Array],
         sink: BlockSink,
     ) {
-        let row = Expr::index(0);
-        let give = |block: &mut Block, tree: &Expr, payload| {
-            sink(block, &row, &[Leaf { tree: tree.clone(), payload }])
-        };
-        self.0.row(program, block, &rows.row(&row), &give);
+        block.each("row", rows.length(), |block, row| {
+            let give = |block: &mut Block, tree: &Expr, payload| {
+                sink(block, row, &[Leaf { tree: tree.clone(), payload }])
+            };
+            self.0.row(program, block, &rows.row(row), &give);
+        });
     }
 }
 

@@ -216,7 +216,9 @@ trait Language {
                     }
                 }
                 Statement::Assign(place, value) => text.line(match &*value.kind {
-                    Kind::Binary(op, left, right) if left.is(place) && *op != Op::WrappingAdd => {
+                    Kind::Binary(op, left, right)
+                        if *op != Op::WrappingAdd && self.expr(left) == self.expr(place) =>
+                    {
                         format!("{} {}= {};", self.expr(place), symbol(*op), self.expr(right))
                     }
                     _ => format!("{} = {};", self.expr(place), self.expr(value)),

@@ -15,6 +15,7 @@ pub use self::treeforge_generated::*;
 #[rustfmt::skip]
 #[allow(dead_code, unreachable_pub, clippy::pedantic, clippy::nursery)]
 #[allow(clippy::approx_constant, clippy::excessive_precision, clippy::if_same_then_else)]
+#[allow(clippy::manual_range_contains)] // `contains` is not `const`.
 #[allow(clippy::absurd_extreme_comparisons, clippy::enum_variant_names, clippy::upper_case_acronyms)]
 mod treeforge_generated {";
 

@@ -100,7 +100,7 @@ impl Slots {
 
     /// The number of keys that are stored for a row.
     pub(super) fn stored(&self) -> usize {
-        if self.numbers == Numbers::OnDemand { 0 } else { self.count().next_power_of_two() }
+        if self.numbers == Numbers::OnDemand { 0 } else { self.count().next_power_of_two().max(2) }
     }
 
     /// Whether a node's cut and link can share a word; see [`Keys::next`].
