@@ -65,8 +65,7 @@ pub(super) fn exact_name(x: f64) -> Option<String> {
     (x.abs() < 1e15).then(|| x.to_string())
 }
 
-/// What the ways of typing one word share: `Male`, `MALE` and `male.` do. A single letter has no
-/// such key, since `a` and `A` are often different codes.
+/// What the ways of typing one word share: `Male`, `MALE` and `male.` do. Codes have no such key.
 pub(super) fn word_key(name: &str) -> Option<String> {
     let straighten = |c| match c {
         '\u{2018}' | '\u{2019}' => '\'',
@@ -74,9 +73,21 @@ pub(super) fn word_key(name: &str) -> Option<String> {
         c => c,
     };
     let folded: String = name.nfkc().flat_map(char::to_lowercase).map(straighten).collect();
-    let is_word = folded.chars().filter(|c| c.is_alphabetic()).count() > 1
-        || folded.chars().count() > 3 && folded.contains(char::is_alphabetic);
-    is_word.then(|| Vec::from_iter(folded.trim_end_matches('.').split_whitespace()).join(" "))
+    let key = Vec::from_iter(folded.trim_end_matches('.').split_whitespace()).join(" ");
+    (key == "no" || !may_be_a_code(name)).then_some(key)
+}
+
+/// Whether letter case may carry meaning, as in the genotypes `AA` and `Aa`, the ratings `AAA` and
+/// `Aaa`, the formulas `CO` and `Co`, and the id `x7Kq`.
+fn may_be_a_code(name: &str) -> bool {
+    let letters =
+        Vec::from_iter(name.chars().filter(|c| c.is_alphabetic()).flat_map(char::to_lowercase));
+    let is_short = letters.len() < 3 || letters.iter().all(|letter| *letter == letters[0]);
+    let mixes_digits = !name.contains(' ') && name.contains(|c: char| c.is_ascii_digit());
+    let has_inner_capital = name.split(|c: char| !c.is_alphabetic()).any(|word| {
+        word.chars().skip(1).any(char::is_uppercase) && word.chars().any(char::is_lowercase)
+    });
+    is_short || mixes_digits || has_inner_capital
 }
 
 /// What the ways of typing one column name share: `Body Mass`, `body_mass` and `BodyMass` do.

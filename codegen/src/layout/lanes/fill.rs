@@ -28,7 +28,7 @@ struct Group {
 enum Source {
     /// For each plane and category index, its byte.
     Sets(Array),
-    Ranks(Numbers),
+    Ranks(Box<Numbers>),
 }
 
 struct Numbers {
@@ -143,7 +143,7 @@ impl Group {
                     &[first.ranks.count()],
                     first.set_bits(),
                 )),
-                None => Source::Ranks(Numbers::new(program, columns)),
+                None => Source::Ranks(Box::new(Numbers::new(program, columns))),
             },
         }
     }

@@ -110,6 +110,12 @@ fn the_ways_of_typing_one_word_are_one_category() {
 }
 
 #[test]
+fn codes_that_differ_in_case_stay_apart() {
+    let cells = ["AA", "AAA", "Aa", "AaBb", "Aaa", "CO", "Co", "X7kq", "aa", "aaBB", "x7kq"];
+    assert_eq!(categories(&cells, &Selection::target("y")), cells);
+}
+
+#[test]
 fn numbers_as_categories_keep_their_zeros_and_sort_by_value() {
     let selection = Selection { categorical: list("a"), ..Selection::target("y") };
     assert_eq!(
