@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use treeforge_model::{Link, Model};
+use treeforge_model::{Importer, Link, Model};
 
 use super::project::Project;
 use crate::support::{Run, repository, rows};
@@ -115,4 +115,30 @@ fn a_model_that_cannot_be_read_is_named_in_the_build_error() {
         assert!(errors.contains(&format!("error: {}: ", project.path(file).display())), "{errors}");
     }
     assert!(errors.contains("due to 2 previous errors"), "{errors}");
+}
+
+#[test]
+fn all_trees_keeps_those_after_the_best_iteration() {
+    let path = repository("tests/imports/fixtures/xgboost-3.2-early.json");
+    let [best, all] = [false, true].map(|all_trees| {
+        let model = Importer::new().all_trees(all_trees).load(&path).unwrap().model;
+        format!("{:?}\n", model.predict_raw(&vec![0.0; model.features.len()]))
+    });
+    assert_ne!(best, all);
+
+    let project = Project::new("all-trees");
+    let build = format!("treeforge_codegen::Build::new({path:?}).name(\"m\").all_trees(true)");
+    project.write("build.rs", &format!("fn main() {{ {build}.compile().unwrap(); }}"));
+    let main = format!(
+        r#"#[treeforge_macros::model({path:?})] mod best {{}}
+        #[treeforge_macros::model({path:?}, all_trees)] mod all {{}}
+        include!(concat!(env!("OUT_DIR"), "/m.rs"));
+        fn main() {{
+            for raw in [best::predict_raw, all::predict_raw, predict_raw] {{
+                println!("{{:?}}", raw(&[0.0; N_FEATURES]));
+            }}
+        }}"#
+    );
+    project.write("src/main.rs", &main);
+    assert_eq!(project.run(), format!("{best}{all}{all}"));
 }
