@@ -30,8 +30,8 @@ pub(crate) enum Kind {
     IsNan(Expr),
     /// Of an integer that is not zero.
     TrailingZeros(Expr),
-    /// An index that is known to be below a power of two. Rust shows that to its compiler with a
-    /// mask, which is cheaper than a bounds check.
+    /// An index that is known to be below a bound. Rust shows that to its compiler with a mask or a
+    /// comparison, which is cheaper than a bounds check.
     Below(Expr, usize),
     Select(Expr, Expr, Expr),
     Call(Call),

@@ -242,7 +242,10 @@ impl Language for Rust<'_> {
     fn special(&self, expr: &Expr) -> String {
         let ty = type_name(expr.ty);
         match &*expr.kind {
-            Kind::Below(index, bound) => self.expr(&(index & (bound - 1))),
+            Kind::Below(index, bound @ 2..) if bound.is_power_of_two() => {
+                self.expr(&(index & (bound - 1)))
+            }
+            Kind::Below(index, bound) => self.expr(&index.lt(*bound).select(index, 0)),
             Kind::RowCount => "rows.len()".to_owned(),
             Kind::HasVectors => HAS_VECTORS.to_owned(),
             Kind::Binary(Op::WrappingAdd, left, right) => {

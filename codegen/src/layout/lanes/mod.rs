@@ -146,15 +146,19 @@ impl Lanes {
         block.each("row", self.rows, |block, row| block.set(&at.at(row), 0));
         // Given a counted loop here, gcc fuses the passes and then cannot vectorise them.
         block.repeat_while(self.owners.at(pass).cast(Type::Index).eq(tree), |block| {
-            let split = |k: usize| {
+            // With no bounds check after them, the bytes below load straight into vectors.
+            let plane = |k: usize| {
+                let plane = block.bind("plane", self.planes.row(pass).at(k).cast(Type::Index));
+                planes.row(block.bind("plane", plane.below(self.n_planes)))
+            };
+            let planes: Vec<_> = (0..SPLITS_PER_PASS).map(plane).collect();
+            let split = |(k, plane): (usize, Array)| {
                 let bytes = self.splits.row(pass).row(k);
-                let plane =
-                    planes.row(block.bind("plane", self.planes.row(pass).at(k).cast(Type::Index)));
                 let fields = [("first", FIRST), ("next", NEXT), ("cut", CUT)]
                     .map(|(name, field)| block.bind(name, bytes.at(field)));
                 (plane, fields, self.has_masks.then(|| block.bind("mask", bytes.at(MASK))))
             };
-            let splits: Vec<_> = (0..SPLITS_PER_PASS).map(split).collect();
+            let splits: Vec<_> = planes.into_iter().enumerate().map(split).collect();
             block.each("row", self.rows, |block, row| {
                 let leaf = block.variable("leaf", at.at(row));
                 for (plane, [first, next, cut], mask) in &splits {

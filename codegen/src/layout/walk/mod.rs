@@ -130,7 +130,7 @@ impl Walk {
         let blind = steps.blind.at(position);
         let unrolled = blind
             .known()
-            .filter(|_| steps.may_straggle)
+            .filter(|_| steps.may_straggle && self.trees == 1)
             .map_or(1, |blind| (blind as usize).min(MAX_UNROLLED_STEPS));
         (0..unrolled).for_each(|_| step(block));
         block.count("step", unrolled, blind, |block, _| step(block));

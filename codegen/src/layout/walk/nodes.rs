@@ -7,6 +7,7 @@ use crate::layout::payload_table;
 
 /// Smaller tables are padded to a power of two, which spares Rust its bounds checks.
 const MAX_PADDED_NODES: usize = 1 << 18;
+const MAX_WHOLE_WORDS: usize = 1 << 15;
 
 pub(super) struct Nodes {
     pub(super) roots: Lookup,
@@ -51,10 +52,8 @@ impl Nodes {
             roots: program.lookup("roots", roots),
             slots: program.index_table("slots", &[], field(|(question, _)| question.slot)),
             cuts: match carries {
-                true => program.table(
-                    "nodes",
-                    Type::U64,
-                    &[],
+                true => carrying_table(
+                    program,
                     field(|(question, child)| child << 32 | u64::from(!(question.cut as u32))),
                 ),
                 false => program.table("cuts", word, &[], field(|(question, _)| question.cut)),
@@ -74,11 +73,19 @@ impl Nodes {
         if length.is_power_of_two() { node.below(length) } else { node }
     }
 
+    fn cut(&self, node: &Expr) -> Expr {
+        let word = self.cuts.row(node);
+        if word.dims().is_empty() {
+            return word.element();
+        }
+        word.at(0).cast(Type::U64) | word.at(1).cast(Type::U64) << 32
+    }
+
     pub(super) fn fields(&self, node: &Expr) -> Fields {
         let optional = |table: &Option<Array>| table.as_ref().map(|table| table.at(node));
         Fields {
             slot: self.slots.at(node),
-            cut: self.cuts.at(node),
+            cut: self.cut(node),
             child: optional(&self.children),
             mask: optional(&self.masks),
         }
@@ -86,7 +93,7 @@ impl Nodes {
 
     /// Whether any of these nodes is a split. Only a leaf has the greatest cut.
     pub(super) fn any_split(&self, nodes: &[Expr]) -> Expr {
-        let cuts = nodes.iter().map(|node| self.cuts.at(node));
+        let cuts = nodes.iter().map(|node| self.cut(node));
         let (combine, at_leaves): (fn(Expr, Expr) -> Expr, _) = match self.children {
             Some(_) => (|a, b| a & b, Expr::literal(self.cuts.ty(), self.cuts.ty().ones())),
             None => (|a, b| a | b, Expr::literal(Type::U32, 0)),
@@ -97,4 +104,14 @@ impl Nodes {
     pub(super) fn payload(&self, node: &Expr) -> Expr {
         self.leaves.at(node).cast(self.ty)
     }
+}
+
+/// A large table is stored in halves, which compilers still load as one word. gcc hashes a constant
+/// by its low half, which all leaves share, and so takes quadratic time on whole words.
+fn carrying_table(program: &mut Program, words: Vec<u64>) -> Array {
+    if words.len() <= MAX_WHOLE_WORDS {
+        return program.table("nodes", Type::U64, &[], words);
+    }
+    let halves = words.iter().flat_map(|word| [word & Type::U32.ones(), word >> 32]);
+    program.table("nodes", Type::U32, &[2], halves.collect())
 }
