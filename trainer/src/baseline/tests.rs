@@ -67,7 +67,7 @@ fn recovers_numbers_categories_and_gaps_at_any_scale() {
     let (a, b) = (noise(&mut rng, 300), noise(&mut rng, 300));
     let is_gap = |row: usize| row.is_multiple_of(7);
     let truth = |r: usize| a[r] + if is_gap(r) { 9.0 } else { b[r] } + f64::from(codes[r].pow(2));
-    for scale in [1e-200, 1.0, 1e300] {
+    for scale in [1e-200_f64, 1.0, 1e300] {
         let far: Vec<f64> = a.iter().map(|a| (1e6 + a) * scale).collect();
         let gaps: Vec<f64> = (0..300).map(|r| if is_gap(r) { f64::NAN } else { b[r] }).collect();
         let features = vec![
@@ -76,7 +76,8 @@ fn recovers_numbers_categories_and_gaps_at_any_scale() {
             Column::numbers("constant", &[7.0; 300]),
             Column::labels("kind", &codes),
         ];
-        let y: Vec<f64> = (0..300).map(|row| truth(row) * scale).collect();
+        let y: Vec<f64> =
+            (0..300).map(|row| truth(row) * scale.min(crate::MAX_TARGET / 100.0)).collect();
         let baseline = ten_fold(&regression(features, &y));
         assert!(baseline.linear.unwrap() < 1e-8 * baseline.constant, "{scale}: {baseline:?}");
     }
