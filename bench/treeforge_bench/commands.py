@@ -8,7 +8,7 @@ import pandas as pd
 
 from .common import TREEFORGE, cache_dir, print_table, timed
 
-SIZES = [100, 100_000, 1_000_000]
+SIZES = [100, 30_000, 300_000]
 FOREST = "--trees 20 --min-samples-leaf 5"
 # In order, since later commands read what earlier ones wrote. Outputs are OUT unless named.
 COMMANDS = {
