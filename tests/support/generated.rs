@@ -1,6 +1,6 @@
 //! Compiling generated code, many models at a time, and running it on rows.
 //!
-//! `RUSTC_UNDER_TEST`, `CC`, `TEST_RUSTFLAGS` and `TEST_CFLAGS` choose other compilers and options.
+//! `TEST_RUSTC`, `TEST_CC`, `TEST_RUSTFLAGS` and `TEST_CFLAGS` choose other compilers and options.
 
 use std::fmt::Write;
 use std::{env, fs};
@@ -208,8 +208,8 @@ pub(crate) fn run(cases: &[Case], language: Language) -> Vec<Vec<Answer>> {
 /// A compiler named by an environment variable, with the options in another.
 pub(crate) fn compiler(scratch: &Scratch, language: Language) -> std::process::Command {
     let (program, default, options, usual) = match language {
-        Language::Rust => ("RUSTC_UNDER_TEST", "rustc", "TEST_RUSTFLAGS", "--edition 2024"),
-        _ => ("CC", "cc", "TEST_CFLAGS", "-std=c99"),
+        Language::Rust => ("TEST_RUSTC", "rustc", "TEST_RUSTFLAGS", "--edition 2024"),
+        _ => ("TEST_CC", "cc", "TEST_CFLAGS", "-std=c99"),
     };
     let mut command = scratch.command(env::var(program).unwrap_or(default.into()));
     command.args(env::var(options).unwrap_or(usual.into()).split_whitespace());
