@@ -31,8 +31,7 @@ fn check(recipes: impl IntoIterator<Item = Recipe>, marks: &[&str]) {
     assert_agree_with_interpreter(&cases);
     let source: String =
         cases.iter().map(|case| generate_rust(case.model, &case.options).unwrap().source).collect();
-    // The recipes were chosen to reach every form with the usual seed, which another need not.
-    for mark in marks.iter().filter(|_| std::env::var_os("TEST_SEED").is_none()) {
+    for mark in marks {
         assert!(source.contains(mark), "no model gave code with {mark}");
     }
 }
