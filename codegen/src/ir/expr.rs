@@ -136,7 +136,6 @@ impl Expr {
         Self::new(Type::Index, Kind::RowCount)
     }
 
-    #[allow(dead_code)]
     pub(crate) fn has_vectors() -> Self {
         Self::new(Type::Bool, Kind::HasVectors)
     }

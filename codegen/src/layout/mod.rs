@@ -85,6 +85,7 @@ impl Built {
 struct RowByRow(Rc<dyn Kernel>);
 
 impl BlockKernel for RowByRow {
+    /// Two, since for one row the test of a batch's length would upset Clippy.
     fn rows(&self) -> usize {
         2
     }

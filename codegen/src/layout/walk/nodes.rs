@@ -106,8 +106,8 @@ impl Nodes {
     }
 }
 
-/// A large table is stored in halves, which compilers still load as one word. gcc hashes a constant
-/// by its low half, which all leaves share, and so takes quadratic time on whole words.
+/// A large table is stored in halves, though a step can then be a little slower. gcc is very slow
+/// on many 64-bit constants that share their low half, as the leaves' words do.
 fn carrying_table(program: &mut Program, words: Vec<u64>) -> Array {
     if words.len() <= MAX_WHOLE_WORDS {
         return program.table("nodes", Type::U64, &[], words);
