@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 use std::{fmt, io};
 
-use crate::terminal;
+use crate::{flags, terminal};
 
 /// A mistake in the arguments that their parser could not see.
 #[derive(Debug)]
@@ -28,10 +28,17 @@ pub(crate) fn report(result: anyhow::Result<()>) -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            terminal::say(format_args!("error: {error:#}"));
+            terminal::say(format_args!("error: {}", flags::respell(&message(&error))));
             ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
         }
     }
+}
+
+/// An error with its causes. A library's message already holds its own.
+fn message(error: &anyhow::Error) -> String {
+    let whole = error.chain().position(|cause| cause.is::<treeforge_model::Error>());
+    let causes = error.chain().take(whole.map_or(usize::MAX, |at| at + 1));
+    Vec::from_iter(causes.map(ToString::to_string)).join(": ")
 }
 
 /// Whether the reader of our output has seen enough, as `head` does.

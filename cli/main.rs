@@ -5,6 +5,7 @@ mod compile;
 mod data;
 mod eval;
 mod exit;
+mod flags;
 mod import;
 mod input;
 mod inspect;
@@ -64,6 +65,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    flags::learn(Cli::command);
     exit::report(run(Cli::parse()))
 }
 

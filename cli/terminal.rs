@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use crate::flags;
+
 /// `text` with every character that could move the cursor, restyle the terminal or reorder the
 /// line spelled as an escape, such as `\n` or `\u{1b}`.
 pub(crate) fn safe(text: &str) -> Cow<'_, str> {
@@ -26,5 +28,5 @@ pub(crate) fn say(line: impl Display) {
 
 /// Prints something that the user should know, though the run goes on.
 pub(crate) fn note(message: impl Display) {
-    say(format_args!("note: {message}"));
+    say(format_args!("note: {}", flags::respell(&message.to_string())));
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use treeforge_model::{Importer, Model};
+use treeforge_model::{Importer, Model, error};
 
 use crate::generate::check_name;
 use crate::{
@@ -163,7 +163,7 @@ impl Build {
     pub fn compile(self) -> Result<PathBuf, Error> {
         let folder = self.out_dir.or_else(|| env::var_os("OUT_DIR").map(PathBuf::from));
         let folder = folder.ok_or_else(|| {
-            Error::new("OUT_DIR is not set; outside a build script, call `out_dir`")
+            error!(Options, "OUT_DIR is not set; outside a build script, call `out_dir`")
         })?;
         let (model, stem) = match self.source {
             ModelSource::Model(model) => (*model, None),
@@ -205,6 +205,6 @@ fn write_if_changed(path: &Path, text: &str) -> Result<(), Error> {
     let draft = path.with_extension("treeforge-draft");
     fs::write(&draft, text).and_then(|()| fs::rename(&draft, path)).map_err(|error| {
         _ = fs::remove_file(&draft);
-        Error::new(format_args!("{}: {error}", path.display()))
+        error!(Options, "{}: {error}", path.display())
     })
 }

@@ -1,6 +1,6 @@
 //! Which number each input stands for.
 
-use treeforge_model::{Kind, Model, Precision, Test};
+use treeforge_model::{Kind, Model, Precision, Test, error};
 
 use crate::ir::Type;
 use crate::layout::Inputs;
@@ -33,7 +33,7 @@ impl Domain {
         } else if options.scale == Scales::default() && !options.missing {
             Vec::new()
         } else {
-            return Err(Error::new("`scale` and `missing` are for inputs of type i16 or i32"));
+            return Err(error!(Options, "`scale` and `missing` are for inputs of type i16 or i32"));
         };
         let can_be_missing = model
             .features
@@ -101,12 +101,13 @@ fn check_integers(model: &Model, options: &Options, ty: Type) -> Result<(), Erro
     let too_many = |count: usize| count as f64 > ty.range()[1] + 1.0;
     if let Some(feature) = model.features.iter().find(|f| too_many(f.categories.len())) {
         let name = &feature.name;
-        return Err(Error::new(format_args!("{name:?} has too many categories for i16 inputs")));
+        return Err(error!(Options, "{name:?} has too many categories for i16 inputs"));
     }
     let mut splits = model.trees.iter().flat_map(|tree| tree.nodes()).flat_map(|node| &node.split);
     if !options.missing && splits.any(|split| matches!(split.test, Test::AtMostNonzero(_))) {
-        return Err(Error::new(
-            "this model counts zeros as missing, so integer inputs need the option `missing`",
+        return Err(error!(
+            Options,
+            "this model counts zeros as missing, so integer inputs need the option `missing`"
         ));
     }
     Ok(())

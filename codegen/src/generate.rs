@@ -1,6 +1,6 @@
 //! The driver: from a model to a program to source text.
 
-use treeforge_model::Model;
+use treeforge_model::{Model, error};
 
 use crate::domain::Domain;
 use crate::emit::Emitted;
@@ -55,7 +55,7 @@ pub fn generate_c(
     check_name(name)?;
     let is_unquotable = |c: char| c.is_control() || "\"\\?".contains(c);
     if let Some(header) = header_name.filter(|header| header.contains(is_unquotable)) {
-        return Err(Error::new(format_args!("C cannot include a header named {header:?}")));
+        return Err(error!(Options, "C cannot include a header named {header:?}"));
     }
     generate(model, options, |unit| print::c(unit, name, header_name))
 }
@@ -81,7 +81,7 @@ pub(crate) fn check_name(name: &str) -> Result<(), Error> {
         return Ok(());
     }
     let rule = "must start with a letter, and hold only ASCII letters, digits and underscores";
-    Err(Error::new(format_args!("the name {name:?} {rule}; {:?} would do", name_from(name))))
+    Err(error!(Options, "the name {name:?} {rule}; {:?} would do", name_from(name)))
 }
 
 /// A program, and what it was made from.
@@ -94,7 +94,7 @@ struct Compiled<'a> {
 impl<'a> Compiled<'a> {
     fn new(model: &'a Model, options: &Options) -> Result<Self, Error> {
         if options.only == Some(Entry::PredictProba) && !model.is_classifier() {
-            return Err(Error::new("a regression model has no probabilities"));
+            return Err(error!(Options, "a regression model has no probabilities"));
         }
         let (domain, rewritten) = (Domain::new(model, options)?, Rewritten::new(model, options)?);
         let emitted = emit::program(&rewritten, &domain, options);

@@ -24,7 +24,6 @@
 mod build_script;
 mod domain;
 mod emit;
-mod error;
 mod forest;
 mod generate;
 mod ir;
@@ -38,8 +37,8 @@ mod rewrite;
 mod scales;
 
 pub use build_script::{Build, ModelSource};
-pub use error::Error;
 pub use generate::{Generated, generate_c, generate_rust, name_from, table_bytes};
 pub use names::field_names;
 pub use options::{Entry, InputType, Language, Layout, Options, OutputType};
 pub use scales::Scales;
+pub use treeforge_model::{Error, ErrorKind};

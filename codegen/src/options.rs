@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use treeforge_model::{Model, Precision};
+use treeforge_model::{Model, Precision, error};
 
 use crate::ir::Type;
 use crate::scales::parse_scale;
@@ -49,7 +49,7 @@ macro_rules! choice {
 }
 
 fn unknown(what: &str, name: &str, names: &[&str]) -> Error {
-    Error::new(format_args!("unknown {what} `{name}`; expected one of: {}", names.join(", ")))
+    error!(Options, "unknown {what} `{name}`; expected one of: {}", names.join(", "))
 }
 
 choice! {

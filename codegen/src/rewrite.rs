@@ -4,7 +4,7 @@
 
 use std::borrow::Cow;
 
-use treeforge_model::{Combine, Link, Model, ModelParts, Precision, Tree, TreeBuilder};
+use treeforge_model::{Combine, Link, Model, ModelParts, Precision, Tree, TreeBuilder, error};
 
 use crate::domain::last_integer_where;
 use crate::ir::Type;
@@ -29,7 +29,7 @@ impl<'a> Rewritten<'a> {
                 in_fixed_point(&model, options.output_type(), options.output_scale)
             }
             _ if options.output_scale.is_some() => {
-                Err(Error::new("an output scale is for outputs of type i16 or i32"))
+                Err(error!(Options, "an output scale is for outputs of type i16 or i32"))
             }
             OutputType::F32 if model.score_precision == Precision::F64 => in_f32(&model),
             OutputType::F32 | OutputType::F64 => Ok(Self { model, scale: 1.0, error_bound: 0.0 }),
@@ -102,7 +102,7 @@ fn with_votes(model: &Model) -> Result<Model, Error> {
         && model.targets.iter().all(|target| !target.classes.is_empty() && target.cutoff.is_none())
         && model.trees.iter().all(|tree| tree.scores().len() == model.n_scores());
     if !has_shares {
-        return Err(Error::new("only a forest of classification trees can vote"));
+        return Err(error!(Options, "only a forest of classification trees can vote"));
     }
     Ok(Model::new(with_values(model, |tree, leaf| {
         let shares = tree.value(leaf);
@@ -119,7 +119,7 @@ fn in_f32(model: &Model) -> Result<Rewritten<'static>, Error> {
         *scale = narrow(*scale);
     }
     let narrowed = Model::new(parts)
-        .map_err(|error| Error::new(format_args!("the scores do not fit an f32: {error}")))?;
+        .map_err(|error| error!(Options, "the scores do not fit an f32: {error}"))?;
     let error = greatest_total(model, |term| (term - narrow(term)).abs())
         + rounding_of_sums(&narrowed, Precision::F32)
         + rounding_of_sums(model, Precision::F64);
@@ -135,8 +135,9 @@ fn in_fixed_point(
     scale: Option<f64>,
 ) -> Result<Rewritten<'static>, Error> {
     if model.is_classifier() || model.link != Link::Identity {
-        return Err(Error::new(
-            "fixed-point outputs are for regression without a link function; try f32 outputs",
+        return Err(error!(
+            Options,
+            "fixed-point outputs are for regression without a link function; try f32 outputs"
         ));
     }
     let divisor = divisor_if(model.combine != Combine::Sum, model);
@@ -146,11 +147,12 @@ fn in_fixed_point(
     let greatest = two_to(last_integer_where([-99.0, 99.0], |power| fits(two_to(power))));
     let scale = scale.map_or(Ok(greatest), check_scale)?;
     if !fits(scale) {
-        return Err(Error::new(format_args!(
+        return Err(error!(
+            Options,
             "at an output scale of {scale:?}, predictions could overflow {} bits{}",
             ty.bits(),
             if fits(greatest) { format!("; {greatest:?} would do") } else { String::new() }
-        )));
+        ));
     }
     let mut parts = with_terms(model, |term| whole(term, scale));
     (parts.combine, parts.score_precision) = (Combine::Sum, Precision::F64);

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use treeforge_model::{Feature, Kind, Model, Test};
+use treeforge_model::{Feature, Kind, Model, Test, error};
 
 use crate::{Error, field_names};
 
@@ -48,28 +48,31 @@ impl FromStr for Scales {
             match name {
                 Some(name) => scales.named.push((name.trim().to_owned(), scale)),
                 None if scales.others.replace(scale).is_none() => {}
-                None => return Err(Error::new("only one scale can go without a feature's name")),
+                None => {
+                    return Err(error!(Options, "only one scale can go without a feature's name"));
+                }
             }
             item.clear();
         }
         match item.strip_suffix(',') {
             None => Ok(scales),
-            Some(item) => Err(Error::new(format_args!(
+            Some(item) => Err(error!(
+                Options,
                 "{item:?} is not a scale; expected a number or `auto`, perhaps after `FEATURE=`"
-            ))),
+            )),
         }
     }
 }
 
 pub(crate) fn parse_scale(text: &str) -> Result<f64, Error> {
-    check_scale(text.parse().map_err(|_| Error::new(format_args!("{text:?} is not a number")))?)
+    check_scale(text.parse().map_err(|_| error!(Options, "{text:?} is not a number"))?)
 }
 
 pub(crate) fn check_scale(scale: f64) -> Result<f64, Error> {
     if SCALES.contains(&scale) {
         return Ok(scale);
     }
-    Err(Error::new(format_args!("a scale must be from 1e-30 to 1e30, not {scale}")))
+    Err(error!(Options, "a scale must be from 1e-30 to 1e30, not {scale}"))
 }
 
 impl Scales {
@@ -96,12 +99,13 @@ impl Scales {
         }
         match lacking.first() {
             None => Ok(scales),
-            Some(first) => Err(Error::new(format_args!(
+            Some(first) => Err(error!(
+                Options,
                 "integer inputs need a scale for each feature with fractions ({}): set `scale` to \
                  `auto`, to one number, or to a list such as `{}=100`",
                 some_of(&lacking),
                 first.escape_debug()
-            ))),
+            )),
         }
     }
 
@@ -116,7 +120,7 @@ impl Scales {
                 Some(at) if chosen[at].replace(*scale).is_some() => "it has a scale already",
                 Some(_) => continue,
             };
-            return Err(Error::new(format_args!("cannot scale {name:?}: {fault}")));
+            return Err(error!(Options, "cannot scale {name:?}: {fault}"));
         }
         Ok(chosen)
     }

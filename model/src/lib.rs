@@ -43,7 +43,7 @@ mod tree;
 mod validate;
 mod values;
 
-pub use error::Error;
+pub use error::{Error, ErrorKind};
 pub use evaluate::Evaluator;
 pub use explain::Explainer;
 pub use feature::{Codes, Feature, Kind};

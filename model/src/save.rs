@@ -13,7 +13,7 @@ impl Model {
     /// If the file cannot be written. An existing file is then untouched.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        replace_file(path, |file| self.write_json(file)).map_err(|e| Error::new(e).in_file(path))
+        replace_file(path, |file| self.write_json(file)).map_err(|e| Error::from(e).in_file(path))
     }
 }
 

@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use crate::error::ensure;
 use crate::limits::{MAX_DEPTH, MAX_NODES};
 use crate::values::Values;
-use crate::{Error, Feature};
+use crate::{Error, Feature, ensure, error};
 
 /// Inputs no further than this from zero are zero to [`Test::AtMostNonzero`].
 pub const ZERO_BAND: f64 = 1e-35_f32 as f64;
@@ -245,15 +244,15 @@ impl TreeBuilder {
     /// If the nodes do not form exactly one tree, or it is past the [limits](crate::limits).
     pub fn finish(self) -> Result<Tree, Error> {
         let Self { tree, open, first_surplus } = self;
-        ensure!(!tree.nodes.is_empty(), "has no nodes");
+        ensure!(!tree.nodes.is_empty(), Model, "has no nodes");
         if let Some(node) = first_surplus {
-            return Err(Error::new(format_args!("node {node} follows the tree's last leaf")));
+            return Err(error!(Model, "node {node} follows the tree's last leaf"));
         }
         if let Some((node, _)) = open.last() {
-            return Err(Error::new(format_args!("node {node} is a split that lacks a child")));
+            return Err(error!(Model, "node {node} is a split that lacks a child"));
         }
-        ensure!(tree.nodes.len() <= MAX_NODES, "has more than {MAX_NODES} nodes");
-        ensure!(tree.depth <= MAX_DEPTH, "is more than {MAX_DEPTH} splits deep");
+        ensure!(tree.nodes.len() <= MAX_NODES, Limit, "has more than {MAX_NODES} nodes");
+        ensure!(tree.depth <= MAX_DEPTH, Limit, "is more than {MAX_DEPTH} splits deep");
         Ok(tree)
     }
 }

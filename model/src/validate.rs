@@ -2,14 +2,16 @@
 
 use std::collections::HashSet;
 
-use crate::error::ensure;
 use crate::limits::{MAX_CATEGORIES, MAX_FEATURES, MAX_NODES, MAX_SCORES};
-use crate::{Codes, Error, Feature, Kind, Link, ModelParts, Node, Precision, Target, Test, Tree};
+use crate::{
+    Codes, Error, Feature, Kind, Link, ModelParts, Node, Precision, Target, Test, Tree, ensure,
+};
 
 pub(crate) fn check(model: &ModelParts) -> Result<(), Error> {
-    ensure!(!model.features.is_empty(), "the model has no features");
+    ensure!(!model.features.is_empty(), Model, "the model has no features");
     ensure!(
         model.features.len() <= MAX_FEATURES,
+        Limit,
         "the model has more than {MAX_FEATURES} features"
     );
     check_distinct("feature", model.features.iter().map(|feature| &feature.name))?;
@@ -19,8 +21,8 @@ pub(crate) fn check(model: &ModelParts) -> Result<(), Error> {
     check_outputs(model)?;
 
     let nodes: usize = model.trees.iter().map(|tree| tree.nodes().len()).sum();
-    ensure!(nodes > 0, "the model has no trees");
-    ensure!(nodes <= MAX_NODES, "the model has more than {MAX_NODES} nodes");
+    ensure!(nodes > 0, Model, "the model has no trees");
+    ensure!(nodes <= MAX_NODES, Limit, "the model has more than {MAX_NODES} nodes");
     for (index, tree) in model.trees.iter().enumerate() {
         check_tree(model, tree).map_err(|e| e.at(format_args!("tree {index}")))?;
     }
@@ -28,7 +30,11 @@ pub(crate) fn check(model: &ModelParts) -> Result<(), Error> {
 
     let curve = &model.training.pruning_curve;
     let mut numbers = curve.iter().flat_map(|step| [step.alpha, step.error, step.standard_error]);
-    ensure!(numbers.all(f64::is_finite), "the pruning curve holds a number that is not finite");
+    ensure!(
+        numbers.all(f64::is_finite),
+        Model,
+        "the pruning curve holds a number that is not finite"
+    );
     Ok(())
 }
 
@@ -38,7 +44,7 @@ fn check_distinct<'a>(
 ) -> Result<(), Error> {
     let mut seen = HashSet::new();
     for name in names {
-        ensure!(seen.insert(name), "the {what} name {name:?} is used twice");
+        ensure!(seen.insert(name), Model, "the {what} name {name:?} is used twice");
     }
     Ok(())
 }
@@ -47,21 +53,25 @@ fn check_feature(feature: &Feature) -> Result<(), Error> {
     let named = feature.categories.len();
     match feature.kind {
         Kind::Numeric => {
-            ensure!(named == 0 && feature.codes == Codes::Listed, "is numeric but has categories");
+            ensure!(
+                named == 0 && feature.codes == Codes::Listed,
+                Model,
+                "is numeric but has categories"
+            );
         }
         Kind::Categorical => {
-            ensure!(named <= MAX_CATEGORIES, "has more than {MAX_CATEGORIES} categories");
+            ensure!(named <= MAX_CATEGORIES, Limit, "has more than {MAX_CATEGORIES} categories");
         }
     }
     if let Some([low, high]) = feature.range {
-        ensure!(low <= high, "its range, {low} to {high}, is empty");
+        ensure!(low <= high, Model, "its range, {low} to {high}, is empty");
     }
     check_distinct("category", &feature.categories)
 }
 
 fn check_outputs(model: &ModelParts) -> Result<(), Error> {
     let targets = &model.targets;
-    ensure!(!targets.is_empty(), "the model has no targets");
+    ensure!(!targets.is_empty(), Model, "the model has no targets");
     check_distinct("target", targets.iter().map(|target| &target.name))?;
     for target in targets {
         check_target(target, &targets[0])
@@ -70,21 +80,21 @@ fn check_outputs(model: &ModelParts) -> Result<(), Error> {
 
     let scores: usize = targets.iter().map(Target::n_scores).sum();
     let bases = model.base_scores.len();
-    ensure!(scores <= MAX_SCORES, "the model has more than {MAX_SCORES} classes or targets");
-    ensure!(bases == scores, "the targets need {scores} base scores, but there are {bases}");
+    ensure!(scores <= MAX_SCORES, Limit, "the model has more than {MAX_SCORES} classes or targets");
+    ensure!(bases == scores, Model, "the targets need {scores} base scores, but there are {bases}");
     for &base in &model.base_scores {
         check_score(base, model.score_precision).map_err(|e| e.at("base score"))?;
     }
     match model.link {
         Link::Sigmoid { scale } => {
-            ensure!(scale > 0.0, "the sigmoid's scale must be positive, not {scale}");
+            ensure!(scale > 0.0, Model, "the sigmoid's scale must be positive, not {scale}");
             check_score(scale, model.score_precision).map_err(|e| e.at("the sigmoid's scale"))?;
         }
         Link::Softmax => {
-            ensure!(targets.len() == 1, "softmax needs exactly one target");
+            ensure!(targets.len() == 1, Model, "softmax needs exactly one target");
         }
         Link::Sorted => {
-            ensure!(targets[0].classes.is_empty(), "a classifier's scores cannot be sorted");
+            ensure!(targets[0].classes.is_empty(), Model, "a classifier's scores cannot be sorted");
         }
         _ => {}
     }
@@ -93,17 +103,21 @@ fn check_outputs(model: &ModelParts) -> Result<(), Error> {
 
 fn check_target(target: &Target, first: &Target) -> Result<(), Error> {
     let same_task = target.classes.is_empty() == first.classes.is_empty();
-    ensure!(same_task, "either every target has classes, or none has");
+    ensure!(same_task, Model, "either every target has classes, or none has");
     if let Some(cutoff) = target.cutoff {
-        ensure!(target.classes.len() == 2, "a cutoff needs exactly two classes");
-        ensure!(cutoff.is_finite(), "the cutoff {cutoff} is not finite");
+        ensure!(target.classes.len() == 2, Model, "a cutoff needs exactly two classes");
+        ensure!(cutoff.is_finite(), Model, "the cutoff {cutoff} is not finite");
     }
     check_distinct("class", &target.classes)
 }
 
 fn check_score(score: f64, precision: Precision) -> Result<(), Error> {
-    ensure!(score.is_finite(), "{score} is not finite");
-    ensure!(precision.round(score) == score, "{score} is not an f32, as the model's scores are");
+    ensure!(score.is_finite(), Model, "{score} is not finite");
+    ensure!(
+        precision.round(score) == score,
+        Model,
+        "{score} is not an f32, as the model's scores are"
+    );
     Ok(())
 }
 
@@ -111,6 +125,7 @@ fn check_tree(model: &ModelParts, tree: &Tree) -> Result<(), Error> {
     let (scores, available) = (tree.scores(), model.base_scores.len());
     ensure!(
         !scores.is_empty() && scores.end <= available,
+        Model,
         "adds to scores {scores:?}, but the model has {available}"
     );
     for (at, node) in tree.nodes().iter().enumerate() {
@@ -124,7 +139,11 @@ fn check_tree(model: &ModelParts, tree: &Tree) -> Result<(), Error> {
 fn check_value(model: &ModelParts, tree: &Tree, node: usize) -> Result<(), Error> {
     let (mut next, width) = (0, tree.scores().len());
     for (position, entry) in tree.entries(node) {
-        ensure!(next <= position && position < width, "value positions must ascend below {width}");
+        ensure!(
+            next <= position && position < width,
+            Model,
+            "value positions must ascend below {width}"
+        );
         check_score(entry, model.score_precision).map_err(|e| e.at("value"))?;
         next = position + 1;
     }
@@ -133,26 +152,35 @@ fn check_value(model: &ModelParts, tree: &Tree, node: usize) -> Result<(), Error
 
 fn check_node(model: &ModelParts, node: &Node) -> Result<(), Error> {
     let weight = node.weight;
-    ensure!(weight >= 0.0 && weight.is_finite(), "the weight {weight} is negative or not finite");
-    ensure!(!node.impurity.is_nan(), "the impurity is NaN");
+    ensure!(
+        weight >= 0.0 && weight.is_finite(),
+        Model,
+        "the weight {weight} is negative or not finite"
+    );
+    ensure!(!node.impurity.is_nan(), Model, "the impurity is NaN");
     let Some(split) = &node.split else {
         return Ok(());
     };
 
     let (index, features) = (split.feature, model.features.len());
-    ensure!(index < features, "tests feature {index}, but the model has {features}");
+    ensure!(index < features, Model, "tests feature {index}, but the model has {features}");
     match &split.test {
         Test::AtMost(threshold) | Test::AtMostNonzero(threshold) => {
-            ensure!(!threshold.is_nan(), "the threshold is NaN");
+            ensure!(!threshold.is_nan(), Model, "the threshold is NaN");
         }
         Test::OneOf(codes) => {
             let Feature { name, kind, categories, codes: rule, .. } = &model.features[index];
-            ensure!(*kind == Kind::Categorical, "tests the numeric feature {name:?} against a set");
-            ensure!(codes.is_sorted_by(|a, b| a < b), "category codes must ascend");
+            ensure!(
+                *kind == Kind::Categorical,
+                Model,
+                "tests the numeric feature {name:?} against a set"
+            );
+            ensure!(codes.is_sorted_by(|a, b| a < b), Model, "category codes must ascend");
             let end = if *rule == Codes::Listed { categories.len() } else { MAX_CATEGORIES };
             if let Some(&last) = codes.last() {
                 ensure!(
                     (last as usize) < end,
+                    Model,
                     "category code {last} of {name:?} is not below {end}"
                 );
             }
@@ -168,6 +196,6 @@ fn check_sums_stay_finite(model: &ModelParts) -> Result<(), Error> {
     let bound = model.trees.iter().fold(largest(&model.base_scores), |sum, tree| {
         model.score_precision.round(sum + largest(&tree.values.entries))
     });
-    ensure!(bound.is_finite(), "the trees' values are so large that their sum can overflow");
+    ensure!(bound.is_finite(), Model, "the trees' values are so large that their sum can overflow");
     Ok(())
 }

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use treeforge_model::Feature;
 use treeforge_model::limits::MAX_CATEGORIES;
+use treeforge_model::{Feature, ensure, error};
 
 use crate::Error;
-use crate::error::ensure;
 
 /// The category code of a missing value.
 pub const MISSING_CODE: u32 = u32::MAX;
@@ -102,12 +101,21 @@ impl Column {
     }
 
     pub(crate) fn check(&self, rows: usize) -> Result<(), Error> {
-        ensure!(self.n_rows() == rows, "has {} rows, but the target has {rows}", self.n_rows());
+        ensure!(
+            self.n_rows() == rows,
+            Data,
+            "has {} rows, but the target has {rows}",
+            self.n_rows()
+        );
         if let Values::Categories { codes, names } = &self.values {
-            ensure!(names.len() <= MAX_CATEGORIES, "has more than {MAX_CATEGORIES} categories");
+            ensure!(
+                names.len() <= MAX_CATEGORIES,
+                Limit,
+                "has more than {MAX_CATEGORIES} categories"
+            );
             let is_unnamed = |&code: &u32| code != MISSING_CODE && code as usize >= names.len();
             if let Some(row) = codes.iter().position(is_unnamed) {
-                return Err(Error::new(format_args!("the code in row {} has no name", row + 1)));
+                return Err(error!(Data, "the code in row {} has no name", row + 1));
             }
         }
         Ok(())

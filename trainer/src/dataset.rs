@@ -2,11 +2,10 @@
 
 use std::collections::HashSet;
 
-use treeforge_model::Target;
 use treeforge_model::limits::{MAX_FEATURES, MAX_SCORES};
+use treeforge_model::{Target, ensure};
 
 use crate::column::pick;
-use crate::error::ensure;
 use crate::{Column, Error, Values};
 
 /// Most rows in a [`Dataset`].
@@ -33,16 +32,20 @@ impl Dataset {
     /// If there are no rows, features or targets; if columns differ in length or share a name;
     /// or if a target has a value that is missing or beyond [`MAX_TARGET`].
     pub fn new(features: Vec<Column>, targets: Vec<Column>) -> Result<Self, Error> {
-        ensure!(!targets.is_empty(), "there is no target column");
-        ensure!(!features.is_empty(), "there are no feature columns");
-        ensure!(features.len() <= MAX_FEATURES, "there are more than {MAX_FEATURES} features");
+        ensure!(!targets.is_empty(), Data, "there is no target column");
+        ensure!(!features.is_empty(), Data, "there are no feature columns");
+        ensure!(
+            features.len() <= MAX_FEATURES,
+            Limit,
+            "there are more than {MAX_FEATURES} features"
+        );
         let rows = targets[0].n_rows();
-        ensure!(rows > 0, "there are no rows");
-        ensure!(rows <= MAX_ROWS, "there are more than {MAX_ROWS} rows");
+        ensure!(rows > 0, Data, "there are no rows");
+        ensure!(rows <= MAX_ROWS, Limit, "there are more than {MAX_ROWS} rows");
 
         let mut names = HashSet::new();
         for column in features.iter().chain(&targets) {
-            ensure!(names.insert(&column.name), "two columns are named {:?}", column.name);
+            ensure!(names.insert(&column.name), Data, "two columns are named {:?}", column.name);
             column.check(rows).map_err(|e| e.at(format_args!("column {:?}", column.name)))?;
         }
         for target in &targets {
@@ -52,6 +55,7 @@ impl Dataset {
         let data = Self { features, targets, weights: None, groups: None };
         ensure!(
             data.n_scores() <= MAX_SCORES,
+            Limit,
             "there are more than {MAX_SCORES} classes or targets"
         );
         Ok(data)
@@ -71,7 +75,7 @@ impl Dataset {
         let mut columns: Vec<_> = (0..width).map(|_| Vec::with_capacity(target.n_rows())).collect();
         for (number, row) in (1usize..).zip(rows) {
             let row = row.as_ref();
-            ensure!(row.len() == width, "row {number} has {} values, not {width}", row.len());
+            ensure!(row.len() == width, Data, "row {number} has {} values, not {width}", row.len());
             columns.iter_mut().zip(row).for_each(|(column, &x)| column.push(x.into()));
         }
         let features = names.iter().zip(columns).map(|(name, numbers)| Column {
@@ -87,14 +91,18 @@ impl Dataset {
     /// Unless there is one finite, non-negative weight for each row, and some weight is positive.
     pub fn with_weights(mut self, weights: Vec<f64>) -> Result<Self, Error> {
         let rows = self.n_rows();
-        ensure!(weights.len() == rows, "there are {} weights for {rows} rows", weights.len());
+        ensure!(weights.len() == rows, Data, "there are {} weights for {rows} rows", weights.len());
         for (row, weight) in (1usize..).zip(&weights) {
             let is_valid = weight.is_finite() && *weight >= 0.0;
-            ensure!(is_valid, "row {row}: a weight must be finite and not negative, not {weight}");
+            ensure!(
+                is_valid,
+                Data,
+                "row {row}: a weight must be finite and not negative, not {weight}"
+            );
         }
         let total: f64 = weights.iter().sum();
-        ensure!(total > 0.0, "every weight is zero");
-        ensure!(total.is_finite(), "the weights are too large to add up");
+        ensure!(total > 0.0, Data, "every weight is zero");
+        ensure!(total.is_finite(), Data, "the weights are too large to add up");
         self.weights = Some(weights);
         Ok(self)
     }
@@ -106,7 +114,7 @@ impl Dataset {
     /// Unless there is one group for each row.
     pub fn with_groups(mut self, groups: Vec<u32>) -> Result<Self, Error> {
         let rows = self.n_rows();
-        ensure!(groups.len() == rows, "there are {} groups for {rows} rows", groups.len());
+        ensure!(groups.len() == rows, Data, "there are {} groups for {rows} rows", groups.len());
         self.groups = Some(groups);
         Ok(self)
     }
@@ -189,11 +197,15 @@ impl Dataset {
 
 fn check_target(target: &Column, first: &Column) -> Result<(), Error> {
     let same_task = target.names().is_some() == first.names().is_some();
-    ensure!(same_task, "either every target holds classes, or every target holds numbers");
+    ensure!(same_task, Data, "either every target holds classes, or every target holds numbers");
     for row in 0..target.n_rows() {
         let (value, number) = (target.get(row), row + 1);
-        ensure!(!value.is_nan(), "row {number} is missing");
-        ensure!(value.abs() <= MAX_TARGET, "row {number}: {value:e} is beyond ±{MAX_TARGET:e}");
+        ensure!(!value.is_nan(), Data, "row {number} is missing");
+        ensure!(
+            value.abs() <= MAX_TARGET,
+            Limit,
+            "row {number}: {value:e} is beyond ±{MAX_TARGET:e}"
+        );
     }
     Ok(())
 }

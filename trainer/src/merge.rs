@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use treeforge_model::{Combine, Model, ModelParts, Precision};
+use treeforge_model::{Combine, Model, ModelParts, Precision, ensure, error};
 
-use crate::error::ensure;
 use crate::{Error, Trainer};
 
 /// One forest from parts that were grown with [`Trainer::tree_range`], given in any order.
@@ -29,13 +28,14 @@ pub fn merge(parts: Vec<Model>) -> Result<Model, Error> {
         }
         for (index, tree) in indices.into_iter().zip(part_trees) {
             if let Some((other, _)) = trees.insert(index, (number, tree)) {
-                return Err(Error::new(format_args!(
+                return Err(error!(
+                    Model,
                     "parts {other} and {number} overlap: both hold tree {index}"
-                )));
+                ));
             }
         }
     }
-    let mut whole = whole.ok_or_else(|| Error::new("there are no parts to merge"))?;
+    let mut whole = whole.ok_or_else(|| error!(Model, "there are no parts to merge"))?;
     whole.training.tree_indices =
         if trees.len() < total { trees.keys().copied().collect() } else { Vec::new() };
     whole.trees = trees.into_values().map(|(_, tree)| tree).collect();
@@ -46,11 +46,11 @@ pub fn merge(parts: Vec<Model>) -> Result<Model, Error> {
 fn indices_of(part: &ModelParts) -> Result<(Vec<usize>, usize), Error> {
     let total = Trainer::recorded(&part.training).map_or(0, |options| options.n_trees());
     let is_forest = part.combine == Combine::Mean && part.training.data_digest.is_some();
-    ensure!(is_forest && total > 1, "is not a forest that Treeforge trained");
+    ensure!(is_forest && total > 1, Model, "is not a forest that Treeforge trained");
     let listed = &part.training.tree_indices;
     let indices = if listed.is_empty() { (0..part.trees.len()).collect() } else { listed.clone() };
     let fits = indices.len() == part.trees.len() && indices.iter().all(|&index| index < total);
-    ensure!(fits, "its tree indices do not match its trees");
+    ensure!(fits, Model, "its tree indices do not match its trees");
     Ok((indices, total))
 }
 
@@ -58,13 +58,14 @@ fn indices_of(part: &ModelParts) -> Result<(Vec<usize>, usize), Error> {
 fn join(whole: &mut ModelParts, part: &ModelParts) -> Result<(), Error> {
     let has_same_data = whole.training.data_digest == part.training.data_digest
         && (&whole.features, &whole.targets) == (&part.features, &part.targets);
-    ensure!(has_same_data, "was trained on other data than part 1");
+    ensure!(has_same_data, Model, "was trained on other data than part 1");
     let (first, this) = (&whole.training.parameters, &part.training.parameters);
     for name in first.keys().chain(this.keys()) {
         let [first, this] =
             [first, this].map(|set| set.get(name).map_or("unset".to_owned(), ToString::to_string));
         ensure!(
             first == this,
+            Model,
             "was trained with other options: {name} is {this}, but {first} in part 1"
         );
     }

@@ -3,11 +3,12 @@
 use std::fmt;
 use std::str::FromStr;
 
+use treeforge_model::{ensure, error};
+
 use crate::Error;
-use crate::error::ensure;
 
 fn expected(text: &str, choices: &str) -> Error {
-    Error::new(format_args!("expected {choices}, not {text:?}"))
+    error!(Options, "expected {choices}, not {text:?}")
 }
 
 /// What a split lowers.
@@ -74,7 +75,11 @@ impl Amount {
             Self::Count(count) => count > 0,
             Self::Fraction(fraction) => fraction > 0.0 && fraction <= 1.0,
         };
-        ensure!(is_valid, "expected a count from 1 up or a fraction in (0, 1], not {self}");
+        ensure!(
+            is_valid,
+            Options,
+            "expected a count from 1 up or a fraction in (0, 1], not {self}"
+        );
         Ok(self)
     }
 
@@ -138,7 +143,11 @@ impl MaxFeatures {
             Self::Amount(Amount::Count(count)) => count,
             Self::Amount(Amount::Fraction(fraction)) => (fraction * features as f64) as usize,
         };
-        ensure!(drawn <= features, "max_features is {drawn}, but there are {features} features");
+        ensure!(
+            drawn <= features,
+            Options,
+            "max_features is {drawn}, but there are {features} features"
+        );
         Ok(drawn.max(1))
     }
 }
@@ -157,8 +166,9 @@ impl FromStr for MaxFeatures {
             "all" => Ok(Self::All),
             "sqrt" => Ok(Self::Sqrt),
             "log2" => Ok(Self::Log2),
-            "auto" => Err(Error::new(
-                "\"auto\" has meant different things; use sqrt, log2, all, a count or a fraction",
+            "auto" => Err(error!(
+                Options,
+                "\"auto\" has meant different things; use sqrt, log2, all, a count or a fraction"
             )),
             _ if text.parse::<f64>().is_ok() => text.parse().map(Self::Amount),
             _ => Err(expected(text, "sqrt, log2, all, a count or a fraction")),

@@ -4,9 +4,8 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use rayon::prelude::*;
-use treeforge_model::{Feature, Precision};
+use treeforge_model::{Feature, Precision, ensure};
 
-use crate::error::ensure;
 use crate::grow::{Grower, Rules, Seedling};
 use crate::index::{Index, Usage};
 use crate::random::Random;
@@ -41,7 +40,7 @@ impl<'a> Plan<'a> {
         options.check()?;
         let pruning = options.pruning_rule();
         let lacks_rows = pruning == Pruning::ReducedError && options.validation.is_none();
-        ensure!(!lacks_rows, "reduced-error pruning needs a validation set");
+        ensure!(!lacks_rows, Options, "reduced-error pruning needs a validation set");
 
         let weights = match &options.class_weight {
             Some(class_weight) => Some(Cow::Owned(class_weighted(data, class_weight)?)),
@@ -145,12 +144,20 @@ impl Trainer {
             return Ok(Vec::new());
         }
         let is_one_number = data.targets().len() == 1 && data.n_scores() <= 2;
-        ensure!(is_one_number, "monotonic constraints need one target, numeric or of two classes");
+        ensure!(
+            is_one_number,
+            Options,
+            "monotonic constraints need one target, numeric or of two classes"
+        );
         for name in self.monotonic.keys() {
             let column = data.features().iter().find(|column| column.name == *name);
-            ensure!(column.is_some(), "the monotonic constraint on {name:?} names no feature");
+            ensure!(
+                column.is_some(),
+                Options,
+                "the monotonic constraint on {name:?} names no feature"
+            );
             let is_numeric = column.and_then(Column::names).is_none();
-            ensure!(is_numeric, "{name:?} holds categories, so it cannot be monotonic");
+            ensure!(is_numeric, Options, "{name:?} holds categories, so it cannot be monotonic");
         }
         Ok(data.features().iter().map(|column| self.monotonic.get(&column.name).copied()).collect())
     }
@@ -161,6 +168,7 @@ fn check_criterion(criterion: Criterion, target: &Column) -> Result<(), Error> {
     let holds = if has_classes { "classes" } else { "numbers" };
     ensure!(
         criterion.classifies() == has_classes,
+        Options,
         "the target {name:?} holds {holds}, which the {criterion} criterion is not for"
     );
     if criterion == Criterion::Poisson {
@@ -168,6 +176,7 @@ fn check_criterion(criterion: Criterion, target: &Column) -> Result<(), Error> {
             let (count, number) = (target.get(row), row + 1);
             ensure!(
                 count >= 0.0,
+                Options,
                 "target {name:?}: row {number}: the poisson criterion needs 0 or more, not {count}"
             );
         }
@@ -177,12 +186,16 @@ fn check_criterion(criterion: Criterion, target: &Column) -> Result<(), Error> {
 
 /// Each row's weight times the factors of its classes.
 fn class_weighted(data: &Dataset, class_weight: &ClassWeight) -> Result<Vec<f64>, Error> {
-    ensure!(data.is_classification(), "class weights need a target that holds classes");
+    ensure!(data.is_classification(), Options, "class weights need a target that holds classes");
     if let ClassWeight::Listed(listed) = class_weight {
         let classes: HashSet<_> =
             data.targets().iter().filter_map(Column::names).flatten().collect();
         for (class, _) in listed {
-            ensure!(classes.contains(class), "the class weight for {class:?} names no class");
+            ensure!(
+                classes.contains(class),
+                Options,
+                "the class weight for {class:?} names no class"
+            );
         }
     }
     let mut weights: Vec<f64> = (0..data.n_rows()).map(|row| data.weight(row)).collect();
@@ -195,6 +208,7 @@ fn class_weighted(data: &Dataset, class_weight: &ClassWeight) -> Result<Vec<f64>
     let total: f64 = weights.iter().sum();
     ensure!(
         total > 0.0 && total.is_finite(),
+        Options,
         "with the class weights, the rows weigh {total} in all"
     );
     Ok(weights)

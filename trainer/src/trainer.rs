@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use treeforge_model::Precision;
+use treeforge_model::{Precision, ensure};
 
-use crate::error::ensure;
 use crate::{Amount, ClassWeight, Criterion, Dataset, Error, MaxFeatures, Monotonic, Pruning};
 
 /// Most trees in a forest.
@@ -163,17 +162,37 @@ impl Trainer {
         let (pruning, trees) = (self.pruning_rule(), self.n_trees());
         if self.is_forest() {
             let is_plain = matches!(pruning, Pruning::None | Pruning::Alpha(_));
-            ensure!(is_plain, "{pruning} pruning is for one tree; a forest takes ccp_alpha");
+            ensure!(
+                is_plain,
+                Options,
+                "{pruning} pruning is for one tree; a forest takes ccp_alpha"
+            );
         } else {
-            ensure!(self.bootstrap != Some(true), "bootstrap is for a forest of 2 or more trees");
+            ensure!(
+                self.bootstrap != Some(true),
+                Options,
+                "bootstrap is for a forest of 2 or more trees"
+            );
         }
         if let Some(range) = &self.tree_range {
-            ensure!(self.is_forest(), "a tree range needs the whole forest's number of trees");
+            ensure!(
+                self.is_forest(),
+                Options,
+                "a tree range needs the whole forest's number of trees"
+            );
             let is_within = !range.is_empty() && range.end <= trees;
-            ensure!(is_within, "the tree range {range:?} must be a non-empty part of 0..{trees}");
+            ensure!(
+                is_within,
+                Options,
+                "the tree range {range:?} must be a non-empty part of 0..{trees}"
+            );
         }
         let is_unused = self.validation.is_some() && pruning != Pruning::ReducedError;
-        ensure!(!is_unused, "a validation set is for reduced-error pruning, not {pruning}");
+        ensure!(
+            !is_unused,
+            Options,
+            "a validation set is for reduced-error pruning, not {pruning}"
+        );
         Ok(())
     }
 
@@ -191,6 +210,7 @@ impl Trainer {
         }
         ensure!(
             self.min_samples_split != Some(Amount::Count(1)),
+            Options,
             "min_samples_split must be at least 2, not 1"
         );
         for (name, count, least) in [
@@ -200,10 +220,10 @@ impl Trainer {
             ("trees", self.trees, 1),
         ] {
             let count = count.unwrap_or(least);
-            ensure!(count >= least, "{name} must be at least {least}, not {count}");
+            ensure!(count >= least, Options, "{name} must be at least {least}, not {count}");
         }
         let trees = self.n_trees();
-        ensure!(trees <= MAX_TREES, "trees must be at most {MAX_TREES}, not {trees}");
+        ensure!(trees <= MAX_TREES, Limit, "trees must be at most {MAX_TREES}, not {trees}");
 
         if let Some(Pruning::Alpha(alpha)) = self.pruning {
             check_not_negative("ccp_alpha", alpha)?;
@@ -237,6 +257,7 @@ impl Trainer {
 pub(crate) fn check_not_negative(name: &str, value: f64) -> Result<(), Error> {
     ensure!(
         value >= 0.0 && value.is_finite(),
+        Options,
         "{name} must be finite and not negative, not {value}"
     );
     Ok(())

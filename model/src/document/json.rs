@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{MAX_NESTING, Value};
-use crate::Error;
+use crate::{Error, error};
 
 pub(crate) fn parse(text: &str) -> Result<Value<'_>, Error> {
     let mut parser = Parser { text, bytes: text.as_bytes(), at: 0 };
@@ -132,6 +132,6 @@ impl<'a> Parser<'a> {
         let line = before.split(|&byte| byte == b'\n').count();
         let column = before.iter().rev().take_while(|&&byte| byte != b'\n').count() + 1;
         let cause = if self.at < self.bytes.len() { "" } else { "the file is cut short: " };
-        Error::new(format_args!("line {line}, column {column}: {cause}expected {what}"))
+        error!(Model, "line {line}, column {column}: {cause}expected {what}")
     }
 }

@@ -11,8 +11,7 @@ use std::borrow::Cow;
 
 use serde::de::DeserializeOwned;
 
-use crate::Error;
-use crate::error::ensure;
+use crate::{Error, ensure, error};
 use numbers::{Element, Separator};
 
 /// No model file nests nearly this deep. The limit bounds the parsers' recursion.
@@ -45,7 +44,7 @@ impl<'a> Value<'a> {
     }
 
     pub(crate) fn field(&self, key: &str) -> Result<&Self, Error> {
-        self.get(key).ok_or_else(|| Error::new(format_args!("{key} is missing")))
+        self.get(key).ok_or_else(|| error!(Model, "{key} is missing"))
     }
 
     /// Reads the field `key`, and names it in any error.
@@ -90,14 +89,18 @@ impl<'a> Value<'a> {
     pub(crate) fn check_keys(&self, known: &[&str]) -> Result<(), Error> {
         let fields = self.fields();
         for (at, (key, _)) in fields.iter().enumerate() {
-            ensure!(known.contains(&key.as_ref()), "unknown field {key:?}");
-            ensure!(fields[..at].iter().all(|(earlier, _)| earlier != key), "{key} is repeated");
+            ensure!(known.contains(&key.as_ref()), Model, "unknown field {key:?}");
+            ensure!(
+                fields[..at].iter().all(|(earlier, _)| earlier != key),
+                Model,
+                "{key} is repeated"
+            );
         }
         Ok(())
     }
 
     pub(crate) fn text(&self) -> Result<&str, Error> {
-        if let Self::Text(text) = self { Ok(text) } else { Err(Error::new("expected a string")) }
+        if let Self::Text(text) = self { Ok(text) } else { Err(error!(Model, "expected a string")) }
     }
 
     pub(crate) fn texts(&self) -> Result<Vec<String>, Error> {
@@ -108,7 +111,7 @@ impl<'a> Value<'a> {
     pub(crate) fn list(&self) -> Result<&[Self], Error> {
         match self {
             Self::List(items) => Ok(items),
-            _ => Err(Error::new("expected a list of strings, lists or objects")),
+            _ => Err(error!(Model, "expected a list of strings, lists or objects")),
         }
     }
 
@@ -121,7 +124,7 @@ impl<'a> Value<'a> {
             Self::Float(float) => T::from_float(*float),
             _ => None,
         };
-        number.ok_or_else(|| Error::new(format_args!("expected {}", T::EXPECTED)))
+        number.ok_or_else(|| error!(Model, "expected {}", T::EXPECTED))
     }
 
     pub(crate) fn numbers<T: Element>(&self) -> Result<Vec<T>, Error> {
@@ -131,17 +134,19 @@ impl<'a> Value<'a> {
                 each("entry", bytes.chunks_exact(numeric.size()), |x| numeric.decode(x).number())
             }
             Self::List(items) => each("entry", items, Self::number),
-            _ => Err(Error::new("expected a list of numbers")),
+            _ => Err(error!(Model, "expected a list of numbers")),
         }
     }
 
     /// Reads a small part of a JSON document through serde.
     pub(crate) fn deserialize<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        serde_json::from_value(self.to_serde()?).map_err(Error::new)
+        serde_json::from_value(self.to_serde()?)
+            .map_err(|e| Error::caused_by(crate::ErrorKind::Model, e))
     }
 
     fn to_serde(&self) -> Result<serde_json::Value, Error> {
-        let parse = |json: &str| json.parse().map_err(|_| Error::new("expected a finite number"));
+        let parse =
+            |json: &str| json.parse().map_err(|_| error!(Model, "expected a finite number"));
         match self {
             Self::Word(word) => parse(word),
             Self::Words(words) => parse(&format!("[{words}]")),
@@ -151,7 +156,7 @@ impl<'a> Value<'a> {
                 fields.iter().map(|(key, value)| Ok((key.as_ref(), value.to_serde()?))).collect()
             }
             Self::Integer(_) | Self::Float(_) | Self::Packed(..) => {
-                Err(Error::new("expected JSON"))
+                Err(error!(Model, "expected JSON"))
             }
         }
     }

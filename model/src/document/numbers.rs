@@ -3,7 +3,7 @@
 //! Macros and build scripts run this unoptimised, where each iterator step is several calls.
 //! The loop over bytes is therefore written with indices.
 
-use crate::Error;
+use crate::{Error, error};
 
 /// A type that a list's entries are read as.
 pub(crate) trait Element: Sized {
@@ -104,7 +104,7 @@ pub(crate) fn parse_list<T: Element>(text: &str, separator: Separator) -> Result
             at += 1;
         }
         if commas != if at == end { 0 } else { commas_due } {
-            return Err(Error::new(format_args!("entry {} is not well separated", list.len())));
+            return Err(error!(Model, "entry {} is not well separated", list.len()));
         }
         if at == end {
             return Ok(list);
@@ -145,12 +145,12 @@ pub(crate) fn parse_one<T: Element>(text: &str) -> Result<T, Error> {
 
 fn not_a<T: Element>(found: &str) -> Error {
     let start: String = found.chars().take(40).collect();
-    Error::new(format_args!("{start:?} is not {}", T::EXPECTED))
+    error!(Model, "{start:?} is not {}", T::EXPECTED)
 }
 
 /// Checks that the list `name` has the length that the rest of the file implies.
 pub(crate) fn sized<T>(name: &str, list: Vec<T>, expected: usize) -> Result<Vec<T>, Error> {
     let found = list.len();
-    crate::error::ensure!(found == expected, "{name} has {found} entries, but needs {expected}");
+    crate::ensure!(found == expected, Model, "{name} has {found} entries, but needs {expected}");
     Ok(list)
 }

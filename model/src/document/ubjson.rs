@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 
 use super::{MAX_NESTING, Value};
-use crate::Error;
-use crate::error::ensure;
+use crate::{Error, ensure, error};
 
 /// A big-endian number type.
 #[derive(Debug, Clone, Copy)]
@@ -25,7 +24,7 @@ impl Numeric {
             b'U' => Self::Byte,
             b'd' => Self::F32,
             b'D' => Self::F64,
-            _ => return Err(Error::new(format_args!("unexpected type marker {marker:#04x}"))),
+            _ => return Err(error!(Model, "unexpected type marker {marker:#04x}")),
         })
     }
 
@@ -60,7 +59,7 @@ impl Numeric {
 pub(crate) fn parse(bytes: &[u8]) -> Result<Value<'_>, Error> {
     let mut parser = Parser { rest: bytes };
     let value = parser.value(0).and_then(|value| {
-        ensure!(parser.rest.trim_ascii().is_empty(), "expected the end of the file");
+        ensure!(parser.rest.trim_ascii().is_empty(), Model, "expected the end of the file");
         Ok(value)
     });
     value.map_err(|e| e.at(format_args!("byte {}", bytes.len() - parser.rest.len())))
@@ -72,7 +71,7 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn value(&mut self, nesting: usize) -> Result<Value<'a>, Error> {
-        ensure!(nesting <= MAX_NESTING, "expected at most {MAX_NESTING} levels of nesting");
+        ensure!(nesting <= MAX_NESTING, Limit, "expected at most {MAX_NESTING} levels of nesting");
         match self.marker()? {
             b'Z' => Ok(Value::Word("null")),
             b'T' => Ok(Value::Word("true")),
@@ -93,7 +92,7 @@ impl<'a> Parser<'a> {
     fn list(&mut self, nesting: usize) -> Result<Value<'a>, Error> {
         if self.take(b'$') {
             let numeric = Numeric::of(self.marker()?)?;
-            ensure!(self.marker()? == b'#', "a typed list lacks its length");
+            ensure!(self.marker()? == b'#', Model, "a typed list lacks its length");
             let size = self.length()?.saturating_mul(numeric.size());
             return Ok(Value::Packed(numeric, self.bytes(size)?));
         }
@@ -108,7 +107,9 @@ impl<'a> Parser<'a> {
 
     fn string(&mut self) -> Result<Cow<'a, str>, Error> {
         let length = self.length()?;
-        str::from_utf8(self.bytes(length)?).map(Cow::Borrowed).map_err(Error::new)
+        str::from_utf8(self.bytes(length)?)
+            .map(Cow::Borrowed)
+            .map_err(|e| Error::caused_by(crate::ErrorKind::Model, e))
     }
 
     fn length(&mut self) -> Result<usize, Error> {
@@ -130,6 +131,6 @@ impl<'a> Parser<'a> {
     }
 
     fn bytes(&mut self, count: usize) -> Result<&'a [u8], Error> {
-        self.rest.split_off(..count).ok_or_else(|| Error::new("the file is cut short"))
+        self.rest.split_off(..count).ok_or_else(|| error!(Model, "the file is cut short"))
     }
 }

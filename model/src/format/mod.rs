@@ -9,8 +9,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use crate::document::{Value, each};
-use crate::error::ensure;
-use crate::{Error, Model, ModelParts};
+use crate::{Error, Model, ModelParts, ensure};
 use write_tree::TreeArrays;
 
 const FORMAT: &str = "treeforge";
@@ -36,14 +35,15 @@ const KEYS: [&str; 12] = [
 
 pub(crate) fn read(document: &Value<'_>) -> Result<Model, Error> {
     let format = document.read("format", Value::text)?;
-    ensure!(format == FORMAT, "the format is {format:?}, not {FORMAT:?}");
+    ensure!(format == FORMAT, Model, "the format is {format:?}, not {FORMAT:?}");
     let version: u64 = document.read("version", Value::number)?;
     ensure!(
         version <= VERSION,
+        Unsupported,
         "the model has format version {version}, which is newer than this Treeforge reads \
          ({VERSION}); upgrade Treeforge"
     );
-    ensure!(version > 0, "there is no format version 0");
+    ensure!(version > 0, Model, "there is no format version 0");
     document.check_keys(&KEYS)?;
 
     Model::new(ModelParts {

@@ -2,10 +2,9 @@
 
 use super::LEAF;
 use crate::document::{Value, each};
-use crate::error::ensure;
 use crate::limits::MAX_SCORES;
 use crate::values::Values;
-use crate::{Error, Node, Side, Split, Test, Tree, TreeBuilder};
+use crate::{Error, Node, Side, Split, Test, Tree, TreeBuilder, ensure, error};
 
 const KEYS: [&str; 12] = [
     "scores",
@@ -26,7 +25,11 @@ pub(super) fn read(arrays: &Value<'_>) -> Result<Tree, Error> {
     arrays.check_keys(&KEYS)?;
     let scores: Vec<usize> = arrays.column("scores", 2)?;
     let (start, end) = (scores[0], scores[1]);
-    ensure!(start < end && end <= MAX_SCORES, "scores {start}..{end} is empty or out of range");
+    ensure!(
+        start < end && end <= MAX_SCORES,
+        Model,
+        "scores {start}..{end} is empty or out of range"
+    );
 
     let mut builder = TreeBuilder::new(start..end);
     read_nodes(arrays, &mut builder)?;
@@ -56,7 +59,7 @@ fn read_nodes(arrays: &Value<'_>, builder: &mut TreeBuilder) -> Result<(), Error
         let mut node = Node { split: None, rows: rows[at], weight, impurity: impurities[at] };
         if feature != LEAF {
             let is_index = feature >= 0 && feature <= u32::MAX as i64;
-            ensure!(is_index, "node {at}: the feature {feature} is neither an index nor -1");
+            ensure!(is_index, Model, "node {at}: the feature {feature} is neither an index nor -1");
             let test = match (sets.next_if(|(node, _)| *node == at), zero_is_missing) {
                 (Some((_, codes)), _) => Test::OneOf(codes),
                 (None, [node, rest @ ..]) if *node == at => {
@@ -72,7 +75,7 @@ fn read_nodes(arrays: &Value<'_>, builder: &mut TreeBuilder) -> Result<(), Error
     }
     if let Some(node) = sets.next().map(|(node, _)| node).or(zero_is_missing.first().copied()) {
         let cause = "sets and zero_is_missing must list distinct splits in ascending order";
-        return Err(Error::new(format_args!("node {node}: {cause}")));
+        return Err(error!(Model, "node {node}: {cause}"));
     }
     Ok(())
 }
@@ -80,7 +83,7 @@ fn read_nodes(arrays: &Value<'_>, builder: &mut TreeBuilder) -> Result<(), Error
 fn read_set(pair: &Value<'_>) -> Result<(usize, Box<[u32]>), Error> {
     match pair.list() {
         Ok([node, codes]) => Ok((node.number()?, codes.numbers()?.into())),
-        _ => Err(Error::new("expected a node and a list of codes")),
+        _ => Err(error!(Model, "expected a node and a list of codes")),
     }
 }
 

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use crate::error::ensure;
-use crate::{Error, Node, Precision, Split, Test, Tree, TreeBuilder};
+use crate::{Error, Node, Precision, Split, Test, Tree, TreeBuilder, ensure};
 
 /// A node as its library stores it.
 pub(super) struct SourceNode {
@@ -30,7 +29,7 @@ impl Draft {
         count: usize,
         mut read: impl FnMut(usize, &mut [f64]) -> Result<SourceNode, Error>,
     ) -> Result<Self, Error> {
-        ensure!(count > 0, "has no nodes");
+        ensure!(count > 0, Model, "has no nodes");
         let mut value = vec![0.0; scores.len()];
         let mut draft = Self { scores, nodes: Vec::new(), values: Vec::new(), gains: Vec::new() };
         let mut reached = vec![false; count];
@@ -109,11 +108,11 @@ impl Draft {
 fn check_numbers(node: &Node, value: &[f64]) -> Result<(), Error> {
     match &node.split {
         Some(Split { test: Test::AtMost(threshold) | Test::AtMostNonzero(threshold), .. }) => {
-            ensure!(!threshold.is_nan(), "the threshold is NaN");
+            ensure!(!threshold.is_nan(), Model, "the threshold is NaN");
         }
         Some(_) => {}
         None => {
-            ensure!(value.iter().all(|entry| entry.is_finite()), "its value is not finite");
+            ensure!(value.iter().all(|entry| entry.is_finite()), Model, "its value is not finite");
         }
     }
     Ok(())
@@ -121,10 +120,15 @@ fn check_numbers(node: &Node, value: &[f64]) -> Result<(), Error> {
 
 fn reach(child: i64, reached: &mut [bool]) -> Result<usize, Error> {
     let count = reached.len();
-    ensure!(child >= 0 && child < count as i64, "its child {child} is not among the {count} nodes");
+    ensure!(
+        child >= 0 && child < count as i64,
+        Model,
+        "its child {child} is not among the {count} nodes"
+    );
     let child = child as usize;
     ensure!(
         !reached[child],
+        Model,
         "its child {child} is reached twice: the links hold a cycle or a join"
     );
     reached[child] = true;
@@ -146,6 +150,6 @@ pub(super) fn set_bits(words: &[u32]) -> Vec<u32> {
 /// The index of the feature that a split tests.
 pub(super) fn feature_index(index: i64, features: usize) -> Result<usize, Error> {
     let exists = index >= 0 && index < features as i64;
-    ensure!(exists, "tests feature {index}, but the model has {features}");
+    ensure!(exists, Model, "tests feature {index}, but the model has {features}");
     Ok(index as usize)
 }

@@ -48,7 +48,7 @@ impl Importer {
     /// # Errors
     /// If the file cannot be read, is malformed or holds a model that is not supported.
     pub fn load(self, path: impl AsRef<Path>) -> Result<Imported, Error> {
-        let bytes = std::fs::read(&path).map_err(Error::new);
+        let bytes = std::fs::read(&path).map_err(Error::from);
         bytes.and_then(|bytes| self.read(&bytes)).map_err(|e| e.in_file(path))
     }
 
@@ -58,7 +58,8 @@ impl Importer {
     /// If the model is malformed or not supported.
     pub fn read(self, bytes: &[u8]) -> Result<Imported, Error> {
         let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
-        let text = || str::from_utf8(bytes).map_err(Error::new);
+        let text =
+            || str::from_utf8(bytes).map_err(|e| Error::caused_by(crate::ErrorKind::Model, e));
         match bytes.trim_ascii_start() {
             [b'{', b'L' | b'l' | b'I' | b'i' | b'U', ..] => {
                 xgboost::read(&ubjson::parse(bytes)?, bytes.len(), self.all_trees)

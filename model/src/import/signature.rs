@@ -1,8 +1,7 @@
 //! The features and targets of a model whose file says little about them.
 
-use crate::error::ensure;
 use crate::limits::{MAX_FEATURES, MAX_SCORES, MAX_UNNAMED_FEATURES};
-use crate::{Error, Feature, Link, Precision, Target};
+use crate::{Error, Feature, Link, Precision, Target, ensure};
 
 /// Numeric features with these names or, when there are none, `f0`, `f1` and so on.
 pub(super) fn features(
@@ -10,11 +9,12 @@ pub(super) fn features(
     count: usize,
     file_size: usize,
 ) -> Result<Vec<Feature>, Error> {
-    ensure!(count <= MAX_FEATURES, "the model has more than {MAX_FEATURES} features");
+    ensure!(count <= MAX_FEATURES, Limit, "the model has more than {MAX_FEATURES} features");
     let names = if names.is_empty() {
         // Nothing but a number in the file stands for these, so it must not decide our memory.
         ensure!(
             count <= MAX_UNNAMED_FEATURES.max(file_size / 4),
+            Model,
             "the model claims {count} unnamed features, too many for a file of {file_size} bytes"
         );
         (0..count).map(|index| format!("f{index}")).collect()
@@ -58,7 +58,11 @@ impl Task {
 
     /// Targets with placeholder names, and classes named by their index.
     pub(super) fn targets(self, scores: usize) -> Result<Vec<Target>, Error> {
-        ensure!(scores <= MAX_SCORES, "the model has more than {MAX_SCORES} classes or targets");
+        ensure!(
+            scores <= MAX_SCORES,
+            Limit,
+            "the model has more than {MAX_SCORES} classes or targets"
+        );
         let indices = |count: usize| (0..count).map(|class| class.to_string()).collect();
         let (count, classes, cutoff) = match self {
             Self::Regression => (scores, 0, None),

@@ -6,9 +6,8 @@
 mod grove;
 mod trial;
 
-use treeforge_model::Model;
+use treeforge_model::{Model, ensure, error};
 
-use crate::error::ensure;
 use crate::metrics::Metrics;
 use crate::plan::Plan;
 use crate::progress::Progress;
@@ -74,10 +73,11 @@ impl Trainer {
             self.pruning.is_none() && self.validation.is_none() && self.tree_range.is_none();
         ensure!(
             is_free,
+            Options,
             "a budget chooses the size itself, so it takes no pruning rule or tree range"
         );
         let folds = self.folds_of(data);
-        ensure!(folds.count() > 0, "a budget needs enough rows or groups for two folds");
+        ensure!(folds.count() > 0, Options, "a budget needs enough rows or groups for two folds");
 
         let ways = self.ways_to_grow(data, budget);
         let plans = ways.iter().map(|way| Plan::new(way, data)).collect::<Result<Vec<_>, _>>()?;
@@ -89,7 +89,7 @@ impl Trainer {
             candidates.extend(self.search(index, trial, self.sizes(way), data, &progress)?);
         }
 
-        let too_small = || Error::new(format_args!("no model fits in {} bytes", budget.max_bytes));
+        let too_small = || error!(Options, "no model fits in {} bytes", budget.max_bytes);
         let chosen = best(&candidates, None).ok_or_else(too_small)?;
         // Shrinkage can change the size.
         let cut = trials[chosen.trial].largest_that_fits(chosen.cut)?.ok_or_else(too_small)?;

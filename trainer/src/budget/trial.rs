@@ -1,7 +1,7 @@
 //! Cross-validating the models that one way of growing trees gives.
 
 use rayon::prelude::*;
-use treeforge_model::Model;
+use treeforge_model::{Model, error};
 
 use super::Budget;
 use super::grove::{Cut, Grove, likeliest};
@@ -53,7 +53,7 @@ impl<'a> Trial<'a> {
     }
 
     fn size(&self, model: &Model) -> Result<usize, Error> {
-        (self.budget.size)(model).map_err(Error::new)
+        (self.budget.size)(model).map_err(|cause| error!(Options, "{cause}"))
     }
 
     /// The cut with as many of its splits as fit the budget, unless its trees alone do not.

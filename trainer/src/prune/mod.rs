@@ -4,9 +4,8 @@ mod penalties;
 mod reduced_error;
 
 use serde_json::Value;
-use treeforge_model::{Link, Model, Tree};
+use treeforge_model::{Link, Model, Tree, ensure};
 
-use crate::error::ensure;
 use crate::trainer::check_not_negative;
 use crate::{Criterion, Dataset, Error, Trainer};
 pub(crate) use penalties::Penalties;
@@ -46,14 +45,14 @@ pub fn reduced_error(model: &Model, validation: &Dataset) -> Result<Model, Error
 
 fn only_tree(model: &Model) -> Result<&Tree, Error> {
     let trees = model.trees.len();
-    ensure!(trees == 1, "only a single tree can be pruned, and this model has {trees}");
+    ensure!(trees == 1, Options, "only a single tree can be pruned, and this model has {trees}");
     let (tree, nodes) = (&model.trees[0], model.trees[0].nodes());
     let is_whole = model.link == Link::Identity && tree.scores().len() == model.n_scores();
-    ensure!(is_whole, "a boosted tree cannot be pruned");
+    ensure!(is_whole, Options, "a boosted tree cannot be pruned");
     let is_measured = nodes[0].weight > 0.0
         && (nodes.len() == 1 || nodes[0].impurity > 0.0)
         && nodes.iter().all(|node| node.impurity.is_finite());
-    ensure!(is_measured, "the tree does not record its nodes' weights and impurities");
+    ensure!(is_measured, Options, "the tree does not record its nodes' weights and impurities");
     Ok(tree)
 }
 

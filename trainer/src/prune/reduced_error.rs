@@ -2,9 +2,8 @@
 
 use std::collections::HashMap;
 
-use treeforge_model::{Model, Tree};
+use treeforge_model::{Model, Tree, ensure, error};
 
-use crate::error::ensure;
 use crate::select::regression_loss;
 use crate::{Column, Criterion, Dataset, Error};
 
@@ -74,7 +73,11 @@ impl<'a> Matched<'a> {
     fn new(column: &'a Column, names: &[String]) -> Result<Self, Error> {
         let wanted = if names.is_empty() { "numbers" } else { "categories" };
         let name = &column.name;
-        ensure!(column.names().is_none() == names.is_empty(), "column {name:?} must hold {wanted}");
+        ensure!(
+            column.names().is_none() == names.is_empty(),
+            Options,
+            "column {name:?} must hold {wanted}"
+        );
         let known: HashMap<_, _> = names.iter().zip((0u32..).map(f64::from)).collect();
         let code = |name| known.get(name).copied().unwrap_or(f64::NAN);
         Ok(Self { column, codes: column.names().unwrap_or_default().iter().map(code).collect() })
@@ -114,5 +117,5 @@ fn targets_for<'a>(model: &Model, data: &'a Dataset) -> Result<Vec<Matched<'a>>,
 }
 
 fn lacks(name: &str) -> Error {
-    Error::new(format_args!("there is no column {name:?}"))
+    error!(Options, "there is no column {name:?}")
 }

@@ -1,13 +1,12 @@
 //! Which column of a table holds each of a model's features and targets.
 
-use treeforge_model::ModelParts;
+use treeforge_model::{ModelParts, ensure};
 
 use super::names::placeholder_position;
 use super::provenance::Provenance;
 use super::scan::Shape;
 use super::spelling::excerpt;
 use crate::Error;
-use crate::error::ensure;
 
 /// What to read beside a model's features, and where to find what its names do not locate.
 /// Columns are given as in a [`Selection`](super::Selection).
@@ -42,7 +41,11 @@ impl Binding {
             targets = model.targets.iter().map(find).collect::<Result<_, _>>()?;
         }
         let (given, wanted) = (targets.len(), model.targets.len());
-        ensure!(given == 0 || given == wanted, "--target gives {given} columns, not {wanted}");
+        ensure!(
+            given == 0 || given == wanted,
+            Data,
+            "--target gives {given} columns, not {wanted}"
+        );
 
         let has_every_name = || {
             let is_named = |name| shape.names.exactly(name).is_ok_and(|found| found.is_some());
@@ -51,7 +54,7 @@ impl Binding {
         let features = if !self.features.is_empty() {
             let columns = shape.names.find_all(&self.features)?;
             let (given, wanted) = (columns.len(), model.features.len());
-            ensure!(given == wanted, "--features gives {given} columns, not {wanted}");
+            ensure!(given == wanted, Data, "--features gives {given} columns, not {wanted}");
             columns.into_iter().map(Some).collect()
         } else if shape.has_header && (!model.positional || has_every_name()) {
             by_name(model, shape)?
@@ -124,6 +127,7 @@ fn by_position(model: &ModelParts, shape: &Shape, others: &[usize]) -> Result<Ve
     let first = model.features.first().map(|feature| excerpt(&feature.name)).unwrap_or_default();
     ensure!(
         columns.len() == wanted,
+        Data,
         "columns go by position, as the {} has no names, but there are {} for the model's {wanted} \
          features ({first} is the first); pass over the others with --ignore, or list the \
          features' columns with --features",

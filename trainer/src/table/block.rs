@@ -4,12 +4,13 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
 
+use treeforge_model::{ensure, error};
+
 use super::chunks::Chunk;
 use super::notation::{Notation, Unreadable};
 use super::records::{Records, Row};
 use super::spelling::{counted, excerpt, trim};
 use crate::Error;
-use crate::error::ensure;
 
 pub(super) const TOTALS_ROW: &str = "the last row looks like totals";
 
@@ -97,6 +98,7 @@ impl Block {
         let rows = columns.first().map_or(0, Cells::len);
         ensure!(
             columns.len() == width && columns.iter().all(|cells| cells.len() == rows),
+            Data,
             "after row {rows_before}: a block does not have {width} columns of one length"
         );
         let row = |at| Row { cells: at..at, line: rows_before + at as u64 + 1 };
@@ -201,11 +203,12 @@ fn ragged(records: &Records, row: &Row, width: usize) -> Error {
         cells if cells > width => "put quotes around cells that hold the delimiter",
         _ => "complete or remove the row",
     };
-    Error::new(format_args!(
+    error!(
+        Data,
         "line {}: the row that starts {} has {}, but the table has {}; {advice}, or pass --delimiter",
         row.line,
         excerpt(&String::from_utf8_lossy(records.cell(row, 0))),
         counted(row.cells.len(), "cell"),
         counted(width, "column"),
-    ))
+    )
 }

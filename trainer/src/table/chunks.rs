@@ -4,6 +4,8 @@ use std::io::Read;
 
 use memchr::{memchr, memchr_iter, memrchr};
 
+use treeforge_model::error;
+
 use super::MAX_ROW_BYTES;
 use crate::Error;
 
@@ -60,7 +62,7 @@ impl<'a> Chunks<'a> {
         let wanted = self.size.max(self.rest.len());
         self.rest.reserve(wanted + 1);
         let read = (&mut self.reader).take(wanted as u64).read_to_end(&mut self.rest);
-        self.is_finished = read.map_err(Error::new)? < wanted;
+        self.is_finished = read.map_err(Error::from)? < wanted;
         if self.is_finished && !self.rest.ends_with(b"\n") {
             self.rest.push(b'\n');
         }
@@ -130,7 +132,8 @@ impl<'a> Chunks<'a> {
     }
 
     fn error_at(&self, offset: usize, cause: &str) -> Error {
-        Error::new(cause).at(format_args!("line {}", self.line + count_lines(&self.rest[..offset])))
+        error!(Data, "{cause}")
+            .at(format_args!("line {}", self.line + count_lines(&self.rest[..offset])))
     }
 }
 

@@ -5,12 +5,13 @@
 
 use treeforge_model::limits::MAX_CATEGORIES;
 
+use treeforge_model::{ensure, error};
+
 use super::block::Block;
 use super::dictionary::{Dictionary, translate};
 use super::guess::{Guess, are_dates, guess, useless_numbers};
 use super::scan::Shape;
 use super::spelling::excerpt;
-use crate::error::ensure;
 use crate::{Error, Values};
 
 /// Nearly unique text is dropped as soon as it has this many values, to save its memory.
@@ -46,10 +47,10 @@ impl Role {
     }
 
     fn admit(self, x: f64) -> Result<(), Error> {
-        ensure!(self != Self::Target || x.is_finite(), "a target cannot be {x}");
+        ensure!(self != Self::Target || x.is_finite(), Data, "a target cannot be {x}");
         if self == Self::Weight {
-            ensure!(!x.is_nan(), "the weight is missing");
-            ensure!(x >= 0.0 && x.is_finite(), "a weight cannot be {x}");
+            ensure!(!x.is_nan(), Data, "the weight is missing");
+            ensure!(x >= 0.0 && x.is_finite(), Data, "a weight cannot be {x}");
         }
         Ok(())
     }
@@ -152,7 +153,7 @@ impl Collector {
         let entries = &texts.entries;
         if let Some(entry) = entries.get(MAX_CATEGORIES) {
             let cause = format_args!("there are more than {MAX_CATEGORIES} categories");
-            return Err(shape.at(entry.first, self.column, Error::new(cause)));
+            return Err(shape.at(entry.first, self.column, error!(Data, "{cause}")));
         }
         if self.declared.is_some() {
             return Ok(());
@@ -174,7 +175,7 @@ impl Collector {
         for entry in &texts.entries {
             let x = shape.notation.number(entry.text.as_bytes()).map_err(|cause| {
                 let cause = cause.explain(&entry.text, &self.advice());
-                shape.at(entry.first, self.column, Error::new(cause))
+                shape.at(entry.first, self.column, error!(Data, "{cause}"))
             })?;
             self.role.admit(x).map_err(|e| shape.at(entry.first, self.column, e))?;
             numbers.push(x);
@@ -184,7 +185,8 @@ impl Collector {
 
     /// Why a column of text should be left out, or an error if what it holds is in doubt.
     fn objection(&self, shape: &Shape, texts: &Dictionary) -> Result<Option<String>, Error> {
-        let fail = |place, cause: String| Err(shape.at(place, self.column, Error::new(cause)));
+        let fail =
+            |place, cause: String| Err(shape.at(place, self.column, error!(Data, "{cause}")));
         let entries = &texts.entries;
         let reason = match guess(&shape.names.get(self.column), entries, &shape.notation) {
             Guess::Categories => return Ok(None),

@@ -1,6 +1,6 @@
 //! What stood out while a table was read as a model's inputs.
 
-use treeforge_model::ModelParts;
+use treeforge_model::{ModelParts, ensure};
 
 use super::binding::Columns;
 use super::block::{Place, TOTALS_ROW};
@@ -8,7 +8,6 @@ use super::dictionary::Entry;
 use super::scan::Shape;
 use super::spelling::{counted, excerpt};
 use crate::Error;
-use crate::error::ensure;
 
 /// What stood out while a table was read as a model's inputs.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -105,7 +104,7 @@ impl Tally {
         notes.extend(self.row_notes());
         if let Some(place) = self.totals_row {
             // Its prediction harms no other row's, but its target would spoil a score.
-            ensure!(columns.targets.is_empty(), "{place}: {TOTALS_ROW}; remove it");
+            ensure!(columns.targets.is_empty(), Data, "{place}: {TOTALS_ROW}; remove it");
             notes.push(format!("{place}: {TOTALS_ROW}"));
         }
         let respelled = |name, tally: &NameTally| {
@@ -120,6 +119,7 @@ impl Tally {
             let Count { rows, example } = &tally.unseen;
             ensure!(
                 *rows == 0 || *rows < self.rows,
+                Data,
                 "the target holds none of the model's classes: it has {}, and the model has {}",
                 example.as_deref().unwrap_or_default(),
                 listed(target.classes.iter().map(|class| excerpt(class))).unwrap_or_default()

@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use treeforge_model::error;
+
 use crate::Error;
 
 /// How a table is written. What is left as `None` is worked out from its first rows.
@@ -49,7 +51,7 @@ impl FromStr for Decimal {
         match text {
             "point" | "." => Ok(Self::Point),
             "comma" | "," => Ok(Self::Comma),
-            _ => Err(Error::new("the decimal mark is point or comma")),
+            _ => Err(error!(Data, "the decimal mark is point or comma")),
         }
     }
 }
@@ -64,6 +66,6 @@ impl FromStr for Encoding {
     fn from_str(label: &str) -> Result<Self, Error> {
         let encoding = encoding_rs::Encoding::for_label_no_replacement(label.as_bytes());
         let unknown = "not a known encoding; try utf-8, utf-16le, windows-1252, gbk or shift_jis";
-        encoding.map(Self).ok_or_else(|| Error::new(unknown))
+        encoding.map(Self).ok_or_else(|| error!(Data, "{unknown}"))
     }
 }

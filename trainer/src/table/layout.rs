@@ -4,6 +4,8 @@ use std::io::Read;
 
 use foldhash::HashMap;
 
+use treeforge_model::{ensure, error};
+
 use super::chunks::Chunks;
 use super::header::{Expected, Header, Likeness};
 use super::names::placeholder;
@@ -11,7 +13,6 @@ use super::notation::Notation;
 use super::records::{Records, Row};
 use super::{Format, MAX_COLUMNS, MAX_ROW_BYTES};
 use crate::Error;
-use crate::error::ensure;
 
 /// In order of preference: a comma is the likeliest to be mere text, as in `1,5;2,5`.
 const DELIMITERS: [u8; 4] = [b'\t', b';', b'|', b','];
@@ -49,7 +50,7 @@ impl Head {
         let mut text = Vec::new();
         loop {
             let wanted = text.len().max(HEAD_BYTES);
-            let read = reader.take(wanted as u64).read_to_end(&mut text).map_err(Error::new)?;
+            let read = reader.take(wanted as u64).read_to_end(&mut text).map_err(Error::from)?;
             check_is_text(&text)?;
             let lines = memchr::memchr2_iter(b'\n', b'\r', &text).count();
             if read < wanted || lines >= HEAD_LINES || text.len() > MAX_ROW_BYTES {
@@ -96,12 +97,13 @@ impl Layout {
         let delimiter = format.delimiter.unwrap_or_else(|| head.delimiter());
         ensure!(
             delimiter.is_ascii() && !b"\"\r\n".contains(&delimiter),
+            Data,
             "{:?} cannot be the delimiter",
             char::from(delimiter)
         );
         let sample = head.sample(delimiter)?;
-        ensure!(!sample.rows.is_empty(), "the file is empty");
-        ensure!(sample.width <= MAX_COLUMNS, "there are more than {MAX_COLUMNS} columns");
+        ensure!(!sample.rows.is_empty(), Data, "the file is empty");
+        ensure!(sample.width <= MAX_COLUMNS, Limit, "there are more than {MAX_COLUMNS} columns");
 
         let cells = sample.rows.iter().flat_map(|row| sample.records.cells(row));
         let notation = Notation::detect(format, delimiter, cells);
@@ -144,10 +146,11 @@ impl Sample {
             Likeness::Numbering => {
                 Ok((Some(header), Some(format!("took 0, 1, 2 ... on line {line} as column names"))))
             }
-            Likeness::Data => Err(Error::new(format_args!(
+            Likeness::Data => Err(error!(
+                Data,
                 "line {line}: the first row looks like data; pass --no-header if it is, or --header \
                  if it names the columns"
-            ))),
+            )),
         }
     }
 
@@ -178,9 +181,10 @@ fn check_is_text(start: &[u8]) -> Result<(), Error> {
     let is_packed = [&b"PK\x03\x04"[..], b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"\x28\xb5\x2f\xfd"]
         .iter()
         .any(|magic| start.starts_with(magic));
-    ensure!(!is_packed, "this is a workbook or a compressed file; save or unpack it as CSV");
+    ensure!(!is_packed, Data, "this is a workbook or a compressed file; save or unpack it as CSV");
     ensure!(
         !start[..start.len().min(16)].contains(&0),
+        Data,
         "this is not UTF-8 text; if it is a table, name its encoding, as in --encoding utf-16le"
     );
     Ok(())

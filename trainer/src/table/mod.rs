@@ -77,7 +77,7 @@ impl<'a> Table<'a> {
     /// # Errors
     /// If the file cannot be opened.
     pub fn open(path: impl AsRef<Path>, format: Format) -> Result<Self, Error> {
-        let file = File::open(&path).map_err(|e| Error::new(e).in_file(&path))?;
+        let file = File::open(&path).map_err(|e| Error::from(e).in_file(&path))?;
         Ok(Self::from_reader(path, file, format))
     }
 

@@ -2,9 +2,10 @@
 
 use foldhash::HashMap;
 
+use treeforge_model::{ensure, error};
+
 use super::spelling::{column_key, excerpt, normal, trim};
 use crate::Error;
-use crate::error::ensure;
 
 /// A table's column names. An unnamed column's is empty.
 pub(super) struct Names {
@@ -87,11 +88,12 @@ impl Names {
 
     /// The error for two columns that share a name.
     pub(super) fn clash(&self, first: usize, second: usize, advice: &str) -> Error {
-        Error::new(format_args!(
+        error!(
+            Data,
             "the header has a duplicate name: {} and {}; rename one, or {advice}",
             self.describe(first),
             self.describe(second),
-        ))
+        )
     }
 
     /// The column that a user means by a name, or by a position counted from 1.
@@ -106,6 +108,7 @@ impl Names {
         let width = self.len();
         ensure!(
             (1..=width).contains(&position),
+            Data,
             "there is no column {position}; positions run from 1 to {width}"
         );
         Ok(position - 1)
@@ -132,10 +135,11 @@ impl Names {
             ..=SHOWN => "",
             _ => ", ...",
         };
-        Error::new(format_args!(
+        error!(
+            Data,
             "there is no column {}; the columns are {}{more}",
             excerpt(wanted),
             shown.join(", ")
-        ))
+        )
     }
 }

@@ -61,7 +61,10 @@ impl Records {
         let (mut record, mut rows) = (csv::ByteRecord::new(), Vec::new());
         let blank = csv::ByteRecord::from(vec![""]);
         let (mut at, mut line) = (0, chunk.first_line);
-        while reader.read_byte_record(&mut record).map_err(Error::new)? {
+        while reader
+            .read_byte_record(&mut record)
+            .map_err(|e| Error::caused_by(crate::ErrorKind::Data, e))?
+        {
             let end = reader.position().byte() as usize;
             // The reader passes over empty lines, but in a table of one column they are rows.
             let empty = chunk.text[at..end].iter().take_while(|&&b| b == b'\n').count() as u64;

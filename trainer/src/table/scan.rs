@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
+use treeforge_model::{ensure, error};
+
 use super::block::{Block, Place};
 use super::chunks::{Chunk, Chunks};
 use super::header::Expected;
@@ -15,7 +17,6 @@ use super::records::Row;
 use super::spelling::{normal, text_of, trim};
 use super::{MAX_COLUMNS, Source, Table, TypedBlocks};
 use crate::Error;
-use crate::error::ensure;
 
 /// A chunk and its cells' positions fit in a core's own cache.
 const CHUNK_BYTES: usize = 1 << 17;
@@ -72,7 +73,11 @@ impl<'a> Table<'a> {
                 Ok((shape, Scanner::Text { chunks, delimiter, first_line }))
             }
             Source::Typed { names, blocks } => {
-                ensure!(names.len() <= MAX_COLUMNS, "there are more than {MAX_COLUMNS} columns");
+                ensure!(
+                    names.len() <= MAX_COLUMNS,
+                    Limit,
+                    "there are more than {MAX_COLUMNS} columns"
+                );
                 let shape = Shape {
                     file,
                     filled_width: names.len(),
@@ -106,7 +111,7 @@ impl Shape {
         advice: &str,
     ) -> Error {
         let error = text_of(&block.text(row, column))
-            .map_or_else(|error| error, |text| Error::new(cause.explain(text, advice)));
+            .map_or_else(|error| error, |text| error!(Data, "{}", cause.explain(text, advice)));
         self.at(block.place(row), column, error)
     }
 }
@@ -161,7 +166,11 @@ impl Scanner<'_> {
             }
             Self::Typed { blocks, rows } => {
                 let ready = |cells: Result<_, String>| {
-                    let block = Block::from_cells(cells.map_err(Error::new)?, width, *rows)?;
+                    let block = Block::from_cells(
+                        cells.map_err(|cause| error!(Data, "{cause}"))?,
+                        width,
+                        *rows,
+                    )?;
                     *rows += block.rows.len() as u64;
                     Ok(Pending::Ready(block))
                 };

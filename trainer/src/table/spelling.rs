@@ -2,10 +2,11 @@
 
 use unicode_normalization::UnicodeNormalization;
 
+use treeforge_model::{ensure, error};
+
 use super::MAX_CELL_BYTES;
 use super::notation::Notation;
 use crate::Error;
-use crate::error::ensure;
 
 /// Text without the spaces and padding around it.
 pub(super) fn trim(text: &str) -> &str {
@@ -14,12 +15,15 @@ pub(super) fn trim(text: &str) -> &str {
 
 /// The trimmed text of a cell that names a column or a category.
 pub(super) fn text_of(cell: &[u8]) -> Result<&str, Error> {
-    ensure!(cell.len() <= MAX_CELL_BYTES, "a cell is over {} MiB long", MAX_CELL_BYTES >> 20);
+    ensure!(
+        cell.len() <= MAX_CELL_BYTES,
+        Limit,
+        "a cell is over {} MiB long",
+        MAX_CELL_BYTES >> 20
+    );
     str::from_utf8(cell).map(trim).map_err(|_| {
         let text = excerpt(&String::from_utf8_lossy(cell));
-        Error::new(format_args!(
-            "{text} is not UTF-8; name the file's encoding, as in --encoding windows-1252"
-        ))
+        error!(Data, "{text} is not UTF-8; name the file's encoding, as in --encoding windows-1252")
     })
 }
 

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use foldhash::HashMap;
-use treeforge_model::{Model, ModelParts};
+use treeforge_model::{Model, ModelParts, ensure, error};
 
 use super::Table;
 use super::block::{Block, Place, TOTALS_ROW};
@@ -11,7 +11,6 @@ use super::collect::{Collector, Declared, Outcome, Part, Role};
 use super::header::Expected;
 use super::provenance::Provenance;
 use super::scan::Shape;
-use crate::error::ensure;
 use crate::{Column, Dataset, Error, MAX_ROWS, Values};
 
 /// What a model is to predict.
@@ -30,7 +29,7 @@ impl FromStr for Task {
         match text {
             "regression" => Ok(Self::Regression),
             "classification" => Ok(Self::Classification),
-            _ => Err(Error::new("the task is regression or classification")),
+            _ => Err(error!(Data, "the task is regression or classification")),
         }
     }
 }
@@ -164,7 +163,7 @@ fn check_distinct(shape: &Shape, collectors: &[Collector]) -> Result<(), Error> 
     for collector in collectors.iter().filter(|c| !matches!(c.role, Role::Weight | Role::Group)) {
         let column = collector.column;
         if let Some(other) = seen.insert(shape.names.get(column), column) {
-            ensure!(other != column, "{} is chosen twice", shape.names.describe(column));
+            ensure!(other != column, Data, "{} is chosen twice", shape.names.describe(column));
             let (first, second) = (other.min(column), other.max(column));
             return Err(shape.names.clash(first, second, &format!("pass --ignore {}", second + 1)));
         }
@@ -204,7 +203,7 @@ impl Progress {
         self.rows += share.rows;
         self.rows_without_target += share.rows_without_target;
         self.totals_row = share.totals_row;
-        ensure!(self.rows <= MAX_ROWS, "there are more than {MAX_ROWS} rows");
+        ensure!(self.rows <= MAX_ROWS, Limit, "there are more than {MAX_ROWS} rows");
         let mut pairs = self.collectors.iter_mut().zip(share.parts);
         pairs.try_for_each(|(collector, part)| collector.merge(shape, part))
     }
@@ -238,10 +237,10 @@ impl Table<'_> {
             |progress, share| progress.merge(&shape, share),
         )?;
         let Progress { collectors, rows, rows_without_target, totals_row } = progress;
-        ensure!(rows > 0 || rows_without_target > 0, "there are no rows below the header");
-        ensure!(rows > 0, "no row has a value for the target");
+        ensure!(rows > 0 || rows_without_target > 0, Data, "there are no rows below the header");
+        ensure!(rows > 0, Data, "no row has a value for the target");
         if let Some(place) = totals_row {
-            return Err(Error::new(format_args!("{place}: {TOTALS_ROW}; remove it")));
+            return Err(error!(Data, "{place}: {TOTALS_ROW}; remove it"));
         }
 
         let mut notes = shape.notes.clone();
@@ -279,10 +278,11 @@ fn assemble(
         }
     }
     if let (true, Some(LeftOut { name, reason })) = (features.is_empty(), left_out.first()) {
-        return Err(Error::new(format_args!(
+        return Err(error!(
+            Data,
             "no column is left as a feature: {name:?} is left out ({reason}); choose some with \
              --features"
-        )));
+        ));
     }
     if task.is_none() {
         classify_flags(&mut targets);

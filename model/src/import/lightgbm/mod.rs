@@ -8,8 +8,7 @@ mod tree;
 use super::Imported;
 use super::signature::Task;
 use crate::document::{each, numbers};
-use crate::error::ensure;
-use crate::{Combine, Error, Link, Model, ModelParts, Precision};
+use crate::{Combine, Error, Link, Model, ModelParts, Precision, ensure, error};
 use text::Sections;
 
 pub(super) fn read(text: &str) -> Result<Imported, Error> {
@@ -17,12 +16,16 @@ pub(super) fn read(text: &str) -> Result<Imported, Error> {
     let header = &sections.header;
     let version = header.field("version")?;
     let known = matches!(version, "v2" | "v3" | "v4");
-    ensure!(known, "LightGBM's model version {version:?} is not supported, only v2 to v4");
+    ensure!(
+        known,
+        Unsupported,
+        "LightGBM's model version {version:?} is not supported, only v2 to v4"
+    );
 
     let scores: usize = header.number("num_tree_per_iteration")?;
     let count = sections.trees.len();
     let whole = scores > 0 && count % scores == 0;
-    ensure!(whole, "{count} trees are not a whole number of iterations of {scores}");
+    ensure!(whole, Model, "{count} trees are not a whole number of iterations of {scores}");
     // A custom objective has no line, and predicts the raw score.
     let objective = header.get("objective").unwrap_or("custom");
     let (mut task, link) = task_and_link(objective)?;
@@ -72,7 +75,7 @@ fn task_and_link(objective: &str) -> Result<(Task, Link), Error> {
         "multiclassova" => (Task::Multiclass, sigmoid),
         _ => {
             let message = format!("the LightGBM objective {name:?} is not supported");
-            return Err(Error::new(message));
+            return Err(error!(Model, "{message}"));
         }
     })
 }

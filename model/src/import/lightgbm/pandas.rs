@@ -7,9 +7,8 @@
 use serde_json::Value;
 
 use super::features::{Seen, make_categorical};
-use crate::error::ensure;
 use crate::import::signature::label;
-use crate::{Error, Feature, Kind};
+use crate::{Error, Feature, Kind, ensure, error};
 
 /// The largest table of columns against lists that the search may fill.
 const MOST_PAIRS: usize = 1 << 23;
@@ -20,7 +19,8 @@ pub(super) fn name_categories(
     features: &mut [Feature],
     notes: &mut Vec<String>,
 ) -> Result<(), Error> {
-    let lists: Option<Vec<Vec<Value>>> = serde_json::from_str(json).map_err(Error::new)?;
+    let lists: Option<Vec<Vec<Value>>> =
+        serde_json::from_str(json).map_err(|e| Error::caused_by(crate::ErrorKind::Model, e))?;
     let lists = lists.unwrap_or_default();
     for (list, columns) in lists.iter().zip(candidates(&lists, seen, features)?) {
         if let [column] = columns[..] {
@@ -39,6 +39,7 @@ pub(super) fn name_categories(
         // Text given for a code is an error later on, but a number would pass for one.
         ensure!(
             list.iter().any(|category| !category.is_number()),
+            Model,
             "{doubt}, whose values would be mistaken for codes; train with that column as plain \
              numbers or as unordered categories"
         );
@@ -71,10 +72,10 @@ fn candidates(
         return Ok(categorical.into_iter().map(|column| vec![column]).collect());
     }
     let pairs = seen.len().saturating_mul(lists.len());
-    ensure!(pairs <= MOST_PAIRS, "there are too many ordered columns to tell them apart");
+    ensure!(pairs <= MOST_PAIRS, Model, "there are too many ordered columns to tell them apart");
     alignments(seen.len(), lists.len(), fits, is_categorical)
         .or_else(|| alignments(seen.len(), lists.len(), fits, |_| false))
-        .ok_or_else(|| Error::new("the lists do not fit the model's features"))
+        .ok_or_else(|| error!(Model, "the lists do not fit the model's features"))
 }
 
 /// The columns that each list has in any assignment that keeps the order, and gives a list to

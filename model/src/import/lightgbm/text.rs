@@ -2,9 +2,8 @@
 
 use serde::de::IgnoredAny;
 
-use crate::Error;
 use crate::document::numbers::{self, Element, Separator};
-use crate::error::ensure;
+use crate::{Error, ensure, error};
 
 /// What starts the last line of a file that Python saved.
 pub(super) const PANDAS: &str = "pandas_categorical:";
@@ -38,6 +37,7 @@ impl<'a> Sections<'a> {
                     let cause = "the file is damaged or cut short";
                     ensure!(
                         index.parse() == Ok(next),
+                        Model,
                         "line {number}: {cause}: expected `Tree={next}`"
                     );
                     sections.trees.push(Block::default());
@@ -45,7 +45,7 @@ impl<'a> Sections<'a> {
                 field => sections.trees.last_mut().unwrap_or(&mut sections.header).0.push(field),
             }
         }
-        Err(Error::new(format_args!("line {last}: the file is cut short: expected `end of trees`")))
+        Err(error!(Model, "line {last}: the file is cut short: expected `end of trees`"))
     }
 
     /// The last line names the categories, so a trailer that has begun must also end.
@@ -59,7 +59,7 @@ impl<'a> Sections<'a> {
             }
             None => self.trailing("end of parameters").is_some() && !PANDAS.starts_with(last),
         };
-        ensure!(is_whole, "the file is cut short after `end of trees`");
+        ensure!(is_whole, Model, "the file is cut short after `end of trees`");
         Ok(())
     }
 
@@ -78,7 +78,7 @@ impl<'a> Block<'a> {
     }
 
     pub(super) fn field(&self, key: &str) -> Result<&'a str, Error> {
-        self.get(key).ok_or_else(|| Error::new(format_args!("{key} is missing")))
+        self.get(key).ok_or_else(|| error!(Model, "{key} is missing"))
     }
 
     pub(super) fn number<T: Element>(&self, key: &str) -> Result<T, Error> {

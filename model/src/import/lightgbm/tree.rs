@@ -2,9 +2,8 @@
 
 use super::features::make_categorical;
 use super::text::Block;
-use crate::error::ensure;
 use crate::import::draft::{Draft, SourceNode, feature_index, set_bits};
-use crate::{Error, Feature, Node, Precision, Side, Split, Test, Tree, ZERO_BAND};
+use crate::{Error, Feature, Node, Precision, Side, Split, Test, Tree, ZERO_BAND, ensure, error};
 
 const CATEGORICAL: u32 = 1;
 const DEFAULT_LEFT: u32 = 2;
@@ -16,9 +15,9 @@ pub(super) fn read(
     features: &mut [Feature],
 ) -> Result<Tree, Error> {
     let is_linear = block.get("is_linear").is_some_and(|flag| flag != "0");
-    ensure!(!is_linear, "linear leaves (LightGBM's linear_tree) are not supported");
+    ensure!(!is_linear, Unsupported, "linear leaves (LightGBM's linear_tree) are not supported");
     let leaves: usize = block.number("num_leaves")?;
-    ensure!(leaves > 0, "has no leaves");
+    ensure!(leaves > 0, Model, "has no leaves");
     let values: Vec<f64> = block.column("leaf_value", leaves)?;
     let mut splits = Splits::read(block, leaves - 1)?;
     let gains: Vec<f64> = block.statistic("split_gain", leaves - 1)?;
@@ -42,7 +41,7 @@ pub(super) fn read(
 /// A negative child is the complement of a leaf's index.
 fn node_id(child: i64, leaves: usize) -> Result<i64, Error> {
     let splits = leaves as i64 - 1;
-    ensure!(!splits <= child && child < splits, "its child {child} is out of range");
+    ensure!(!splits <= child && child < splits, Model, "its child {child} is out of range");
     Ok(if child < 0 { splits + !child } else { child })
 }
 
@@ -61,7 +60,7 @@ impl Splits {
         let words: Vec<u32> = block.numbers("cat_threshold")?;
         let bounds: Vec<usize> = block.numbers("cat_boundaries")?;
         let fits = bounds.is_sorted() && bounds.last().is_none_or(|&end| end <= words.len());
-        ensure!(fits, "cat_boundaries must ascend within cat_threshold");
+        ensure!(fits, Model, "cat_boundaries must ascend within cat_threshold");
         Ok(Self {
             feature: block.column("split_feature", count)?,
             threshold: block.column("threshold", count)?,
@@ -78,7 +77,7 @@ impl Splits {
         if decision & CATEGORICAL != 0 {
             make_categorical(&mut features[feature]);
             let set = self.sets.get_mut(threshold as usize).filter(|_| threshold >= 0.0);
-            let unusable = || Error::new(format_args!("its set {threshold} is absent or shared"));
+            let unusable = || error!(Model, "its set {threshold} is absent or shared");
             return Ok(Split::one_of(
                 feature,
                 set.and_then(Option::take).ok_or_else(unusable)?,
@@ -91,7 +90,7 @@ impl Splits {
             0 => (Test::AtMost(past_zero_band(threshold)), Side::left_if(0.0 <= threshold)),
             1 => (Test::AtMostNonzero(threshold), default),
             2 => (Test::AtMost(past_zero_band(threshold)), default),
-            _ => return Err(Error::new(format_args!("unknown decision_type {decision}"))),
+            _ => return Err(error!(Model, "unknown decision_type {decision}")),
         };
         Ok(Split { feature, test, missing })
     }

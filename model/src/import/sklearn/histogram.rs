@@ -1,9 +1,8 @@
 //! The trees and categories of `HistGradientBoosting`.
 
 use crate::document::{Value, each, numbers};
-use crate::error::ensure;
 use crate::import::draft::{Draft, SourceNode, feature_index, set_bits};
-use crate::{Error, Feature, Kind, Node, Precision, Side, Split, Tree};
+use crate::{Error, Feature, Kind, Node, Precision, Side, Split, Tree, ensure, error};
 
 /// A category set has a bit for each of this many categories.
 const SET_BITS: usize = 256;
@@ -45,7 +44,12 @@ fn name_categories(
     names: Vec<String>,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Option<u32>>, Error> {
-    ensure!(names.len() <= SET_BITS, "{:?} has more than {SET_BITS} categories", feature.name);
+    ensure!(
+        names.len() <= SET_BITS,
+        Limit,
+        "{:?} has more than {SET_BITS} categories",
+        feature.name
+    );
     feature.kind = Kind::Categorical;
     let values: Option<Vec<f64>> = names.iter().map(|name| name.parse().ok()).collect();
     let is_code = |x: &f64| x.fract() == 0.0 && (0.0..SET_BITS as f64).contains(x);
@@ -111,7 +115,7 @@ pub(super) fn read_tree(
             return Ok(Split::at_most(column.feature, threshold[id], missing));
         }
         let words = words.chunks_exact(SET_WORDS).nth(set[id]);
-        let words = words.ok_or_else(|| Error::new(format_args!("there is no set {}", set[id])))?;
+        let words = words.ok_or_else(|| error!(Model, "there is no set {}", set[id]))?;
         Ok::<_, Error>(column.split(&set_bits(words), missing))
     };
     let draft = Draft::walk(score..score + 1, count, |id, value| {

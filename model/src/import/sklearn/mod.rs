@@ -6,8 +6,7 @@ mod tree;
 use super::Imported;
 use super::signature::{self, Task};
 use crate::document::{Value, each, numbers};
-use crate::error::ensure;
-use crate::{Combine, Error, Link, Model, ModelParts, Precision, Target};
+use crate::{Combine, Error, Link, Model, ModelParts, Precision, Target, ensure, error};
 
 pub(super) const FORMAT: &str = "treeforge-scikit-learn";
 const VERSION: u64 = 1;
@@ -54,7 +53,7 @@ pub(super) fn read(document: &Value<'_>, file_size: usize) -> Result<Imported, E
                 histogram::read_tree(arrays, index % scores, &columns)
             })?;
         }
-        _ => return Err(Error::new(format_args!("the estimator {estimator:?} is not supported"))),
+        _ => return Err(error!(Unsupported, "the estimator {estimator:?} is not supported")),
     }
     Ok(Imported { model: Model::new(parts)?, notes })
 }
@@ -64,6 +63,7 @@ fn check_versions<'a>(document: &'a Value<'_>) -> Result<&'a str, Error> {
     let version: u64 = document.read("version", Value::number)?;
     ensure!(
         version == VERSION,
+        Model,
         "the export has format version {version}, but this Treeforge reads {VERSION}; upgrade \
          Treeforge"
     );
@@ -72,6 +72,7 @@ fn check_versions<'a>(document: &'a Value<'_>) -> Result<&'a str, Error> {
     let [major, minor] = OLDEST_LIBRARY;
     ensure!(
         release[..] >= OLDEST_LIBRARY[..],
+        Unsupported,
         "scikit-learn {library:?} is not supported, only {major}.{minor} and later"
     );
     Ok(library)
@@ -79,7 +80,7 @@ fn check_versions<'a>(document: &'a Value<'_>) -> Result<&'a str, Error> {
 
 fn targets(document: &Value<'_>) -> Result<Vec<Target>, Error> {
     let mut targets = Task::Regression.targets(document.read("n_outputs", Value::number)?)?;
-    ensure!(!targets.is_empty(), "the model has no targets");
+    ensure!(!targets.is_empty(), Model, "the model has no targets");
     if document.get("target_names").is_some() {
         let names = document.read("target_names", Value::texts)?;
         let names = numbers::sized("target_names", names, targets.len())?;
@@ -101,7 +102,11 @@ fn check_init_is_constant(document: &Value<'_>) -> Result<(), Error> {
         ("zero" | "DummyRegressor", _)
             | ("DummyClassifier", "prior" | "most_frequent" | "constant" | "uniform")
     );
-    ensure!(is_constant, "the init estimator {init:?} is not supported: its score varies by row");
+    ensure!(
+        is_constant,
+        Unsupported,
+        "the init estimator {init:?} is not supported: its score varies by row"
+    );
     Ok(())
 }
 
@@ -112,7 +117,7 @@ fn start_boosting(
     parts: &mut ModelParts,
 ) -> Result<usize, Error> {
     let [target] = &mut parts.targets[..] else {
-        return Err(Error::new("a boosted estimator has exactly one target"));
+        return Err(error!(Model, "a boosted estimator has exactly one target"));
     };
     parts.link = match (document.read("loss", Value::text)?, target.classes.len()) {
         ("squared_error" | "absolute_error" | "huber" | "quantile", 0) => Link::Identity,
@@ -120,7 +125,7 @@ fn start_boosting(
         ("log_loss", 2) => Link::Sigmoid { scale: 1.0 },
         ("exponential", 2) => Link::Sigmoid { scale: 2.0 },
         ("log_loss", 3..) => Link::Softmax,
-        (loss, _) => return Err(Error::new(format_args!("the loss {loss:?} is not supported"))),
+        (loss, _) => return Err(error!(Unsupported, "the loss {loss:?} is not supported")),
     };
     target.cutoff = (target.classes.len() == 2).then_some(cutoff);
     parts.base_scores = document.column("baseline", target.n_scores())?;

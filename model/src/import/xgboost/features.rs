@@ -2,9 +2,8 @@
 
 use super::Version;
 use crate::document::{Value, numbers};
-use crate::error::ensure;
 use crate::import::signature;
-use crate::{Codes, Error, Feature, Kind};
+use crate::{Codes, Error, Feature, Kind, ensure};
 
 /// XGBoost's numbers for two types of integer categories.
 const UNSIGNED_16: u32 = 12;
@@ -72,7 +71,7 @@ fn names(column: &Value<'_>, version: Version) -> Result<Option<Vec<String>>, Er
     }
     let bytes: Vec<u8> = values.iter().map(|&signed| signed as u8).collect();
     let offsets: Vec<usize> = column.read("offsets", Value::numbers)?;
-    ensure!(offsets.is_sorted(), "offsets must ascend");
+    ensure!(offsets.is_sorted(), Model, "offsets must ascend");
     let bytes = numbers::sized("values", bytes, offsets.last().copied().unwrap_or(0))?;
     // These releases count characters for bytes, and so lose the end of the text.
     if version < [3, 4] && !bytes.is_ascii() {

@@ -7,8 +7,7 @@ mod tree;
 use super::{Imported, signature};
 use crate::document::numbers::{self, Separator};
 use crate::document::{Value, each, json};
-use crate::error::ensure;
-use crate::{Error, Model, ModelParts, Precision, Target};
+use crate::{Error, Model, ModelParts, Precision, Target, ensure, error};
 use objective::Objective;
 
 /// The major and minor number of the release that saved a file.
@@ -29,7 +28,11 @@ pub(super) fn read(
     let shape = learner.field("learner_model_param")?;
     let classes: usize = shape.read_or_default("num_class", Value::number)?;
     let outputs: usize = shape.read_or_default("num_target", Value::number)?;
-    ensure!(classes <= 1 || outputs <= 1, "several multi-class targets are not supported");
+    ensure!(
+        classes <= 1 || outputs <= 1,
+        Unsupported,
+        "several multi-class targets are not supported"
+    );
     let scores = classes.max(outputs).max(1);
     let mut targets = objective.task.targets(scores)?;
 
@@ -54,7 +57,11 @@ pub(super) fn read(
     }
     let trees = each("tree", 0..kept, |index| {
         let (score, weight) = (booster.first_scores[index], booster.weights[index]);
-        ensure!(score < scores, "tree_info gives it output {score}, but the model has {scores}");
+        ensure!(
+            score < scores,
+            Model,
+            "tree_info gives it output {score}, but the model has {scores}"
+        );
         tree::read(&booster.trees[index], score..scores, weight, &mut features)
     })?;
 
@@ -87,7 +94,7 @@ impl<'a> Booster<'a> {
             "dart" => booster.field("gbtree")?.field("model")?,
             other => {
                 let cause = "is not supported, only gbtree and dart";
-                return Err(Error::new(format_args!("the XGBoost booster {other:?} {cause}")));
+                return Err(error!(Model, "the XGBoost booster {other:?} {cause}"));
             }
         };
         let trees = model.read("trees", Value::list)?;

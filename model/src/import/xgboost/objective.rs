@@ -2,7 +2,7 @@
 
 use super::Version;
 use crate::import::signature::Task;
-use crate::{Error, Link, Precision};
+use crate::{Error, Link, Precision, error};
 
 pub(super) struct Objective {
     pub(super) task: Task,
@@ -33,7 +33,7 @@ impl Objective {
             "multi:softprob" | "multi:softmax" => (Task::Multiclass, Link::Softmax, same),
             _ => {
                 let message = format!("the XGBoost objective {name:?} is not supported");
-                return Err(Error::new(message));
+                return Err(error!(Model, "{message}"));
             }
         };
         Ok(Self { task, link, margin })

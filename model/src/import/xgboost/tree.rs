@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use super::features::make_categorical;
 use crate::document::Value;
-use crate::error::ensure;
 use crate::import::draft::{Draft, SourceNode, feature_index};
-use crate::{Error, Feature, Node, Precision, Side, Split, Tree};
+use crate::{Error, Feature, Node, Precision, Side, Split, Tree, ensure, error};
 
 const NO_CHILD: i64 = -1;
 
@@ -19,7 +18,11 @@ pub(super) fn read(
 ) -> Result<Tree, Error> {
     let shape = tree.field("tree_param")?;
     let width = shape.read_or_default("size_leaf_vector", Value::number::<usize>)?.max(1);
-    ensure!(width <= available.len(), "its leaves hold {width} values, more than the outputs");
+    ensure!(
+        width <= available.len(),
+        Model,
+        "its leaves hold {width} values, more than the outputs"
+    );
     let mut arrays = Arrays::read(tree, shape.read("num_nodes", Value::number)?)?;
     let leaves = Leaves::read(tree, &arrays, width)?;
 
@@ -77,7 +80,7 @@ impl Arrays {
         let (left, right, default_left) = (self.left[id], self.right[id], self.default_left[id]);
         if self.is_categorical[id] {
             make_categorical(&mut features[feature]);
-            let codes = self.sets[id].take().ok_or_else(|| Error::new("has no categories"))?;
+            let codes = self.sets[id].take().ok_or_else(|| error!(Model, "has no categories"))?;
             return Ok((
                 Split::one_of(feature, codes, Side::left_if(!default_left)),
                 [right, left],
@@ -102,9 +105,9 @@ fn category_sets(tree: &Value<'_>, count: usize) -> Result<Vec<Option<Box<[u32]>
     let mut sets = vec![None; count];
     let mut end = 0;
     for ((node, start), size) in nodes.into_iter().zip(starts).zip(sizes) {
-        ensure!(node < count, "categories_nodes lists node {node}, but there are {count}");
+        ensure!(node < count, Model, "categories_nodes lists node {node}, but there are {count}");
         let fits = end <= start && start.saturating_add(size) <= codes.len();
-        ensure!(fits, "node {node}: its categories overlap another's or are out of range");
+        ensure!(fits, Model, "node {node}: its categories overlap another's or are out of range");
         end = start + size;
         let mut set = codes[start..end].to_vec();
         set.sort_unstable();
@@ -131,7 +134,7 @@ impl Leaves {
             Self::Scalar
         } else if tree.get("leaf_weights").is_some() {
             let leaves = arrays.left.iter().filter(|&&left| left == NO_CHILD).count();
-            ensure!(count < 2 * leaves, "{leaves} leaves are too few for {count} nodes");
+            ensure!(count < 2 * leaves, Model, "{leaves} leaves are too few for {count} nodes");
             Self::ByLeaf(tree.column("leaf_weights", leaves.saturating_mul(width))?, width)
         } else {
             Self::ByNode(tree.column("base_weights", count.saturating_mul(width))?, width)
@@ -145,7 +148,7 @@ impl Leaves {
             Self::ByLeaf(values, width) => {
                 let leaf = arrays.right[id];
                 let value = usize::try_from(leaf).ok().and_then(|n| values.chunks(*width).nth(n));
-                value.ok_or_else(|| Error::new(format_args!("leaf_weights has no leaf {leaf}")))
+                value.ok_or_else(|| error!(Model, "leaf_weights has no leaf {leaf}"))
             }
         }
     }
