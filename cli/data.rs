@@ -1,7 +1,5 @@
 //! Arguments that name a table and say how it is written.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -12,7 +10,7 @@ use treeforge_trainer::table::{
 };
 
 use crate::input::{self, is_standard_stream};
-use crate::{parquet, progress, terminal};
+use crate::{progress, terminal};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading tables")]
@@ -55,15 +53,13 @@ impl FormatArgs {
             header: (self.header || self.no_header).then_some(self.header),
             na: self.na.clone(),
         };
-        if is_standard_stream(path) {
-            return open_stream("stdin".as_ref(), input::stdin()?, None, format).context("stdin");
-        }
-        let open = || {
-            let file = File::open(path)?;
-            let length = file.metadata().ok().filter(|m| m.is_file()).map(|m| m.len());
-            open_stream(path, file, length, format)
+        let (table, length) = if is_standard_stream(path) {
+            (treeforge_table::Table::from_reader("stdin", input::stdin()?, format), None)
+        } else {
+            let length = path.metadata().ok().filter(|m| m.is_file()).map(|m| m.len());
+            (treeforge_table::Table::open(path, format)?, length)
         };
-        open().with_context(|| input::name(path))
+        Ok(table.with_progress(progress::reading(length)).into())
     }
 
     /// Reads a table to prune a model by, and prints the reader's notes.
@@ -76,29 +72,8 @@ impl FormatArgs {
         let (rows, findings) = self.open(path)?.rows(model, binding)?.read_all()?;
         let name = input::name(path);
         findings.notes.iter().for_each(|note| terminal::note(format_args!("{name}: {note}")));
-        rows.to_dataset(model).context(name)
+        Dataset::try_from(rows.to_columns(model)).context(name)
     }
-}
-
-/// `length` is known for a regular file, which can be opened again and read out of order.
-fn open_stream(
-    name: &Path,
-    mut stream: impl Read + Send + 'static,
-    length: Option<u64>,
-    format: Format,
-) -> Result<Table<'static>> {
-    let mut start = Vec::new();
-    stream.by_ref().take(4).read_to_end(&mut start)?;
-    if start == parquet::MAGIC {
-        return Ok(if length.is_some() {
-            parquet::open(name, File::open(name)?, format)?
-        } else {
-            stream.read_to_end(&mut start)?;
-            parquet::open(name, bytes::Bytes::from(start), format)?
-        });
-    }
-    let text = progress::reading(io::Cursor::new(start).chain(stream), length);
-    Ok(Table::from_reader(name, text, format))
 }
 
 // The flags that locate a model's columns in a table.

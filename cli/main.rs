@@ -11,7 +11,6 @@ mod input;
 mod inspect;
 mod merge;
 mod output;
-mod parquet;
 mod predict;
 mod progress;
 mod prose;

@@ -1,6 +1,6 @@
 //! Progress bars. They show only on a terminal, and only once the work has proved to be long.
 
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
@@ -32,27 +32,11 @@ impl Progress {
     }
 }
 
-/// Shows how much of a stream has been read, out of `length` bytes if that is known.
-pub(crate) fn reading<R: Read>(stream: R, length: Option<u64>) -> Reading<R> {
-    let template = match length {
+/// Shows how many bytes have been read, out of `length` if that is known.
+pub(crate) fn reading(length: Option<u64>) -> impl Fn(u64) {
+    let progress = Progress::new(match length {
         Some(_) => "reading {wide_bar} {bytes} of {total_bytes}",
         None => "reading {bytes}",
-    };
-    Reading { stream, done: 0, length: length.unwrap_or(0), progress: Progress::new(template) }
-}
-
-pub(crate) struct Reading<R> {
-    stream: R,
-    done: u64,
-    length: u64,
-    progress: Progress,
-}
-
-impl<R: Read> Read for Reading<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let read = self.stream.read(buffer)?;
-        self.done += read as u64;
-        self.progress.set(self.done, self.length);
-        Ok(read)
-    }
+    });
+    move |done| progress.set(done, length.unwrap_or(0))
 }

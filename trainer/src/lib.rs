@@ -39,6 +39,7 @@ mod select;
 mod shrink;
 mod sort;
 mod split;
+#[cfg(feature = "table")]
 pub mod table;
 mod trainer;
 

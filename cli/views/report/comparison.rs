@@ -100,7 +100,7 @@ impl<'m> Comparison<'m> {
 }
 
 fn dataset(model: &Model, rows: &Rows) -> Option<Dataset> {
-    let data = rows.to_dataset(model).ok()?;
+    let data = Dataset::try_from(rows.to_columns(model)).ok()?;
     let most = (MOST_CELLS / model.features.len()).max(FEWEST_SAMPLED_ROWS);
     let data = data.select(&spread(data.n_rows(), most).collect::<Vec<_>>()).ok()?;
     // Categories without names are read as numbers, but have no order for a line to follow.

@@ -1,0 +1,5 @@
+//! The kinds of file that hold a table.
+
+pub(crate) mod delimited;
+#[cfg(feature = "parquet")]
+pub(crate) mod parquet;

@@ -1,0 +1,48 @@
+//! Reading tables as people really save them.
+//!
+//! A [`Table`] is read once, in blocks and on rayon's threads. [`Table::columns`] works out what
+//! each column holds, for training. [`Table::rows`] reads the columns that a model names.
+//!
+//! ```
+//! use treeforge_table::{Format, Selection, Table, Values};
+//!
+//! let text = "id;size;colour;price\n1;1,5;red;10\n2;2,5;blue;20\n";
+//! let table = Table::from_reader("sales", text.as_bytes(), Format::default());
+//! let (columns, summary) = table.columns(&Selection::target("price"))?;
+//!
+//! assert_eq!(columns.features[0].values, Values::Numbers(vec![1.5, 2.5]));
+//! assert_eq!(summary.left_out[0].name, "id");
+//! # Ok::<(), treeforge_table::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod cell;
+mod column;
+mod columns;
+mod file;
+mod format;
+mod provenance;
+mod rows;
+mod scan;
+mod table;
+
+pub use column::{Column, Columns, MISSING_CODE, Values};
+pub use columns::{LeftOut, Selection, Summary, Task};
+pub use format::{Decimal, Encoding, Format};
+pub use provenance::Provenance;
+pub use rows::binding::Binding;
+pub use rows::findings::Findings;
+pub use rows::{RowReader, Rows};
+pub use scan::block::Cells;
+pub use table::Table;
+pub use treeforge_model::{Error, ErrorKind};
+
+/// Most rows in a table that is read as [`Columns`].
+pub const MAX_ROWS: usize = (1 << 31) - 1;
+/// Most columns in a table.
+pub const MAX_COLUMNS: usize = 1 << 20;
+/// Most bytes in one row of a text file.
+pub const MAX_ROW_BYTES: usize = 1 << 26;
+/// Most bytes in a column's name or a category's.
+pub const MAX_CELL_BYTES: usize = 1 << 20;

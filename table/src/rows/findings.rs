@@ -1,0 +1,168 @@
+//! What stood out while a table was read as a model's inputs.
+
+use treeforge_model::{ModelParts, ensure};
+
+use crate::Error;
+use crate::cell::spelling::{counted, excerpt};
+use crate::rows::binding::Columns;
+use crate::scan::Shape;
+use crate::scan::block::{Place, TOTALS_ROW};
+use crate::scan::dictionary::Entry;
+
+/// What stood out while a table was read as a model's inputs.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Findings {
+    /// The number of rows read.
+    pub rows: usize,
+    /// The number of rows left out, because targets were asked for and they lack one.
+    pub rows_without_target: usize,
+    /// The number of rows with any feature outside its training range.
+    pub rows_outside: usize,
+    /// For each feature, the number of rows outside its training range.
+    pub outside: Vec<usize>,
+    /// For each feature, the number of rows with a category that the model does not know.
+    pub unseen: Vec<usize>,
+    /// All of that, and anything else worth knowing, as plain sentences.
+    pub notes: Vec<String>,
+}
+
+/// A number of cells, and the first of them.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Count {
+    rows: usize,
+    example: Option<String>,
+}
+
+/// The cells of one column that are not exactly a name that the model knows.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct NameTally {
+    pub(crate) unseen: Count,
+    pub(crate) respelled: Count,
+}
+
+/// Running counts, of one block or of all so far.
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub(crate) rows: usize,
+    pub(crate) rows_without_target: usize,
+    pub(crate) empty_rows: usize,
+    pub(crate) trailing_empty_rows: usize,
+    pub(crate) totals_row: Option<Place>,
+    pub(crate) rows_outside: usize,
+    pub(crate) outside: Vec<usize>,
+    /// For each feature, then each target.
+    pub(crate) names: Vec<NameTally>,
+}
+
+impl Count {
+    pub(crate) fn count(&mut self, entry: &Entry) {
+        self.rows += entry.rows;
+        self.example.get_or_insert_with(|| format!("{} on {}", excerpt(&entry.text), entry.first));
+    }
+
+    fn add(&mut self, more: Self) {
+        self.rows += more.rows;
+        self.example = self.example.take().or(more.example);
+    }
+
+    fn sentence(&self, name: &str, what: &str, outcome: &str) -> Option<String> {
+        let (rows, example) = (counted(self.rows, "row"), self.example.as_ref()?);
+        Some(format!("{name}: {rows} with {what}, such as {example}, {outcome}"))
+    }
+}
+
+impl Tally {
+    pub(crate) fn new(model: &ModelParts) -> Self {
+        let names = vec![NameTally::default(); model.features.len() + model.targets.len()];
+        Self { outside: vec![0; model.features.len()], names, ..Self::default() }
+    }
+
+    pub(crate) fn add(&mut self, more: Self) {
+        self.rows += more.rows;
+        self.rows_without_target += more.rows_without_target;
+        self.empty_rows += more.empty_rows;
+        self.totals_row = more.totals_row;
+        self.rows_outside += more.rows_outside;
+        self.outside.iter_mut().zip(more.outside).for_each(|(total, more)| *total += more);
+        for (total, more) in self.names.iter_mut().zip(more.names) {
+            total.unseen.add(more.unseen);
+            total.respelled.add(more.respelled);
+        }
+    }
+
+    pub(crate) fn finish(
+        self,
+        model: &ModelParts,
+        shape: &Shape,
+        columns: &Columns,
+    ) -> Result<Findings, Error> {
+        let (features, targets) = self.names.split_at(model.features.len());
+        let mut notes = shape.notes.clone();
+        let absent = model.features.iter().zip(&columns.features).filter(|(_, c)| c.is_none());
+        let absent = listed(absent.map(|(feature, _)| excerpt(&feature.name)));
+        notes.extend(absent.map(|names| format!("no column for {names}, which no split tests")));
+        notes.extend(self.row_notes());
+        if let Some(place) = self.totals_row {
+            // Its prediction harms no other row's, but its target would spoil a score.
+            ensure!(columns.targets.is_empty(), Data, "{place}: {TOTALS_ROW}; remove it");
+            notes.push(format!("{place}: {TOTALS_ROW}"));
+        }
+        let respelled = |name, tally: &NameTally| {
+            tally.respelled.sentence(name, "another spelling", "taken as the one in the model")
+        };
+        for (feature, tally) in model.features.iter().zip(features) {
+            let unseen =
+                tally.unseen.sentence(&feature.name, "an unseen category", "taken as missing");
+            notes.extend(unseen.into_iter().chain(respelled(&feature.name, tally)));
+        }
+        for (target, tally) in model.targets.iter().zip(targets) {
+            let Count { rows, example } = &tally.unseen;
+            ensure!(
+                *rows == 0 || *rows < self.rows,
+                Data,
+                "the target holds none of the model's classes: it has {}, and the model has {}",
+                example.as_deref().unwrap_or_default(),
+                listed(target.classes.iter().map(|class| excerpt(class))).unwrap_or_default()
+            );
+            let unseen = tally.unseen.sentence(&target.name, "an unseen class", "never predicted");
+            notes.extend(unseen.into_iter().chain(respelled(&target.name, tally)));
+        }
+        notes.extend(self.range_note(model));
+        let unseen = features.iter().map(|tally| tally.unseen.rows).collect();
+        let Self { rows, rows_without_target, rows_outside, outside, .. } = self;
+        Ok(Findings { rows, rows_without_target, rows_outside, outside, unseen, notes })
+    }
+
+    fn row_notes(&self) -> impl Iterator<Item = String> {
+        [
+            (self.rows_without_target, "with no target left out"),
+            (self.empty_rows, "with no values kept, so that rows match one for one"),
+            (self.trailing_empty_rows, "with no values left out at the end of the file"),
+        ]
+        .into_iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, what)| format!("{} {what}", counted(count, "row")))
+    }
+
+    fn range_note(&self, model: &ModelParts) -> Option<String> {
+        let counts = model.features.iter().zip(&self.outside).filter(|(_, count)| **count > 0);
+        let mut counts = Vec::from_iter(counts);
+        counts.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+        let list =
+            listed(counts.iter().map(|(feature, count)| format!("{} {count}", feature.name)))?;
+        Some(format!(
+            "{} of {} outside the training range, where a tree's prediction stays flat: {list}",
+            self.rows_outside,
+            counted(self.rows, "row")
+        ))
+    }
+}
+
+/// The first few items and the number of the rest, or `None` if there are none.
+fn listed(mut items: impl Iterator<Item = String>) -> Option<String> {
+    let shown = Vec::from_iter(items.by_ref().take(12)).join(", ");
+    match items.count() {
+        0 => (!shown.is_empty()).then_some(shown),
+        more => Some(format!("{shown} and {more} more")),
+    }
+}
