@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BinaryHeap};
 use std::fmt;
 
 use crate::Dataset;
-use crate::random::Random;
+use crate::support::random::Random;
 
 /// How rows are dealt into folds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Folding {
     /// At random.
     Random,

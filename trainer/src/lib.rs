@@ -17,39 +17,32 @@
 
 pub mod baseline;
 mod budget;
-mod buffer;
+mod cart;
 mod column;
-mod criterion;
 mod dataset;
+mod draft;
 mod fit;
 mod folds;
 mod forest;
-mod grow;
-mod index;
-mod merge;
 pub mod metrics;
 mod options;
-mod plan;
-mod progress;
-pub mod prune;
-mod random;
+mod problem;
 mod record;
-mod route;
-mod select;
-mod shrink;
-mod sort;
-mod split;
+mod report;
+mod support;
 #[cfg(feature = "table")]
 pub mod table;
 mod trainer;
+mod tree;
 
 pub use budget::Budget;
 pub use column::{Column, MISSING_CODE, Values};
 pub use dataset::{Dataset, MAX_ROWS, MAX_TARGET};
-pub use fit::{Estimate, Fitted, Method, Report};
 pub use folds::{Folding, Folds};
-pub use merge::merge;
+pub use forest::merge;
 pub use options::{Amount, ClassWeight, Criterion, MaxFeatures, Monotonic, Pruning};
+pub use report::{Estimate, Fitted, Method, Report};
 pub use trainer::{MAX_TREES, Trainer};
+pub use tree::prune;
 pub use treeforge_model::{Error, ErrorKind};
 pub use treeforge_model::{Model, Precision};

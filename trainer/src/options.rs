@@ -13,6 +13,7 @@ fn expected(text: &str, choices: &str) -> Error {
 
 /// What a split lowers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Criterion {
     /// `squared_error`, the default for numbers. Leaves hold means.
     SquaredError,
@@ -30,6 +31,19 @@ impl Criterion {
     /// Whether it is for classes.
     pub fn classifies(self) -> bool {
         matches!(self, Self::Gini | Self::Entropy)
+    }
+
+    /// The loss that a criterion for numbers stands for.
+    #[inline]
+    pub(crate) fn loss(self, predicted: f64, truth: f64) -> f64 {
+        match self {
+            Self::AbsoluteError => (predicted - truth).abs(),
+            Self::Poisson if truth > 0.0 => {
+                truth * (truth.ln() - predicted.max(f64::MIN_POSITIVE).ln()) - truth + predicted
+            }
+            Self::Poisson => predicted,
+            _ => (predicted - truth).powi(2),
+        }
     }
 }
 
@@ -123,6 +137,7 @@ impl fmt::Display for Amount {
 
 /// How many features are drawn for each split. Roundings are down, to at least 1.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub enum MaxFeatures {
     /// `all` of them.
     All,
@@ -189,6 +204,7 @@ impl fmt::Display for MaxFeatures {
 
 /// How a tree's size is chosen.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub enum Pruning {
     /// `cv`: a small tree that cross-validates about as well as the best. The default for one tree.
     Cv,
@@ -237,6 +253,7 @@ impl fmt::Display for Pruning {
 
 /// A factor on the weight of each class's rows.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub enum ClassWeight {
     /// `balanced`: inversely as the class's number of rows.
     Balanced,

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 use treeforge_model::Training;
 
-use crate::random::Random;
-use crate::{ClassWeight, Column, Dataset, Trainer};
+use crate::support::random::Random;
+use crate::{ClassWeight, Column, Criterion, Dataset, Trainer};
 
 pub(crate) const SOURCE: &str = "treeforge";
 
@@ -53,7 +53,7 @@ impl Trainer {
     }
 
     /// The criterion, pruning rule and seed, and every other option that was set.
-    pub(crate) fn parameters(&self, data: &Dataset) -> BTreeMap<String, Value> {
+    pub(crate) fn parameters(&self, criterion: Criterion) -> BTreeMap<String, Value> {
         fn text(option: Option<impl ToString>) -> Value {
             option.map(|option| option.to_string()).into()
         }
@@ -63,7 +63,7 @@ impl Trainer {
         });
         let constraints = self.monotonic.iter().map(|(name, way)| (name, way.to_string()));
         let parameters = [
-            ("criterion", text(Some(self.criterion_for(data)))),
+            ("criterion", text(Some(criterion))),
             ("max_depth", json!(self.max_depth)),
             ("min_samples_split", text(self.min_samples_split)),
             ("min_samples_leaf", text(self.min_samples_leaf)),

@@ -6,7 +6,7 @@ use super::terms::Row;
 const DEPENDENT: f64 = 1e-11;
 
 /// The sums of products over some rows.
-pub(super) struct Sums {
+pub(super) struct NormalEquations {
     n_terms: usize,
     /// Terms by terms. Only the lower triangle is kept.
     gram: Vec<f64>,
@@ -15,12 +15,12 @@ pub(super) struct Sums {
 }
 
 /// The coefficients of each output.
-pub(super) struct Fit {
+pub(super) struct Coefficients {
     n_terms: usize,
     coefficients: Vec<f64>,
 }
 
-impl Sums {
+impl NormalEquations {
     pub(super) fn new(n_terms: usize, n_outputs: usize) -> Self {
         Self {
             n_terms,
@@ -49,7 +49,7 @@ impl Sums {
     }
 
     /// Solves by Cholesky's method. A term that adds nothing gets a coefficient of zero.
-    pub(super) fn solve(self) -> Fit {
+    pub(super) fn solve(self) -> Coefficients {
         let Self { n_terms: n, gram: mut factor, moments: mut coefficients } = self;
         let divide = |x: f64, pivot: f64| if pivot > 0.0 { x / pivot } else { 0.0 };
         for i in 0..n {
@@ -70,11 +70,11 @@ impl Sums {
                 add_scaled(b, -solved, &line[..i]);
             }
         }
-        Fit { n_terms: n, coefficients }
+        Coefficients { n_terms: n, coefficients }
     }
 }
 
-impl Fit {
+impl Coefficients {
     pub(super) fn predict(&self, x: &Row, outputs: &mut [f64]) {
         for (output, b) in outputs.iter_mut().zip(self.coefficients.chunks(self.n_terms)) {
             *output = dot(&x.dense, b) + x.ones.iter().map(|&term| b[term]).sum::<f64>();

@@ -22,6 +22,7 @@
 
 mod least_squares;
 mod response;
+mod scaled;
 mod terms;
 #[cfg(test)]
 mod tests;
@@ -29,7 +30,7 @@ mod tests;
 use rayon::prelude::*;
 
 use crate::{Dataset, Folding, Folds};
-use least_squares::{Fit, Sums};
+use least_squares::{Coefficients, NormalEquations};
 use response::Response;
 use terms::{Row, Terms};
 
@@ -38,6 +39,7 @@ const MOST_FITTED_ROWS: usize = 100_000;
 /// The held-out error of the baselines for one target: the root mean squared error of a number,
 /// or the share of rows that get the wrong class. Rows count by their weight.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub struct Baseline {
     /// The error of always predicting the mean, or the commonest class.
     pub constant: f64,
@@ -52,28 +54,28 @@ pub fn score(data: &Dataset, folds: &Folds) -> Vec<Baseline> {
         return Vec::new();
     }
     let response = Response::new(data);
-    let blocks = Blocks::new(folds);
+    let parts = Partition::new(folds);
     let terms = Terms::new(data);
     let sum = |terms: &Terms, rows: &[usize]| sum_rows(data, terms, &response, rows);
-    // Unless each fold chooses its own columns, a block is summed once for all the folds.
-    let block_sums: Option<Vec<Sums>> =
-        terms.all_fit().then(|| blocks.samples.par_iter().map(|rows| sum(&terms, rows)).collect());
+    // Unless each fold chooses its own columns, a part is summed once for all the folds.
+    let part_sums: Option<Vec<NormalEquations>> =
+        terms.all_fit().then(|| parts.samples.par_iter().map(|rows| sum(&terms, rows)).collect());
 
     let errors: Vec<Errors> = (0..folds.count())
         .into_par_iter()
         .map(|fold| {
-            let (terms, sums) = if let Some(block_sums) = &block_sums {
+            let (terms, sums) = if let Some(part_sums) = &part_sums {
                 let mut sums = sum(&terms, &[]);
-                blocks.training(fold).for_each(|block| sums.add(&block_sums[block]));
+                parts.training(fold).for_each(|part| sums.add(&part_sums[part]));
                 (terms.clone(), sums)
             } else {
-                let rows = blocks.training_sample(fold);
+                let rows = parts.training_sample(fold);
                 let terms = terms.screened(&response, &rows);
                 let sums = sum(&terms, &rows);
                 (terms, sums)
             };
-            let constants = response.constants(blocks.training(fold).map(|at| &blocks.rows[at]));
-            Errors::new(data, &terms, &response, &sums.solve(), &constants, blocks.held_out(fold))
+            let constants = response.constants(parts.training(fold).map(|at| &parts.rows[at]));
+            Errors::new(data, &terms, &response, &sums.solve(), &constants, parts.held_out(fold))
         })
         .collect();
 
@@ -90,15 +92,15 @@ pub fn score(data: &Dataset, folds: &Folds) -> Vec<Baseline> {
 }
 
 /// The runs of rows that folds are made of.
-struct Blocks {
+struct Partition {
     rows: Vec<Vec<usize>>,
-    /// The part of each block that the linear model is fitted to.
+    /// The part of each part that the linear model is fitted to.
     samples: Vec<Vec<usize>>,
-    /// Whether there is a first block, which no fold holds out.
+    /// Whether there is a first part, which no fold holds out.
     in_time_order: bool,
 }
 
-impl Blocks {
+impl Partition {
     fn new(folds: &Folds) -> Self {
         let in_time_order = folds.folding() == Folding::TimeOrdered;
         let mut rows: Vec<Vec<usize>> = (0..folds.count())
@@ -114,13 +116,13 @@ impl Blocks {
     }
 
     fn training(&self, fold: usize) -> impl Iterator<Item = usize> {
-        let blocks = 0..self.rows.len();
-        blocks.filter(move |&block| if self.in_time_order { block <= fold } else { block != fold })
+        let parts = 0..self.rows.len();
+        parts.filter(move |&part| if self.in_time_order { part <= fold } else { part != fold })
     }
 
     /// A smaller sample of a fold's training rows, for work that each fold does afresh.
     fn training_sample(&self, fold: usize) -> Vec<usize> {
-        let rows = self.training(fold).flat_map(|block| &self.samples[block]).copied();
+        let rows = self.training(fold).flat_map(|part| &self.samples[part]).copied();
         let mut rows: Vec<usize> = rows.collect();
         rows.sort_unstable();
         let step = rows.len().div_ceil(MOST_FITTED_ROWS / 10).max(1);
@@ -132,8 +134,8 @@ impl Blocks {
     }
 }
 
-fn sum_rows(data: &Dataset, terms: &Terms, response: &Response, rows: &[usize]) -> Sums {
-    let mut sums = Sums::new(terms.len(), response.width());
+fn sum_rows(data: &Dataset, terms: &Terms, response: &Response, rows: &[usize]) -> NormalEquations {
+    let mut sums = NormalEquations::new(terms.len(), response.width());
     let mut x = Row::default();
     for &row in rows {
         terms.read(row, &mut x);
@@ -153,7 +155,7 @@ impl Errors {
         data: &Dataset,
         terms: &Terms,
         response: &Response,
-        fit: &Fit,
+        fit: &Coefficients,
         constants: &[f64],
         rows: &[usize],
     ) -> Self {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::terms::Scaled;
+use super::scaled::Scaled;
 use crate::{Dataset, Values};
 
 /// Least squares separates many classes poorly, and its cost grows with their number.
@@ -72,10 +72,10 @@ impl<'a> Response<'a> {
         outputs
     }
 
-    /// Each target's mean or commonest class in these blocks of rows.
-    pub(super) fn constants<'b>(&self, blocks: impl Iterator<Item = &'b Vec<usize>>) -> Vec<f64> {
-        let blocks: Vec<_> = blocks.collect();
-        let rows = || blocks.iter().copied().flatten().map(|&row| (row, self.data.weight(row)));
+    /// Each target's mean or commonest class in these parts of rows.
+    pub(super) fn constants<'b>(&self, parts: impl Iterator<Item = &'b Vec<usize>>) -> Vec<f64> {
+        let parts: Vec<_> = parts.collect();
+        let rows = || parts.iter().copied().flatten().map(|&row| (row, self.data.weight(row)));
         let constant = |(truth, _): &(Truth, _)| match truth {
             Truth::Number(values) => {
                 let add =

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::response::Response;
+use super::scaled::Scaled;
 use crate::{Column, Dataset, Values};
 
 const MOST_TERMS: usize = 256;
@@ -19,52 +20,6 @@ pub(super) struct Row {
     pub(super) dense: Vec<f64>,
     /// The indicators that are set.
     pub(super) ones: Vec<usize>,
-}
-
-/// A numeric column, moved and scaled so that its squares neither overflow nor cancel.
-#[derive(Clone, Copy)]
-pub(super) struct Scaled<'a> {
-    values: &'a [f64],
-    centre: f64,
-    factor: f64,
-    has_gaps: bool,
-}
-
-impl<'a> Scaled<'a> {
-    pub(super) fn new(values: &'a [f64]) -> Self {
-        let sample = values.iter().copied().filter(|x| x.is_finite()).take(101);
-        let mut sample: Vec<f64> = sample.collect();
-        sample.sort_unstable_by(f64::total_cmp);
-        let centre = sample.get(sample.len() / 2).map_or(0.0, |x| x / 2.0);
-        let (mut reach, mut has_gaps) = (f64::MIN_POSITIVE, false);
-        for x in values {
-            let distance = if x.is_finite() { (x / 2.0 - centre).abs() } else { 0.0 };
-            reach = if distance > reach { distance } else { reach };
-            has_gaps |= !x.is_finite();
-        }
-        Self { values, centre, factor: 1.0 / reach, has_gaps }
-    }
-
-    /// A row's value, from -1 to 1. It is zero where it is missing or infinite.
-    #[inline]
-    pub(super) fn get(&self, row: usize) -> f64 {
-        let x = self.values[row];
-        if x.is_finite() { (x / 2.0 - self.centre) * self.factor } else { 0.0 }
-    }
-
-    /// A difference between scaled values, in the column's own units.
-    pub(super) fn unscale(&self, difference: f64) -> f64 {
-        difference / self.factor * 2.0
-    }
-
-    /// The variance that a line through this column explains in `y`, which has a mean of zero.
-    fn explains(&self, rows: &[usize], y: &[f64]) -> f64 {
-        let [sum, squares, products] = rows.iter().zip(y).fold([0.0; 3], |[a, b, c], (&row, y)| {
-            let x = self.get(row);
-            [a + x, b + x * x, c + x * y]
-        });
-        (products * products / (squares - sum * sum / rows.len() as f64)).max(0.0)
-    }
 }
 
 /// A categorical column, and the indicator of each category that has one. Missing comes last.

@@ -3,16 +3,17 @@
 //! For each number of trees, the trees are pruned together until they fit. That model and some
 //! smaller ones are cross-validated, and trees are added for as long as that helps.
 
-mod grove;
+mod ensemble;
 mod trial;
 
 use treeforge_model::{Model, ensure, error};
 
+use crate::cart::Grower;
 use crate::metrics::Metrics;
-use crate::plan::Plan;
-use crate::progress::Progress;
-use crate::{Amount, Dataset, Error, Estimate, Fitted, MaxFeatures, Method, Pruning, Trainer};
-use grove::Cut;
+use crate::problem::Problem;
+use crate::support::progress::Progress;
+use crate::{Amount, Dataset, Error, Estimate, Fitted, MaxFeatures, Pruning, Trainer};
+use ensemble::Shape;
 use trial::Trial;
 
 /// The sizes of forest that are tried. Few are even, since votes would tie.
@@ -35,7 +36,7 @@ pub struct Budget<'a> {
 
 struct Candidate {
     trial: usize,
-    cut: Cut,
+    shape: Shape,
     /// One for each fold.
     losses: Vec<f64>,
 }
@@ -51,7 +52,7 @@ impl Candidate {
 /// Of equally good candidates, the one with the fewest splits.
 fn best(candidates: &[Candidate], without: Option<usize>) -> Option<&Candidate> {
     candidates.iter().min_by(|a, b| {
-        a.loss(without).total_cmp(&b.loss(without)).then(a.cut.splits.cmp(&b.cut.splits))
+        a.loss(without).total_cmp(&b.loss(without)).then(a.shape.splits.cmp(&b.shape.splits))
     })
 }
 
@@ -76,13 +77,15 @@ impl Trainer {
             Options,
             "a budget chooses the size itself, so it takes no pruning rule or tree range"
         );
-        let folds = self.folds_of(data);
-        ensure!(folds.count() > 0, Options, "a budget needs enough rows or groups for two folds");
 
         let ways = self.ways_to_grow(data, budget);
-        let plans = ways.iter().map(|way| Plan::new(way, data)).collect::<Result<Vec<_>, _>>()?;
+        let problems =
+            ways.iter().map(|way| Problem::new(way, data)).collect::<Result<Vec<_>, _>>()?;
+        let (folds, method) = problems[0].folds();
+        ensure!(!folds.is_empty(), Data, "a budget needs enough rows or groups for two folds");
+        let growers = problems.iter().map(Grower::new).collect::<Result<Vec<_>, _>>()?;
         let mut trials: Vec<_> =
-            plans.iter().map(|plan| Trial::new(plan, budget, &folds)).collect();
+            growers.iter().map(|grower| Trial::new(grower, budget, &folds)).collect();
         let progress = Progress::new(ways.iter().map(|way| self.sizes(way).len()).sum(), progress);
         let mut candidates = Vec::new();
         for (index, (trial, way)) in trials.iter_mut().zip(&ways).enumerate() {
@@ -92,15 +95,14 @@ impl Trainer {
         let too_small = || error!(Options, "no model fits in {} bytes", budget.max_bytes);
         let chosen = best(&candidates, None).ok_or_else(too_small)?;
         // Shrinkage can change the size.
-        let cut = trials[chosen.trial].largest_that_fits(chosen.cut)?.ok_or_else(too_small)?;
-        let mut fitted = trials[chosen.trial].fit(cut)?;
+        let shape = trials[chosen.trial].largest_that_fits(chosen.shape)?.ok_or_else(too_small)?;
+        let mut fitted = trials[chosen.trial].fit(shape)?;
 
         let mut metrics = Metrics::new(&data.model_targets());
         for fold in 0..chosen.losses.len() {
             let unbiased = best(&candidates, Some(fold)).unwrap_or(chosen);
-            trials[unbiased.trial].score(fold, unbiased.cut, &mut metrics)?;
+            trials[unbiased.trial].score(fold, unbiased.shape, &mut metrics)?;
         }
-        let method = Method::CrossValidation { folds: folds.count(), folding: folds.folding() };
         fitted.report.estimate = (metrics.rows() > 0).then_some(Estimate { method, metrics });
         Ok(fitted)
     }
@@ -150,7 +152,8 @@ impl Trainer {
             if setbacks < PATIENCE {
                 trial.grow(trees)?;
                 candidates.extend(descend(index, trial, trees, strengths)?);
-                let is_better = best(&candidates, None).is_some_and(|best| best.cut.trees == trees);
+                let is_better =
+                    best(&candidates, None).is_some_and(|best| best.shape.trees == trees);
                 setbacks = if is_better { 0 } else { setbacks + 1 };
             }
             progress.advance(1);
@@ -167,15 +170,15 @@ fn descend(
     trees: usize,
     strengths: &[f64],
 ) -> Result<Vec<Candidate>, Error> {
-    let whole = Cut { trees, splits: usize::MAX, shrinkage: strengths[strengths.len() - 1] };
-    let mut next = trial.largest_that_fits(whole)?.map(|cut| cut.splits);
+    let whole = Shape { trees, splits: usize::MAX, shrinkage: strengths[strengths.len() - 1] };
+    let mut next = trial.largest_that_fits(whole)?.map(|shape| shape.splits);
     let mut candidates = Vec::new();
     while let Some(splits) = next {
         for &shrinkage in strengths {
-            let cut = Cut { trees, splits, shrinkage };
-            candidates.push(Candidate { trial: index, cut, losses: trial.losses(cut)? });
+            let shape = Shape { trees, splits, shrinkage };
+            candidates.push(Candidate { trial: index, shape, losses: trial.losses(shape)? });
         }
-        let helped = best(&candidates, None).is_some_and(|best| best.cut.splits == splits);
+        let helped = best(&candidates, None).is_some_and(|best| best.shape.splits == splits);
         let smaller = (splits as f64 * SMALLER[usize::from(trees > 1)]) as usize;
         next = (splits > 0 && (trees == 1 || helped)).then_some(smaller);
     }

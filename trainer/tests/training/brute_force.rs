@@ -31,6 +31,7 @@ fn cost(data: &Dataset, criterion: Criterion, rows: &[usize]) -> f64 {
             }
             Criterion::Gini => weight * shares.values().map(|p| p * (1.0 - p)).sum::<f64>(),
             Criterion::Entropy => -weight * shares.values().map(|p| p * p.log2()).sum::<f64>(),
+            _ => unreachable!("no oracle for {criterion}"),
         }
     };
     data.targets().iter().map(of_target).sum::<f64>() / data.targets().len() as f64

@@ -23,7 +23,7 @@ fn bad_options_are_refused_with_the_rule_and_the_value() {
             plain().pruning(Pruning::Alpha(-1.0)),
             "ccp_alpha must be finite and not negative, not -1",
         ),
-        (plain().pruning(Pruning::ReducedError), "reduced-error pruning needs a validation set"),
+        (plain().pruning(Pruning::ReducedError), "reduced-error pruning needs a `validation` set"),
         (
             plain().trees(3).pruning(Pruning::Cv),
             "cv pruning is for one tree; a forest takes ccp_alpha",

@@ -1,0 +1,127 @@
+//! Trees grown on the same rows, from which a model of any size can be cut.
+
+use rayon::prelude::*;
+use treeforge_model::{Node, Target, Tree, TreeBuilder};
+
+use crate::cart::shrink::shrunk;
+use crate::cart::{Grower, Penalties, Sample};
+use crate::draft::Grown;
+use crate::support::progress::Progress;
+use crate::{Error, Trainer};
+
+/// A split that corrects no training row is still worth this share of its gain in impurity.
+const IMPURITY_SHARE: f64 = 0.5;
+
+/// What is cut from an ensemble.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Shape {
+    pub(super) trees: usize,
+    /// Over all the trees.
+    pub(super) splits: usize,
+    pub(super) shrinkage: f64,
+}
+
+pub(super) struct Ensemble<'a> {
+    grower: &'a Grower<'a>,
+    rows: Vec<u32>,
+    members: Vec<(Grown, Penalties)>,
+}
+
+impl<'a> Ensemble<'a> {
+    pub(super) fn new(grower: &'a Grower<'a>, rows: Vec<u32>) -> Self {
+        Self { grower, rows, members: Vec::new() }
+    }
+
+    /// Grows trees until there are this many.
+    pub(super) fn grow(&mut self, trees: usize) -> Result<(), Error> {
+        let grower = self.grower;
+        let grow = |index| {
+            let mut sample = Sample::new(grower.problem, self.rows.clone(), index, false);
+            if grower.problem.options.bootstrap == Some(true) {
+                sample.bootstrap(grower.problem);
+            }
+            let grown = grower.grow(sample, &Progress::new(0, &|_, _| {}))?;
+            let penalties = penalties(grower, &grown.tree)?;
+            Ok((grown, penalties))
+        };
+        let more: Result<Vec<_>, Error> =
+            (self.members.len()..trees).into_par_iter().map(grow).collect();
+        self.members.extend(more?);
+        Ok(())
+    }
+
+    /// The number of splits in the first trees.
+    pub(super) fn splits(&self, trees: usize) -> usize {
+        self.members[..trees].iter().map(|(grown, _)| grown.tree.n_leaves() - 1).sum()
+    }
+
+    /// The first trees, with only the splits that cost-complexity pruning would keep longest.
+    pub(super) fn cut(&self, shape: Shape) -> Result<Vec<Grown>, Error> {
+        let members = &self.members[..shape.trees];
+        // No split outlasts its parent, which also comes first.
+        let place =
+            |tree: usize, node: usize| (!members[tree].1.of_node(node).to_bits(), node, tree);
+        let mut places = Vec::new();
+        for (index, (Grown { tree, .. }, _)) in members.iter().enumerate() {
+            let splits = (0..tree.nodes().len()).filter(|node| tree.children(*node).is_some());
+            places.extend(splits.map(|node| place(index, node)));
+        }
+        let first_cut =
+            (shape.splits < places.len()).then(|| *places.select_nth_unstable(shape.splits).1);
+
+        let finish = |(index, (grown, _)): (usize, &(Grown, Penalties))| {
+            let tree = grown
+                .tree
+                .pruned(|node| first_cut.is_some_and(|first| place(index, node) >= first));
+            let mut tree = shrunk(tree, shape.shrinkage)?;
+            if self.grower.problem.options.is_forest()
+                && self.grower.problem.data.is_classification()
+            {
+                tree = voting(&tree, &self.grower.problem.data.model_targets())?;
+            }
+            Ok(Grown { tree, narrow_splits: grown.narrow_splits.clone() })
+        };
+        members.iter().enumerate().map(finish).collect()
+    }
+
+    /// The options that describe a shape.
+    pub(super) fn options(&self, shape: Shape) -> Trainer {
+        self.grower.problem.options.clone().trees(shape.trees).shrinkage(shape.shrinkage)
+    }
+}
+
+/// Only a leaf's class is stored, so a classifier's splits are ranked mostly by the rows that they
+/// put right.
+fn penalties(grower: &Grower, tree: &Tree) -> Result<Penalties, Error> {
+    if !grower.problem.data.is_classification() {
+        return Ok(Penalties::of(tree));
+    }
+    let (mut costs, targets) = (TreeBuilder::new(0..1), grower.problem.data.model_targets());
+    for (at, node) in tree.nodes().iter().enumerate() {
+        let shares = tree.value(at);
+        let wrong: f64 = likeliest(&shares, &targets).map(|class| 1.0 - shares[class]).sum();
+        let impurity = wrong / targets.len() as f64 + IMPURITY_SHARE * node.impurity;
+        costs.push(Node { impurity, ..node.clone() }, &[0.0]);
+    }
+    Ok(Penalties::of(&costs.finish()?))
+}
+
+/// The position of each target's likeliest class.
+pub(super) fn likeliest(shares: &[f64], targets: &[Target]) -> impl Iterator<Item = usize> {
+    targets.iter().scan(0, |end, target| {
+        let start = std::mem::replace(end, *end + target.n_scores());
+        Some(start + target.class_of(&shares[start..*end]))
+    })
+}
+
+/// The tree with one vote at each node, which takes a few bits where shares would take bytes.
+fn voting(tree: &Tree, targets: &[Target]) -> Result<Tree, Error> {
+    let mut votes = TreeBuilder::new(tree.scores());
+    for (at, node) in tree.nodes().iter().enumerate() {
+        votes.push_entries(
+            node.clone(),
+            likeliest(&tree.value(at), targets).map(|class| (class, 1.0)),
+        );
+    }
+    Ok(votes.finish()?)
+}

@@ -1,0 +1,198 @@
+//! What every kind of model starts from: the options, checked against a data set.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+use treeforge_model::{Feature, ensure};
+
+use crate::{
+    ClassWeight, Column, Criterion, Dataset, Error, Folds, Method, Monotonic, Pruning, Trainer,
+};
+
+/// From this many rows up, five folds estimate as well as ten do.
+const ROWS_FOR_FEWER_FOLDS: usize = 2_000;
+
+/// Everything that is settled before the first tree grows.
+pub(crate) struct Problem<'a> {
+    pub(crate) options: &'a Trainer,
+    pub(crate) data: &'a Dataset,
+    pub(crate) criterion: Criterion,
+    /// Row weights times class weights.
+    pub(crate) weights: Option<Cow<'a, [f64]>>,
+    pub(crate) total_weight: f64,
+    pub(crate) features: Vec<Feature>,
+    /// Each feature's constraint; empty if there are none.
+    pub(crate) monotonic: Vec<Option<Monotonic>>,
+}
+
+/// The rows of one fold. Each side ascends, is not empty, and holds only rows that have weight.
+pub(crate) struct Fold {
+    /// Its position among the [`Folds`].
+    pub(crate) index: usize,
+    pub(crate) training: Vec<u32>,
+    pub(crate) held_out: Vec<u32>,
+}
+
+impl<'a> Problem<'a> {
+    pub(crate) fn new(options: &'a Trainer, data: &'a Dataset) -> Result<Self, Error> {
+        options.check()?;
+        let lacks_rows =
+            options.pruning_rule() == Pruning::ReducedError && options.validation.is_none();
+        ensure!(!lacks_rows, Options, "reduced-error pruning needs a `validation` set");
+
+        let weights = match &options.class_weight {
+            Some(class_weight) => Some(Cow::Owned(class_weighted(data, class_weight)?)),
+            None => data.weights().map(Cow::Borrowed),
+        };
+        let total_weight =
+            weights.as_ref().map_or(data.n_rows() as f64, |weights| weights.iter().sum());
+        let criterion = options.criterion_for(data);
+        data.targets().iter().try_for_each(|target| check_criterion(criterion, target))?;
+        let monotonic = options.constraints(data)?;
+        let features = data.features().par_iter().map(Column::to_feature).collect();
+        Ok(Self { options, data, criterion, weights, total_weight, features, monotonic })
+    }
+
+    #[inline]
+    pub(crate) fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    /// The rows that have weight.
+    pub(crate) fn rows(&self) -> Vec<u32> {
+        self.with_weight(0..self.data.n_rows())
+    }
+
+    /// The folds that have weight on both sides, which may be none, and how they hold rows out.
+    pub(crate) fn folds(&self) -> (Vec<Fold>, Method) {
+        let folds = self.options.folds_of(self.data);
+        let fold = |index| Fold {
+            index,
+            training: self.with_weight(folds.training_rows(index)),
+            held_out: self.with_weight(folds.held_out_rows(index)),
+        };
+        let is_usable = |fold: &Fold| !fold.training.is_empty() && !fold.held_out.is_empty();
+        let usable: Vec<_> =
+            (0..folds.count()).into_par_iter().map(fold).filter(is_usable).collect();
+        let method = Method::CrossValidation { folds: usable.len(), folding: folds.folding() };
+        (usable, method)
+    }
+
+    fn with_weight(&self, rows: impl Iterator<Item = usize>) -> Vec<u32> {
+        rows.filter(|&row| self.weight(row) > 0.0).map(|row| row as u32).collect()
+    }
+}
+
+impl Trainer {
+    /// The folds with which these options cross-validate on `data`.
+    pub fn folds_of(&self, data: &Dataset) -> Folds {
+        let count = self.folds.unwrap_or(if data.n_rows() < ROWS_FOR_FEWER_FOLDS { 10 } else { 5 });
+        if self.time_ordered {
+            Folds::time_ordered(data, count)
+        } else {
+            Folds::new(data, count, self.seed)
+        }
+    }
+
+    fn criterion_for(&self, data: &Dataset) -> Criterion {
+        let has_many_classes = data.n_scores() > 2 * data.targets().len();
+        self.criterion.unwrap_or(match data.is_classification() {
+            false => Criterion::SquaredError,
+            // Gini tends to peel one class off at a time, which leaves less to prune well.
+            true if has_many_classes && self.pruning_rule().cross_validates() => Criterion::Entropy,
+            true => Criterion::Gini,
+        })
+    }
+
+    fn constraints(&self, data: &Dataset) -> Result<Vec<Option<Monotonic>>, Error> {
+        if self.monotonic.is_empty() {
+            return Ok(Vec::new());
+        }
+        let is_one_number = data.targets().len() == 1 && data.n_scores() <= 2;
+        ensure!(
+            is_one_number,
+            Options,
+            "monotonic constraints need one target, numeric or of two classes"
+        );
+        for name in self.monotonic.keys() {
+            let column = data.features().iter().find(|column| column.name == *name);
+            ensure!(
+                column.is_some(),
+                Options,
+                "the monotonic constraint on {name:?} names no feature"
+            );
+            let is_numeric = column.and_then(Column::names).is_none();
+            ensure!(is_numeric, Options, "{name:?} holds categories, so it cannot be monotonic");
+        }
+        Ok(data.features().iter().map(|column| self.monotonic.get(&column.name).copied()).collect())
+    }
+}
+
+fn check_criterion(criterion: Criterion, target: &Column) -> Result<(), Error> {
+    let (name, has_classes) = (&target.name, target.names().is_some());
+    let holds = if has_classes { "classes" } else { "numbers" };
+    ensure!(
+        criterion.classifies() == has_classes,
+        Options,
+        "the target {name:?} holds {holds}, which the {criterion} criterion is not for"
+    );
+    if criterion == Criterion::Poisson {
+        for row in 0..target.n_rows() {
+            let (count, number) = (target.get(row), row + 1);
+            ensure!(
+                count >= 0.0,
+                Options,
+                "target {name:?}: row {number}: the poisson criterion needs 0 or more, not {count}"
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Each row's weight times the factors of its classes.
+fn class_weighted(data: &Dataset, class_weight: &ClassWeight) -> Result<Vec<f64>, Error> {
+    ensure!(data.is_classification(), Options, "class weights need a target that holds classes");
+    if let ClassWeight::Listed(listed) = class_weight {
+        let classes: HashSet<_> =
+            data.targets().iter().filter_map(Column::names).flatten().collect();
+        for (class, _) in listed {
+            ensure!(
+                classes.contains(class),
+                Options,
+                "the class weight for {class:?} names no class"
+            );
+        }
+    }
+    let mut weights: Vec<f64> = (0..data.n_rows()).map(|row| data.weight(row)).collect();
+    for target in data.targets() {
+        let factors = class_factors(target, class_weight);
+        (0..)
+            .zip(&mut weights)
+            .for_each(|(row, weight)| *weight *= factors[target.get(row) as usize]);
+    }
+    let total: f64 = weights.iter().sum();
+    ensure!(
+        total > 0.0 && total.is_finite(),
+        Options,
+        "with the class weights, the rows weigh {total} in all"
+    );
+    Ok(weights)
+}
+
+fn class_factors(target: &Column, class_weight: &ClassWeight) -> Vec<f64> {
+    let classes = target.names().unwrap_or_default();
+    match class_weight {
+        ClassWeight::Balanced => {
+            let mut rows = vec![0.0; classes.len()];
+            (0..target.n_rows()).for_each(|row| rows[target.get(row) as usize] += 1.0);
+            let present = rows.iter().filter(|&&rows| rows > 0.0).count() as f64;
+            rows.iter().map(|rows| target.n_rows() as f64 / (present * rows)).collect()
+        }
+        ClassWeight::Listed(listed) => {
+            let factor =
+                |class| listed.iter().rfind(|(name, _)| name == class).map_or(1.0, |pair| pair.1);
+            classes.iter().map(factor).collect()
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! What training learned, beside the model.
+
+use std::fmt;
+
+use treeforge_model::Model;
+
+use crate::Folding;
+use crate::metrics::Metrics;
+
+/// A model, and what training learned about it.
+#[derive(Debug, Clone)]
+pub struct Fitted {
+    /// The tree or forest.
+    pub model: Model,
+    /// What the model itself does not record.
+    pub report: Report,
+}
+
+/// What training learned about a model.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// The leaves of all the trees before pruning.
+    pub grown_leaves: usize,
+    /// The strength of hierarchical shrinkage, in rows; 0 for none.
+    pub shrinkage: f64,
+    /// How the model should do on new rows, if any rows were held out.
+    pub estimate: Option<Estimate>,
+    /// Things that the user should be told, each a sentence.
+    pub notes: Vec<String>,
+}
+
+/// Scores on rows that took no part in fitting the trees that predicted them.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// How the rows were held out.
+    pub method: Method,
+    /// The scores.
+    pub metrics: Metrics,
+}
+
+/// How rows were held out for an [`Estimate`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Method {
+    /// Each fold is scored at the size and shrinkage that the other folds choose.
+    CrossValidation {
+        /// The number of folds.
+        folds: usize,
+        /// How the rows were dealt.
+        folding: Folding,
+    },
+    /// Each row is predicted by the trees that did not draw it.
+    OutOfBag,
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::CrossValidation { folds, folding } => {
+                write!(f, "{folds}-fold {folding} cross-validation")
+            }
+            Self::OutOfBag => f.write_str("out-of-bag"),
+        }
+    }
+}
