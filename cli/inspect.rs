@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 use serde_json::{Map, Value, json};
-use treeforge_model::{Combine, Feature, Kind, Model, Target};
+use treeforge_model::{Combine, Feature, Json, Kind, Model, Target};
 
 use crate::input::ModelArg;
 use crate::output::Output;
@@ -40,13 +40,13 @@ fn as_json(model: &Model) -> Value {
         "depth": prose::depth(model),
         "features": Vec::from_iter(names()),
         "importances": Map::from_iter(names().zip(model.importances().into_iter().map(Value::from))),
-        "inputs": model.features,
-        "targets": model.targets,
+        "inputs": Value::from_iter(model.features.iter().map(as_in_file)),
+        "targets": Value::from_iter(model.targets.iter().map(as_in_file)),
         "positional": model.positional,
-        "precision": model.input_precision,
-        "link": model.link,
+        "precision": model.input_precision.to_string(),
+        "link": as_in_file(model.link),
         "source": model.training.source,
-        "parameters": model.training.parameters,
+        "parameters": as_in_file(Json::object(model.training.parameters.clone())),
     })
 }
 
@@ -63,13 +63,13 @@ fn describe(model: &Model, out: &mut dyn Write) -> Result<()> {
     let mut facts =
         vec![row!["kind", kind(model)], row!["size", format!("{}, {nodes}", prose::size(model))]];
     facts.extend(model.targets.iter().map(|target| row!["target", target_phrase(target)]));
-    facts.push(row!["inputs", plain(&json!(model.input_precision))]);
-    facts.push(row!["link", plain(&json!(model.link))]);
+    facts.push(row!["inputs", model.input_precision]);
+    facts.push(row!["link", Json::from(model.link).plain()]);
     if !model.training.source.is_empty() {
         facts.push(row!["source", model.training.source]);
     }
     let parameters = model.training.parameters.iter();
-    facts.extend(parameters.map(|(name, value)| row![format!("  {name}"), plain(value)]));
+    facts.extend(parameters.map(|(name, value)| row![format!("  {name}"), value.plain()]));
     prose::write_table(out, &facts, 2)?;
 
     let mut features = vec![row!["feature", "holds", "importance"]];
@@ -80,9 +80,9 @@ fn describe(model: &Model, out: &mut dyn Write) -> Result<()> {
     Ok(prose::write_table(out, &features, 2)?)
 }
 
-/// A JSON value without quotes around a string.
-fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+/// A part of a model as its file holds it.
+fn as_in_file(part: impl Into<Json>) -> Value {
+    part.into().to_string().parse().expect("a model writes valid JSON")
 }
 
 /// `price (numbers)` or `species (3 classes: Adelie, Chinstrap, Gentoo)`.

@@ -61,7 +61,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
 
 struct Printer<'m> {
     model: &'m Model,
-    evaluator: Evaluator<'m>,
+    evaluator: Evaluator,
     /// Each target's classes, as cells.
     classes: Vec<Vec<String>>,
     proba: bool,

@@ -88,7 +88,7 @@ fn constraint(text: &str) -> Result<(String, Monotonic), String> {
 }
 
 fn precision(text: &str) -> Result<Precision, &'static str> {
-    serde_json::from_value(text.into()).map_err(|_| "expected f32 or f64")
+    text.parse().map_err(|_| "expected f32 or f64")
 }
 
 fn range(text: &str) -> Result<Range<usize>, &'static str> {

@@ -1,39 +1,33 @@
 //! A model's inputs.
 
-use serde::{Deserialize, Serialize};
-
 use crate::Precision;
-use crate::format::number;
 use crate::limits::MAX_CATEGORIES;
 
 /// One input column.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Feature {
     /// The column's name, unique within the model.
     pub name: String,
     /// Whether it holds numbers or categories.
     pub kind: Kind,
     /// Category names; a name's position is its code. Empty when only the codes are known.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub categories: Vec<String>,
     /// How an input becomes a category code.
-    #[serde(default, skip_serializing_if = "Codes::is_listed")]
     pub codes: Codes,
+    /// How far the category names can be trusted.
+    pub naming: Naming,
+    /// Inputs that stand for a missing value, as NaN does, such as -999.
+    pub missing_values: Vec<f64>,
     /// The least and greatest training value, where known.
-    #[serde(default, with = "number::range", skip_serializing_if = "Option::is_none")]
     pub range: Option<[f64; 2]>,
     /// Whether training saw a missing value, or may have.
-    #[serde(default)]
     pub has_missing: bool,
     /// Whether every training value was a whole number, where known.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub whole_numbers: Option<bool>,
 }
 
 /// What a [`Feature`] holds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     /// Numbers.
     Numeric,
@@ -42,8 +36,7 @@ pub enum Kind {
 }
 
 /// Which inputs count as category codes. Fractions are truncated, and NaN is always missing.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Codes {
     /// From zero up to the number of named categories. Any other input is missing.
     #[default]
@@ -54,10 +47,17 @@ pub enum Codes {
     AboveMinusOne,
 }
 
-impl Codes {
-    fn is_listed(&self) -> bool {
-        *self == Self::Listed
-    }
+/// How far a feature's category names can be trusted. Some libraries' files leave them out.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Naming {
+    /// The names are right or, if there are none, a table's cells hold the numbers or codes.
+    #[default]
+    Known,
+    /// The importer worked out which names are this feature's, and a table's cells may disprove it.
+    Guessed,
+    /// The feature may have had names that the file does not hold, so a cell could be a name or a
+    /// code. Codes can be predicted from, but a table cannot be read.
+    Unknown,
 }
 
 impl Feature {
@@ -68,6 +68,8 @@ impl Feature {
             kind: Kind::Numeric,
             categories: Vec::new(),
             codes: Codes::Listed,
+            naming: Naming::Known,
+            missing_values: Vec::new(),
             range: None,
             has_missing: false,
             whole_numbers: None,
@@ -79,11 +81,20 @@ impl Feature {
         Self { kind: Kind::Categorical, categories, ..Self::numeric(name) }
     }
 
+    /// An input as splits see it: rounded to the model's input `precision`, and NaN if it is then
+    /// one of the [missing values](Feature::missing_values).
+    #[inline]
+    pub fn input(&self, x: f64, precision: Precision) -> f64 {
+        let x = precision.round(x);
+        let is_missing = self.missing_values.iter().any(|&missing| precision.round(missing) == x);
+        if is_missing { f64::NAN } else { x }
+    }
+
     /// Whether `x` lies outside the training range, where a tree's prediction stays flat. Both
     /// are rounded to the model's input `precision`. A missing value is never outside, and nothing
     /// is when the range is not known.
     pub fn is_outside_range(&self, x: f64, precision: Precision) -> bool {
-        let x = precision.round(x);
+        let x = self.input(x, precision);
         self.range.is_some_and(|[low, high]| x < precision.round(low) || x > precision.round(high))
     }
 

@@ -35,8 +35,9 @@ impl Model {
     pub fn path(&self, tree: &Tree, row: &[f64]) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(0), move |&node| {
             let split = tree.nodes()[node].split.as_ref()?;
-            let x = self.input_precision.round(row[split.feature]);
-            Some(tree.child(node, split.side(&self.features[split.feature], x)))
+            let feature = &self.features[split.feature];
+            let x = feature.input(row[split.feature], self.input_precision);
+            Some(tree.child(node, split.side(feature, x)))
         })
     }
 

@@ -32,22 +32,26 @@ mod format;
 mod import;
 mod importance;
 mod interpret;
+mod json;
 pub mod limits;
 mod link;
 mod model;
+pub mod prose;
 #[cfg(feature = "save")]
 mod save;
 mod shares;
+pub mod text;
 mod training;
 mod tree;
 mod validate;
 mod values;
 
 pub use error::{Error, ErrorKind};
-pub use evaluate::Evaluator;
+pub use evaluate::{Evaluator, Predictions};
 pub use explain::Explainer;
-pub use feature::{Codes, Feature, Kind};
+pub use feature::{Codes, Feature, Kind, Naming};
 pub use import::{Imported, Importer};
+pub use json::Json;
 pub use link::Link;
 pub use model::{Combine, Model, ModelParts, Precision, Target};
 #[cfg(feature = "save")]

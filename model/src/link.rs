@@ -1,12 +1,9 @@
 //! Link functions: from raw scores to predictions.
 
-use serde::{Deserialize, Serialize};
-
 use crate::Precision;
 
 /// What turns raw scores into values or probabilities.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Link {
     /// `m` itself.
     #[default]

@@ -1,14 +1,13 @@
 //! A whole model: its inputs, its trees, and how their values become a prediction.
 
 use std::ops::{Deref, Range};
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
+use crate::text::Vocabulary;
 use crate::{Error, Feature, Link, Training, Tree, validate};
 
 /// A floating-point width.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Precision {
     /// 32 bits.
     F32,
@@ -49,8 +48,7 @@ impl Precision {
 }
 
 /// Whether the sum over the trees is divided by the number of [rounds](Model::n_rounds).
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Combine {
     /// It is not: one tree, or boosting.
     Sum,
@@ -61,17 +59,16 @@ pub enum Combine {
 }
 
 /// One thing that a model predicts.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Target {
     /// The name of the target column.
     pub name: String,
     /// Class names; empty for regression.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub classes: Vec<String>,
+    /// Whether the class names are only their indices, because the file held no labels.
+    pub unlabelled: bool,
     /// For two classes with a single score: the least raw score that gives the second class.
     /// Otherwise each class has a score, and the first greatest one wins.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cutoff: Option<f64>,
 }
 
@@ -83,7 +80,7 @@ impl Target {
 
     /// A target with one score for each class.
     pub fn classification(name: impl Into<String>, classes: Vec<String>) -> Self {
-        Self { name: name.into(), classes, cutoff: None }
+        Self { name: name.into(), classes, unlabelled: false, cutoff: None }
     }
 
     /// The number of raw scores that belong to this target.
@@ -104,6 +101,8 @@ pub struct ModelParts {
     pub features: Vec<Feature>,
     /// Whether the feature names are placeholders, so that columns go by position.
     pub positional: bool,
+    /// Texts that mark a missing value, besides [the usual ones](crate::text::MISSING_MARKS).
+    pub missing_marks: Vec<String>,
     /// What is predicted. Either every target has classes, or none has.
     pub targets: Vec<Target>,
     /// Every input is rounded to this.
@@ -129,6 +128,7 @@ impl ModelParts {
             base_scores: vec![0.0; targets.iter().map(Target::n_scores).sum()],
             features,
             positional: false,
+            missing_marks: Vec::new(),
             targets,
             input_precision: Precision::F32,
             score_precision: Precision::F64,
@@ -138,12 +138,18 @@ impl ModelParts {
             training: Training::default(),
         }
     }
+
+    /// The rule that gives the text of this feature's categories its code.
+    pub fn vocabulary(&self, feature: usize) -> Vocabulary {
+        Vocabulary::with_missing_marks(&self.features[feature].categories, &self.missing_marks)
+    }
 }
 
-/// A valid tree, forest or boosted ensemble. It dereferences to its [`ModelParts`].
+/// A valid tree, forest or boosted ensemble. It dereferences to its [`ModelParts`], which its
+/// clones share.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Model {
-    parts: ModelParts,
+    parts: Arc<ModelParts>,
     rounds: usize,
 }
 
@@ -157,12 +163,12 @@ impl Model {
         // A sum that starts at +0 is never -0, so adding a zero entry and skipping it agree.
         parts.base_scores.iter_mut().for_each(|base| *base += 0.0);
         let rounds = parts.trees.iter().filter(|tree| tree.scores().start == 0).count().max(1);
-        Ok(Self { parts, rounds })
+        Ok(Self { parts: Arc::new(parts), rounds })
     }
 
     /// Takes the model apart, to change it.
     pub fn into_parts(self) -> ModelParts {
-        self.parts
+        Arc::unwrap_or_clone(self.parts)
     }
 
     /// Whether the targets have classes.

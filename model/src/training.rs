@@ -2,30 +2,25 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use crate::Json;
 
 /// A record of how a model was made.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Training {
     /// The library that fitted the model, such as `treeforge` or `xgboost 3.2.0`.
     pub source: String,
     /// The options that shaped it.
-    pub parameters: BTreeMap<String, serde_json::Value>,
+    pub parameters: BTreeMap<String, Json>,
     /// A digest of the training data, by which parts of one forest recognise each other.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub data_digest: Option<String>,
     /// For a part of a forest: each tree's index in the whole.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tree_indices: Vec<usize>,
     /// Held-out error against tree size, from which the size was chosen.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub pruning_curve: Vec<PruningStep>,
 }
 
 /// One candidate size of a pruned tree. Every number is finite.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct PruningStep {
     /// The cost-complexity penalty that gives this size.
     pub alpha: f64,

@@ -59,8 +59,8 @@ impl Split {
         Self { feature, test: Test::OneOf(codes.into()), missing }
     }
 
-    /// Where `x` goes. `feature` is the one this split tests, and `x` is already
-    /// [rounded](crate::Precision::round) to the model's input precision.
+    /// Where `x` goes. `feature` is the one this split tests, and `x` has been through its
+    /// [`Feature::input`].
     #[inline]
     pub fn side(&self, feature: &Feature, x: f64) -> Side {
         let holds = match &self.test {

@@ -63,6 +63,8 @@ fn check_feature(feature: &Feature) -> Result<(), Error> {
             ensure!(named <= MAX_CATEGORIES, Limit, "has more than {MAX_CATEGORIES} categories");
         }
     }
+    let has_nan = feature.missing_values.iter().any(|x| x.is_nan());
+    ensure!(!has_nan, Model, "NaN is always missing, and cannot be listed as a missing value");
     if let Some([low, high]) = feature.range {
         ensure!(low <= high, Model, "its range, {low} to {high}, is empty");
     }

@@ -61,7 +61,7 @@ fn every_option_reaches_the_trainer() {
         --extra-trees --bootstrap true --ccp-alpha 0.01",
     );
     assert_mentions(
-        &serde_json::to_string(&tree.training.parameters).unwrap(),
+        &treeforge_model::Json::object(tree.training.parameters.clone()).to_string(),
         &[
             r#""criterion":"poisson""#,
             r#""max_depth":3"#,
@@ -80,7 +80,7 @@ fn every_option_reaches_the_trainer() {
     );
     assert_eq!(tree.input_precision, Precision::F64);
     assert_mentions(
-        &serde_json::to_string(&forest.training.parameters).unwrap(),
+        &treeforge_model::Json::object(forest.training.parameters.clone()).to_string(),
         &[
             r#""class_weight":"balanced""#,
             r#""trees":3"#,

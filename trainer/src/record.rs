@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use rayon::prelude::*;
-use serde_json::{Value, json};
-use treeforge_model::Training;
+use treeforge_model::{Json, Training};
 
 use crate::support::random::Random;
 use crate::{ClassWeight, Column, Criterion, Dataset, Trainer};
@@ -17,15 +16,14 @@ impl Trainer {
     /// budget chose them. They lack any validation set or tree range.
     pub fn recorded(training: &Training) -> Option<Self> {
         let get = |name: &str| training.parameters.get(name);
-        fn parse<T: FromStr>(value: Option<&Value>) -> Option<T> {
-            value
-                .map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))?
-                .parse()
-                .ok()
+        fn parse<T: FromStr>(value: Option<&Json>) -> Option<T> {
+            value?.plain().parse().ok()
         }
-        let listed =
-            get("class_weight").and_then(|pairs| serde_json::from_value(pairs.clone()).ok());
-        let constraints = get("monotonic").and_then(Value::as_object).into_iter().flatten();
+        let pair =
+            |pair: &Json| Some((pair.items().first()?.plain(), pair.items().get(1)?.as_f64()?));
+        let listed = get("class_weight").filter(|weight| weight.as_str().is_none());
+        let listed = listed.and_then(|pairs| pairs.items().iter().map(pair).collect());
+        let constraints = get("monotonic").into_iter().flat_map(Json::fields);
         (training.source == SOURCE && get("max_bytes").is_none()).then(|| Self {
             criterion: parse(get("criterion")),
             max_depth: parse(get("max_depth")),
@@ -47,45 +45,48 @@ impl Trainer {
             tree_range: None,
             extra_trees: parse(get("extra_trees")).unwrap_or_default(),
             bootstrap: parse(get("bootstrap")),
-            precision: get("precision").and_then(|name| serde_json::from_value(name.clone()).ok()),
+            precision: parse(get("precision")),
             seed: parse(get("seed")).unwrap_or_default(),
         })
     }
 
     /// The criterion, pruning rule and seed, and every other option that was set.
-    pub(crate) fn parameters(&self, criterion: Criterion) -> BTreeMap<String, Value> {
-        fn text(option: Option<impl ToString>) -> Value {
+    pub(crate) fn parameters(&self, criterion: Criterion) -> BTreeMap<String, Json> {
+        fn text(option: Option<impl ToString>) -> Json {
             option.map(|option| option.to_string()).into()
         }
         let class_weight = self.class_weight.as_ref().map(|weight| match weight {
-            ClassWeight::Balanced => json!("balanced"),
-            ClassWeight::Listed(pairs) => json!(pairs),
+            ClassWeight::Balanced => Json::from("balanced"),
+            ClassWeight::Listed(pairs) => pairs
+                .iter()
+                .map(|(class, weight)| Json::List(vec![class.into(), (*weight).into()]))
+                .collect(),
         });
-        let constraints = self.monotonic.iter().map(|(name, way)| (name, way.to_string()));
+        let constraints = self.monotonic.iter().map(|(name, way)| (name, way.to_string().into()));
         let parameters = [
             ("criterion", text(Some(criterion))),
-            ("max_depth", json!(self.max_depth)),
+            ("max_depth", Json::from(self.max_depth)),
             ("min_samples_split", text(self.min_samples_split)),
             ("min_samples_leaf", text(self.min_samples_leaf)),
             ("max_features", text(self.max_features)),
-            ("max_leaf_nodes", json!(self.max_leaf_nodes)),
-            ("min_impurity_decrease", json!(self.min_impurity_decrease)),
-            ("class_weight", json!(class_weight)),
+            ("max_leaf_nodes", Json::from(self.max_leaf_nodes)),
+            ("min_impurity_decrease", Json::from(self.min_impurity_decrease)),
+            ("class_weight", Json::from(class_weight)),
             (
                 "monotonic",
-                json!((!self.monotonic.is_empty()).then(|| Value::from_iter(constraints))),
+                Json::from((!self.monotonic.is_empty()).then(|| Json::object(constraints))),
             ),
             ("prune", text(Some(self.pruning_rule()))),
-            ("folds", json!(self.folds)),
-            ("time_ordered", json!(self.time_ordered.then_some(true))),
-            ("shrinkage", json!(self.shrinkage)),
-            ("trees", json!(self.trees)),
-            ("extra_trees", json!(self.extra_trees.then_some(true))),
-            ("bootstrap", json!(self.bootstrap)),
-            ("precision", json!(self.precision)),
-            ("seed", json!(self.seed)),
+            ("folds", Json::from(self.folds)),
+            ("time_ordered", Json::from(self.time_ordered.then_some(true))),
+            ("shrinkage", Json::from(self.shrinkage)),
+            ("trees", Json::from(self.trees)),
+            ("extra_trees", Json::from(self.extra_trees.then_some(true))),
+            ("bootstrap", Json::from(self.bootstrap)),
+            ("precision", text(self.precision)),
+            ("seed", Json::from(self.seed)),
         ];
-        let set = parameters.into_iter().filter(|(_, value)| !value.is_null());
+        let set = parameters.into_iter().filter(|(_, value)| *value != Json::Null);
         set.map(|(name, value)| (name.to_owned(), value)).collect()
     }
 }

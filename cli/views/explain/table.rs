@@ -58,7 +58,7 @@ fn header(model: &Model) -> String {
 struct Lines<'m> {
     model: &'m Model,
     explainer: Explainer<'m>,
-    evaluator: Evaluator<'m>,
+    evaluator: Evaluator,
     /// Each raw score's name, as a cell.
     scores: Vec<String>,
 }

@@ -125,7 +125,9 @@ fn loss_measure(model: &Model) -> (&'static str, fn(f64) -> f64) {
     let criterion = model.training.parameters.get("criterion");
     if model.is_classifier() {
         ("Brier score", identity)
-    } else if model.targets.len() == 1 && criterion.is_some_and(|name| name == "squared_error") {
+    } else if model.targets.len() == 1
+        && criterion.is_some_and(|name| name.plain() == "squared_error")
+    {
         ("RMSE", f64::sqrt)
     } else {
         ("loss", identity)

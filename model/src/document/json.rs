@@ -106,8 +106,8 @@ impl<'a> Parser<'a> {
         if !has_escapes {
             return Ok(Cow::Borrowed(&self.text[start..self.at - 1]));
         }
-        let unescaped = serde_json::from_str(&self.text[start - 1..self.at]);
-        unescaped.map(Cow::Owned).map_err(|_| self.expected("a string with valid escapes"))
+        let unescaped = unescape(&self.text[start..self.at - 1]);
+        unescaped.map(Cow::Owned).ok_or_else(|| self.expected("a string with valid escapes"))
     }
 
     /// The next byte after any white space.
@@ -134,4 +134,27 @@ impl<'a> Parser<'a> {
         let cause = if self.at < self.bytes.len() { "" } else { "the file is cut short: " };
         error!(Model, "line {line}, column {column}: {cause}expected {what}")
     }
+}
+
+/// A string's text, or `None` if an escape is malformed.
+fn unescape(mut rest: &str) -> Option<String> {
+    // Escapes count in UTF-16, where one character may take two of them.
+    let mut units = Vec::new();
+    while let Some((plain, escape)) = rest.split_once('\\') {
+        units.extend(plain.encode_utf16());
+        let (unit, length) = match *escape.as_bytes().first()? {
+            b'u' => (u16::from_str_radix(escape.get(1..5)?, 16).ok()?, 5),
+            b'b' => (8, 1),
+            b't' => (9, 1),
+            b'n' => (10, 1),
+            b'f' => (12, 1),
+            b'r' => (13, 1),
+            itself @ (b'"' | b'\\' | b'/') => (itself.into(), 1),
+            _ => return None,
+        };
+        units.push(unit);
+        rest = &escape[length..];
+    }
+    units.extend(rest.encode_utf16());
+    String::from_utf16(&units).ok()
 }

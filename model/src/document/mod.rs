@@ -8,10 +8,9 @@ pub(crate) mod numbers;
 pub(crate) mod ubjson;
 
 use std::borrow::Cow;
+use std::str::FromStr;
 
-use serde::de::DeserializeOwned;
-
-use crate::{Error, ensure, error};
+use crate::{Error, Json, ensure, error};
 use numbers::{Element, Separator};
 
 /// No model file nests nearly this deep. The limit bounds the parsers' recursion.
@@ -62,7 +61,16 @@ impl<'a> Value<'a> {
         key: &str,
         read: impl FnOnce(&'s Self) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        if self.get(key).is_some() { self.read(key, read) } else { Ok(T::default()) }
+        Ok(self.read_optional(key, read)?.unwrap_or_default())
+    }
+
+    /// Like [`Value::read`], for a field that may be absent.
+    pub(crate) fn read_optional<'s, T>(
+        &'s self,
+        key: &str,
+        read: impl FnOnce(&'s Self) -> Result<T, Error>,
+    ) -> Result<Option<T>, Error> {
+        self.get(key).map(|_| self.read(key, read)).transpose()
     }
 
     /// The list `key`, which must have this length. An empty one may be absent.
@@ -85,8 +93,9 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// Checks that an object's fields are among `known`, and that none is repeated.
+    /// Checks that this is an object whose fields are among `known`, with none repeated.
     pub(crate) fn check_keys(&self, known: &[&str]) -> Result<(), Error> {
+        ensure!(matches!(self, Self::Object(_)), Model, "expected an object");
         let fields = self.fields();
         for (at, (key, _)) in fields.iter().enumerate() {
             ensure!(known.contains(&key.as_ref()), Model, "unknown field {key:?}");
@@ -138,27 +147,48 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// Reads a small part of a JSON document through serde.
-    pub(crate) fn deserialize<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        serde_json::from_value(self.to_serde()?)
-            .map_err(|e| Error::caused_by(crate::ErrorKind::Model, e))
+    /// An owned copy of a small part of a document.
+    pub(crate) fn json(&self) -> Result<Json, Error> {
+        match self {
+            Self::Word(word) => json_word(word),
+            Self::Integer(integer) => Ok(Json::Integer((*integer).into())),
+            Self::Float(float) => Ok((*float).into()),
+            Self::Text(text) => Ok(text.as_ref().into()),
+            Self::Words(words) => {
+                words.split(',').map(|word| json_word(word.trim_ascii())).collect()
+            }
+            Self::Packed(..) => Ok(self.numbers::<f64>()?.into_iter().collect()),
+            Self::List(items) => items.iter().map(Self::json).collect(),
+            Self::Object(_) => self.json_fields().map(Json::Object),
+        }
     }
 
-    fn to_serde(&self) -> Result<serde_json::Value, Error> {
-        let parse =
-            |json: &str| json.parse().map_err(|_| error!(Model, "expected a finite number"));
-        match self {
-            Self::Word(word) => parse(word),
-            Self::Words(words) => parse(&format!("[{words}]")),
-            Self::Text(text) => Ok(text.as_ref().into()),
-            Self::List(items) => items.iter().map(Self::to_serde).collect(),
-            Self::Object(fields) => {
-                fields.iter().map(|(key, value)| Ok((key.as_ref(), value.to_serde()?))).collect()
-            }
-            Self::Integer(_) | Self::Float(_) | Self::Packed(..) => {
-                Err(error!(Model, "expected JSON"))
-            }
-        }
+    /// An owned copy of an object's fields.
+    pub(crate) fn json_fields<T: FromIterator<(String, Json)>>(&self) -> Result<T, Error> {
+        ensure!(matches!(self, Self::Object(_)), Model, "expected an object");
+        self.fields().iter().map(|(key, value)| Ok((key.to_string(), value.json()?))).collect()
+    }
+}
+
+fn json_word(word: &str) -> Result<Json, Error> {
+    let float = || word.parse().ok().filter(|x: &f64| x.is_finite()).map(Json::Float);
+    match word {
+        "null" => Ok(Json::Null),
+        "true" | "false" => Ok(Json::Bool(word == "true")),
+        _ => word
+            .parse()
+            .ok()
+            .map(Json::Integer)
+            .or_else(float)
+            .ok_or_else(|| error!(Model, "expected a finite number")),
+    }
+}
+
+impl FromStr for Json {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        json::parse(text)?.json()
     }
 }
 

@@ -73,7 +73,7 @@ impl Keys {
             rows.chunks_exact(model.features.len()).zip(keys.chunks_exact_mut(self.width()))
         {
             for (key, &(feature, reading)) in keys.iter_mut().zip(&self.slots) {
-                let x = model.input_precision.round(row[feature]);
+                let x = model.features[feature].input(row[feature], model.input_precision);
                 *key = match reading {
                     Reading::Number { missing, zero_is_missing } => {
                         let is_missing = x.is_nan() | (zero_is_missing & (x.abs() <= ZERO_BAND));

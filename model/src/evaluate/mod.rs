@@ -1,14 +1,16 @@
-//! Raw scores for many rows, with the interpreter's bits at many times its speed.
+//! Predictions for many rows, with the interpreter's bits at many times its speed.
 //!
 //! The interpreter waits on each node, and mispredicts about every other branch. Here each input
 //! first becomes an integer key that already holds the route for missing values, so a step is a
 //! load and a comparison with no branch, and many rows are on their way down at once.
 
 mod keys;
+mod predictions;
 mod table;
 
 use crate::{Combine, Model};
 use keys::Keys;
+pub use predictions::Predictions;
 use table::{ABREAST, Cursors, Table};
 
 /// The most rows that go through one tree before the next, while its nodes are in the cache.
@@ -16,26 +18,50 @@ const BLOCK_ROWS: usize = 1024;
 /// The most keys in a block, so that they stay in the cache too.
 const BLOCK_KEYS: usize = 1 << 15;
 
-/// Computes [`Model::predict_raw`] for blocks of rows. Threads can share one.
+/// Predicts from a model that is loaded at run time, for one row or many, with the bits of
+/// [`Model::predict`]. Threads can share one.
+///
+/// Its methods take `rows` one after another, each with a number for each feature, and panic if
+/// the last is incomplete. Some hundreds of rows at a time are fastest.
 #[derive(Debug)]
-pub struct Evaluator<'m> {
-    model: &'m Model,
+pub struct Evaluator {
+    model: Model,
     keys: Keys,
     /// `None` for a tree that is left to the interpreter.
     tables: Vec<Option<Table>>,
 }
 
-impl<'m> Evaluator<'m> {
+impl Evaluator {
     /// Prepares a model, in time and memory linear in its size.
-    pub fn new(model: &'m Model) -> Self {
+    pub fn new(model: &Model) -> Self {
         let mut keys = Keys::new(model);
         let tables = model.trees.iter().map(|tree| Table::new(tree, &mut keys)).collect();
-        Self { model, keys, tables }
+        Self { model: model.clone(), keys, tables }
     }
 
-    /// Fills `out` with each row's raw scores. `rows` holds the rows one after another; some
-    /// hundreds at a time are fastest. [`Model::link_scores`] and [`Model::classes_of`] turn a
-    /// row's scores into its prediction.
+    /// The model.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// Each row's values or, for a classifier, its probabilities.
+    pub fn predict(&self, rows: &[f64]) -> Vec<f64> {
+        self.evaluate(rows).outputs()
+    }
+
+    /// The index of each row's class, for each target.
+    pub fn predict_classes(&self, rows: &[f64]) -> Vec<usize> {
+        self.evaluate(rows).classes()
+    }
+
+    /// Walks the trees once, for a caller that wants several things of each row.
+    pub fn evaluate(&self, rows: &[f64]) -> Predictions<'_> {
+        let mut raw = vec![0.0; rows.len() / self.model.features.len() * self.model.n_scores()];
+        self.raw_scores(rows, &mut raw);
+        Predictions::new(&self.model, raw)
+    }
+
+    /// Fills `out` with each row's raw scores.
     ///
     /// # Panics
     /// If the lengths do not fit the model and each other.
@@ -48,13 +74,13 @@ impl<'m> Evaluator<'m> {
         for (rows, out) in rows.chunks(block * features).zip(out.chunks_mut(block * scores)) {
             keys.clear();
             keys.resize((out.len() / scores).next_multiple_of(ABREAST) * self.keys.width(), 0);
-            self.keys.encode(self.model, rows, &mut keys);
+            self.keys.encode(&self.model, rows, &mut keys);
             self.score_block(rows, &keys, &mut cursors, out);
         }
     }
 
     fn score_block(&self, rows: &[f64], keys: &[u64], cursors: &mut Cursors, out: &mut [f64]) {
-        let model = self.model;
+        let model = &self.model;
         let (features, scores) = (model.features.len(), model.n_scores());
         out.chunks_exact_mut(scores).for_each(|out| out.copy_from_slice(&model.base_scores));
         for (tree, table) in model.trees.iter().zip(&self.tables) {

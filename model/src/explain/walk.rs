@@ -29,8 +29,10 @@ pub(super) struct Block<'a> {
 impl<'a> Block<'a> {
     pub(super) fn new(model: &'a Model, rows: &[f64], out: &'a mut [f64]) -> Self {
         let features = model.features.len();
-        let columns = (0..features).flat_map(|feature| rows[feature..].iter().step_by(features));
-        let columns = columns.map(|&x| model.input_precision.round(x)).collect();
+        let columns = model.features.iter().enumerate().flat_map(|(at, feature)| {
+            rows[at..].iter().step_by(features).map(|&x| feature.input(x, model.input_precision))
+        });
+        let columns = columns.collect();
         Self { model, len: rows.len() / features, columns, out }
     }
 

@@ -1,24 +1,23 @@
 //! Treeforge's own JSON format.
 
-pub(crate) mod number;
+mod header;
+mod keyword;
 mod read_tree;
 mod write_tree;
 
 use std::io::{self, Write};
 
-use serde::Serialize;
-
 use crate::document::{Value, each};
-use crate::{Error, Model, ModelParts, ensure};
-use write_tree::TreeArrays;
+use crate::{Combine, Error, Json, Model, ModelParts, Precision, ensure};
+use keyword::Keyword;
 
 const FORMAT: &str = "treeforge";
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 /// The feature of a leaf.
 const LEAF: i64 = -1;
 
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 13] = [
     "format",
     "version",
     "input_precision",
@@ -27,6 +26,7 @@ const KEYS: [&str; 12] = [
     "link",
     "base_scores",
     "positional",
+    "missing_marks",
     "features",
     "targets",
     "training",
@@ -46,18 +46,30 @@ pub(crate) fn read(document: &Value<'_>) -> Result<Model, Error> {
     ensure!(version > 0, Model, "there is no format version 0");
     document.check_keys(&KEYS)?;
 
-    Model::new(ModelParts {
-        input_precision: document.read("input_precision", Value::deserialize)?,
-        score_precision: document.read("score_precision", Value::deserialize)?,
-        combine: document.read("combine", Value::deserialize)?,
-        link: document.read("link", Value::deserialize)?,
+    let mut parts = ModelParts {
+        input_precision: document.read("input_precision", Precision::read)?,
+        score_precision: document.read("score_precision", Precision::read)?,
+        combine: document.read("combine", Combine::read)?,
+        link: document.read("link", header::read_link)?,
         base_scores: document.read("base_scores", Value::numbers)?,
-        positional: document.read_or_default("positional", Value::deserialize)?,
-        features: each("feature", document.read("features", Value::list)?, Value::deserialize)?,
-        targets: each("target", document.read("targets", Value::list)?, Value::deserialize)?,
-        training: document.read_or_default("training", Value::deserialize)?,
+        positional: document.read_or_default("positional", Value::number)?,
+        missing_marks: document.read_or_default("missing_marks", Value::texts)?,
+        features: each("feature", document.read("features", Value::list)?, header::read_feature)?,
+        targets: each("target", document.read("targets", Value::list)?, header::read_target)?,
+        training: document.read_or_default("training", header::read_training)?,
         trees: each("tree", document.read("trees", Value::list)?, read_tree::read)?,
-    })
+    };
+    if version == 1 {
+        migrate_from_version_1(&mut parts);
+    }
+    Model::new(parts)
+}
+
+/// Version 1 kept the marks for a missing value among the training parameters.
+fn migrate_from_version_1(parts: &mut ModelParts) {
+    if let Some(marks) = parts.training.parameters.remove("na") {
+        parts.missing_marks.extend(marks.items().iter().map(Json::plain));
+    }
 }
 
 impl Model {
@@ -76,35 +88,43 @@ impl Model {
         // Numbers are written a few bytes at a time, which is slow through a trait object.
         let out = &mut io::BufWriter::new(out);
         write!(out, "{{\n  \"format\": \"{FORMAT}\",\n  \"version\": {VERSION}")?;
-        write_field(out, "input_precision", &self.input_precision)?;
-        write_field(out, "score_precision", &self.score_precision)?;
-        write_field(out, "combine", &self.combine)?;
-        write_field(out, "link", &self.link)?;
-        write_field(out, "base_scores", &self.base_scores)?;
-        write_field(out, "positional", &self.positional)?;
-        write_list(out, "features", &self.features)?;
-        write_list(out, "targets", &self.targets)?;
+        write_field(out, "input_precision", self.input_precision.word())?;
+        write_field(out, "score_precision", self.score_precision.word())?;
+        write_field(out, "combine", self.combine.word())?;
+        write_field(out, "link", self.link)?;
+        write_field(out, "base_scores", Json::from_iter(self.base_scores.iter().copied()))?;
+        write_field(out, "positional", self.positional)?;
+        write_field(out, "missing_marks", header::unless_empty(&self.missing_marks))?;
+        write_lines(out, "features", &self.features, |out, feature| {
+            write!(out, "{}", Json::from(feature))
+        })?;
+        write_lines(out, "targets", &self.targets, |out, target| {
+            write!(out, "{}", Json::from(target))
+        })?;
         write_field(out, "training", &self.training)?;
-        write_list(out, "trees", self.trees.iter().map(TreeArrays::from_tree))?;
+        write_lines(out, "trees", &self.trees, write_tree::write)?;
         out.write_all(b"\n}\n")?;
         out.flush()
     }
 }
 
-fn write_field(out: &mut impl Write, key: &str, value: &impl Serialize) -> io::Result<()> {
-    write!(out, ",\n  \"{key}\": ")?;
-    Ok(serde_json::to_writer(out, value)?)
+fn write_field(out: &mut impl Write, key: &str, value: impl Into<Json>) -> io::Result<()> {
+    match value.into() {
+        Json::Null => Ok(()),
+        value => write!(out, ",\n  \"{key}\": {value}"),
+    }
 }
 
-fn write_list(
-    out: &mut impl Write,
+fn write_lines<W: Write, T>(
+    out: &mut W,
     key: &str,
-    items: impl IntoIterator<Item: Serialize>,
+    items: &[T],
+    write: impl Fn(&mut W, &T) -> io::Result<()>,
 ) -> io::Result<()> {
     write!(out, ",\n  \"{key}\": [")?;
-    for (index, item) in items.into_iter().enumerate() {
+    for (index, item) in items.iter().enumerate() {
         out.write_all(if index == 0 { b"\n    " } else { b",\n    " })?;
-        serde_json::to_writer(&mut *out, &item)?;
+        write(out, item)?;
     }
     out.write_all(b"\n  ]")
 }

@@ -1,73 +1,67 @@
 //! Writing a tree as parallel arrays, with one entry for each node in preorder.
 
-use serde::Serialize;
+use std::io::{self, Write};
 
 use super::LEAF;
-use super::number::Number;
-use crate::{Side, Split, Test, Tree};
+use super::header::number;
+use crate::{Json, Node, Side, Test, Tree};
 
-#[derive(Default, Serialize)]
-pub(super) struct TreeArrays {
-    scores: [usize; 2],
-    feature: Vec<i64>,
-    threshold: Vec<Number>,
-    missing_left: Vec<u8>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    sets: Vec<(usize, Box<[u32]>)>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    zero_is_missing: Vec<usize>,
-    value: Vec<Number>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    value_count: Vec<u32>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    value_position: Vec<u32>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    rows: Vec<u64>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    weight: Vec<Number>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    impurity: Vec<Number>,
+pub(super) fn write(out: &mut impl Write, tree: &Tree) -> io::Result<()> {
+    let (nodes, values) = (tree.nodes(), &tree.values);
+    let splits = || nodes.iter().map(|node| node.split.as_ref());
+    let tests = || splits().enumerate().filter_map(|(at, split)| Some((at, &split?.test)));
+    let threshold = |node: &Node| match node.split.as_ref().map(|split| &split.test) {
+        Some(&(Test::AtMost(threshold) | Test::AtMostNonzero(threshold))) => number(threshold),
+        Some(Test::OneOf(_)) | None => number(0.0),
+    };
+    let set = |(at, test): (usize, &Test)| match test {
+        Test::OneOf(codes) => Some(Json::List(vec![at.into(), codes.iter().copied().collect()])),
+        _ => None,
+    };
+
+    write!(out, "{{\"scores\":[{},{}]", tree.scores().start, tree.scores().end)?;
+    let features = splits().map(|split| split.map_or(LEAF, |split| split.feature as i64));
+    array(out, "feature", features.map(|feature| Json::Integer(feature.into())))?;
+    array(out, "threshold", nodes.iter().map(threshold))?;
+    let missing_left = splits().map(|split| split.is_some_and(|split| split.missing == Side::Left));
+    array(out, "missing_left", missing_left.map(u32::from))?;
+    array(out, "sets", tests().filter_map(set))?;
+    let nonzero = tests().filter(|(_, test)| matches!(test, Test::AtMostNonzero(_)));
+    array(out, "zero_is_missing", nonzero.map(|(at, _)| at))?;
+    array(out, "value", values.entries.iter().copied().map(number))?;
+    array(out, "value_count", values.starts.windows(2).map(|ends| ends[1] - ends[0]))?;
+    array(out, "value_position", values.positions.iter().copied())?;
+    if nodes.iter().any(|node| node.rows != 0) {
+        array(out, "rows", nodes.iter().map(|node| node.rows))?;
+    }
+    if nodes.iter().any(|node| node.weight != node.rows as f64) {
+        array(out, "weight", nodes.iter().map(|node| number(node.weight)))?;
+    }
+    if nodes.iter().any(|node| node.impurity != 0.0) {
+        array(out, "impurity", nodes.iter().map(|node| number(node.impurity)))?;
+    }
+    out.write_all(b"}")
 }
 
-impl TreeArrays {
-    pub(super) fn from_tree(tree: &Tree) -> Self {
-        let (nodes, values) = (tree.nodes(), &tree.values);
-        let mut arrays = Self {
-            scores: [tree.scores().start, tree.scores().end],
-            value: values.entries.iter().copied().map(Number).collect(),
-            value_count: values.starts.windows(2).map(|ends| (ends[1] - ends[0]) as u32).collect(),
-            value_position: values.positions.clone(),
-            ..Self::default()
-        };
-        for (at, node) in nodes.iter().enumerate() {
-            arrays.push_split(at, node.split.as_ref());
+/// Writes a further key, unless its array is empty.
+fn array(
+    out: &mut impl Write,
+    key: &str,
+    items: impl Iterator<Item: Into<Json>>,
+) -> io::Result<()> {
+    let mut is_open = false;
+    for item in items {
+        if std::mem::replace(&mut is_open, true) {
+            out.write_all(b",")?;
+        } else {
+            write!(out, ",\"{key}\":[")?;
         }
-        if nodes.iter().any(|node| node.rows != 0) {
-            arrays.rows = nodes.iter().map(|node| node.rows).collect();
+        // Numbers are nearly all of a file, and `write!` would take most of the time.
+        match item.into() {
+            Json::Integer(n) => out.write_all(itoa::Buffer::new().format(n).as_bytes())?,
+            Json::Float(x) => out.write_all(zmij::Buffer::new().format_finite(x).as_bytes())?,
+            other => write!(out, "{other}")?,
         }
-        if nodes.iter().any(|node| node.weight != node.rows as f64) {
-            arrays.weight = nodes.iter().map(|node| Number(node.weight)).collect();
-        }
-        if nodes.iter().any(|node| node.impurity != 0.0) {
-            arrays.impurity = nodes.iter().map(|node| Number(node.impurity)).collect();
-        }
-        arrays
     }
-
-    fn push_split(&mut self, at: usize, split: Option<&Split>) {
-        self.feature.push(split.map_or(LEAF, |split| split.feature as i64));
-        self.missing_left.push(split.is_some_and(|split| split.missing == Side::Left).into());
-        self.threshold.push(Number(match split.map(|split| &split.test) {
-            None => 0.0,
-            Some(Test::AtMost(threshold)) => *threshold,
-            Some(Test::AtMostNonzero(threshold)) => {
-                self.zero_is_missing.push(at);
-                *threshold
-            }
-            Some(Test::OneOf(codes)) => {
-                self.sets.push((at, codes.clone()));
-                0.0
-            }
-        }));
-    }
+    if is_open { out.write_all(b"]") } else { Ok(()) }
 }

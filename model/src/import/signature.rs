@@ -1,7 +1,7 @@
 //! The features and targets of a model whose file says little about them.
 
 use crate::limits::{MAX_FEATURES, MAX_SCORES, MAX_UNNAMED_FEATURES};
-use crate::{Error, Feature, Link, Precision, Target, ensure};
+use crate::{Error, Feature, Json, Link, Precision, Target, ensure};
 
 /// Numeric features with these names or, when there are none, `f0`, `f1` and so on.
 pub(super) fn features(
@@ -69,7 +69,7 @@ impl Task {
             Self::Binary(cutoff) => (scores, 2, Some(cutoff)),
             Self::Multiclass => (1, scores, None),
         };
-        let target = |name| Target { name, classes: indices(classes), cutoff };
+        let target = |name| Target { cutoff, ..Target::classification(name, indices(classes)) };
         Ok(target_names(count).map(target).collect())
     }
 }
@@ -80,11 +80,10 @@ pub(super) fn target_names(count: usize) -> impl Iterator<Item = String> {
 }
 
 /// A class or category as Python prints it, and so as pandas writes it to a CSV file.
-pub(super) fn label(value: &serde_json::Value) -> String {
+pub(super) fn label(value: &Json) -> String {
     match value {
-        serde_json::Value::String(text) => text.clone(),
-        serde_json::Value::Bool(true) => "True".to_owned(),
-        serde_json::Value::Bool(false) => "False".to_owned(),
-        other => other.to_string(),
+        Json::Bool(true) => "True".to_owned(),
+        Json::Bool(false) => "False".to_owned(),
+        other => other.plain(),
     }
 }

@@ -12,7 +12,7 @@ fn expectation(model: &Model, tree: &Tree, node: usize, row: &[f64], known: usiz
     };
     let below = |side| expectation(model, tree, tree.child(node, side), row, known);
     if known >> split.feature & 1 == 1 {
-        let x = model.input_precision.round(row[split.feature]);
+        let x = model.features[split.feature].input(row[split.feature], model.input_precision);
         return below(split.side(&model.features[split.feature], x));
     }
     let [left, right] = tree.children(node).unwrap().map(|child| tree.nodes()[child].weight);

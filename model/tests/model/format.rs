@@ -82,8 +82,8 @@ fn a_forest_averages_probabilities_and_does_not_vote() {
 #[test]
 fn a_newer_version_says_so_whatever_else_has_changed() {
     let newer =
-        edited(MODEL, &[("\"version\": 1", "\"oblique\": [], \"version\": 2"), ("sum", "vote")]);
-    assert_refused(newer, "version 2, which is newer than this Treeforge reads (1); upgrade");
+        edited(MODEL, &[("\"version\": 1", "\"oblique\": [], \"version\": 3"), ("sum", "vote")]);
+    assert_refused(newer, "version 3, which is newer than this Treeforge reads (2); upgrade");
 }
 
 #[test]
@@ -118,9 +118,9 @@ fn malformed_fields_name_the_place() {
             ("\"link\"", "\"lnik\"", "unknown field \"lnik\""),
             ("\"link\"", "\"combine\"", "combine is repeated"),
             ("\"combine\": \"sum\",", "", "combine is missing"),
-            ("\"sum\"", "\"vote\"", "combine: unknown variant `vote`"),
-            ("\"sum\"", r#""\u001b[2J""#, "combine: unknown variant `\u{fffd}[2J`"),
-            ("\"categories\"", "\"levels\"", "feature 1: unknown field `levels`"),
+            ("\"sum\"", "\"vote\"", "combine: \"vote\" is not one of sum, mean, mean_in_link"),
+            ("\"sum\"", r#""\u001b[2J""#, r#"combine: "\u{1b}[2J" is not"#),
+            ("\"categories\"", "\"levels\"", "feature 1: unknown field \"levels\""),
             ("\"sets\"", "\"set\"", "tree 0: unknown field \"set\""),
             ("[0, 1]", "[1, 1]", "tree 0: scores 1..1 is empty"),
             ("[0, 1]", "[0, 4000000000]", "out of range"),

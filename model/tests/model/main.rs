@@ -7,6 +7,7 @@ mod lightgbm;
 mod random;
 mod save;
 mod sklearn;
+mod text;
 mod unsupported;
 mod validate;
 mod xgboost;

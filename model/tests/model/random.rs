@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 use treeforge_model::{
-    Codes, Combine, Feature, Kind, Link, Model, ModelParts, Node, Precision, Side, Split, Target,
-    Test, Tree, TreeBuilder, ZERO_BAND,
+    Codes, Combine, Feature, Kind, Link, Model, ModelParts, Naming, Node, Precision, Side, Split,
+    Target, Test, Tree, TreeBuilder, ZERO_BAND,
 };
 
 const AWKWARD: [f64; 14] = [
@@ -48,6 +48,8 @@ fn feature(rng: &mut Rng, index: usize) -> Feature {
     };
     let (a, b) = (number(rng), number(rng));
     feature.range = rng.bool().then_some([a.min(b), a.max(b)]);
+    feature.naming = pick(rng, &[Naming::Known, Naming::Guessed, Naming::Unknown]);
+    feature.missing_values = (0..rng.u8(..8).saturating_sub(5)).map(|_| number(rng)).collect();
     feature.has_missing = rng.bool();
     feature.whole_numbers = rng.bool().then(|| rng.bool());
     feature
@@ -101,7 +103,11 @@ pub(crate) fn model(rng: &mut Rng) -> Model {
     let (targets, link) = match rng.u8(..4) {
         0 => (vec![Target::classification("y", classes(rng.u8(1..9)))], Link::Softmax),
         1 => (
-            vec![Target { cutoff: Some(5e-324), ..Target::classification("y", classes(2)) }],
+            vec![Target {
+                cutoff: Some(5e-324),
+                unlabelled: rng.bool(),
+                ..Target::classification("y", classes(2))
+            }],
             sigmoid,
         ),
         _ => (
@@ -121,6 +127,7 @@ pub(crate) fn model(rng: &mut Rng) -> Model {
     };
     let mut parts = ModelParts {
         positional: rng.bool(),
+        missing_marks: vec!["-".to_owned(); rng.usize(..2)],
         input_precision: pick(rng, &[Precision::F32, Precision::F64]),
         score_precision: pick(rng, &[Precision::F32, Precision::F64]),
         combine: pick(rng, &[Combine::Sum, Combine::Mean, Combine::MeanInLink]),
@@ -129,10 +136,10 @@ pub(crate) fn model(rng: &mut Rng) -> Model {
     };
     parts.base_scores.fill_with(|| rng.f32().into());
     parts.training.parameters.insert("rate".to_owned(), rng.f64().into());
-    parts
-        .training
-        .parameters
-        .insert("mixed".to_owned(), serde_json::json!([u64::MAX, [], "]", null, [true]]));
+    parts.training.parameters.insert(
+        "mixed".to_owned(),
+        r#"[18446744073709551615, [], "]", null, [true], {"\u0001": 1.0}]"#.parse().unwrap(),
+    );
     parts.trees = (0..rng.u8(1..5)).map(|_| tree(rng, &parts)).collect();
     Model::new(parts).unwrap()
 }

@@ -7,7 +7,7 @@ use treeforge_trainer::{Trainer, prune};
 
 fn main() -> Result<()> {
     let (data, options) = read_arguments()?;
-    let parameters = serde_json::from_value(options.clone())?;
+    let parameters = options.to_string().parse::<treeforge_model::Json>()?.fields().iter().cloned().collect();
     let training = Training { source: "treeforge".into(), parameters, ..Training::default() };
     let trainer = Trainer::recorded(&training).ok_or("unreadable options")?;
 

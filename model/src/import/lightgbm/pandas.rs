@@ -4,11 +4,9 @@
 //! names. Ordered columns are listed too, though they are split as numbers, and a plain integer
 //! column can be categorical without a list.
 
-use serde_json::Value;
-
 use super::features::{Seen, make_categorical};
 use crate::import::signature::label;
-use crate::{Error, Feature, Kind, ensure, error};
+use crate::{Error, Feature, Json, Kind, ensure, error};
 
 /// The largest table of columns against lists that the search may fill.
 const MOST_PAIRS: usize = 1 << 23;
@@ -19,16 +17,16 @@ pub(super) fn name_categories(
     features: &mut [Feature],
     notes: &mut Vec<String>,
 ) -> Result<(), Error> {
-    let lists: Option<Vec<Vec<Value>>> =
-        serde_json::from_str(json).map_err(|e| Error::caused_by(crate::ErrorKind::Model, e))?;
-    let lists = lists.unwrap_or_default();
+    let lists: Json = json.parse()?;
+    let lists = Vec::from_iter(lists.items().iter().map(Json::items));
     for (list, columns) in lists.iter().zip(candidates(&lists, seen, features)?) {
         if let [column] = columns[..] {
             make_categorical(&mut features[column]);
             features[column].categories = list.iter().map(label).collect();
             continue;
         }
-        let is_own_code = list.iter().zip(0_u64..).all(|(category, code)| *category == code);
+        let is_own_code =
+            list.iter().zip(0..).all(|(category, code)| *category == Json::Integer(code));
         if is_own_code || columns.iter().all(|&column| matches!(seen[column], Seen::Nothing)) {
             continue;
         }
@@ -38,7 +36,7 @@ pub(super) fn name_categories(
             format!("the file does not say which of {names:?} has the categories {first:?}");
         // Text given for a code is an error later on, but a number would pass for one.
         ensure!(
-            list.iter().any(|category| !category.is_number()),
+            list.iter().any(|category| category.as_f64().is_none()),
             Model,
             "{doubt}, whose values would be mistaken for codes; train with that column as plain \
              numbers or as unordered categories"
@@ -50,7 +48,7 @@ pub(super) fn name_categories(
 
 /// For each list, the columns that it can belong to.
 fn candidates(
-    lists: &[Vec<Value>],
+    lists: &[&[Json]],
     seen: &[Seen],
     features: &[Feature],
 ) -> Result<Vec<Vec<usize>>, Error> {

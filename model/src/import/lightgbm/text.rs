@@ -1,7 +1,5 @@
 //! The sections of a LightGBM text model, and their `key=value` lines.
 
-use serde::de::IgnoredAny;
-
 use crate::document::numbers::{self, Element, Separator};
 use crate::{Error, ensure, error};
 
@@ -54,9 +52,7 @@ impl<'a> Sections<'a> {
             return Ok(());
         };
         let is_whole = match self.trailing(PANDAS) {
-            Some(lists) => {
-                serde_json::from_str::<IgnoredAny>(lists).map_or_else(|e| !e.is_eof(), |_| true)
-            }
+            Some(lists) => lists.parse::<crate::Json>().is_ok(),
             None => self.trailing("end of parameters").is_some() && !PANDAS.starts_with(last),
         };
         ensure!(is_whole, Model, "the file is cut short after `end of trees`");

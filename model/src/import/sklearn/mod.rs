@@ -24,7 +24,7 @@ pub(super) fn read(document: &Value<'_>, file_size: usize) -> Result<Imported, E
     let mut parts =
         ModelParts { positional, ..ModelParts::new(features, targets(document)?, Vec::new()) };
     parts.training.source = format!("scikit-learn {library}");
-    parts.training.parameters = document.read_or_default("parameters", Value::deserialize)?;
+    parts.training.parameters = document.read_or_default("parameters", Value::json_fields)?;
     parts.training.parameters.insert("estimator".to_owned(), estimator.into());
 
     let trees = document.read("trees", Value::list)?;

@@ -157,10 +157,10 @@ fn missing_value_note(wrapper: &Value<'_>) -> Option<String> {
 
 /// Before 1.6, `XGBClassifier` took any labels.
 fn restore_class_names(wrapper: &Value<'_>, targets: &mut [Target]) {
-    let labels = || wrapper.get("classes_")?.deserialize::<Vec<serde_json::Value>>().ok();
+    let labels = || wrapper.get("classes_")?.json().ok();
     if let ([target], Some(labels)) = (targets, labels())
-        && labels.len() == target.classes.len()
+        && labels.items().len() == target.classes.len()
     {
-        target.classes = labels.iter().map(signature::label).collect();
+        target.classes = labels.items().iter().map(signature::label).collect();
     }
 }

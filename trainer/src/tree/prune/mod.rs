@@ -2,8 +2,7 @@
 
 mod reduced_error;
 
-use serde_json::Value;
-use treeforge_model::{Link, Model, Tree, ensure};
+use treeforge_model::{Json, Link, Model, Tree, ensure};
 
 use crate::cart::Penalties;
 pub use crate::cart::Step;
@@ -55,7 +54,7 @@ fn only_tree(model: &Model) -> Result<&Tree, Error> {
     Ok(tree)
 }
 
-fn with_tree(model: &Model, tree: Tree, rule: Value) -> Result<Model, Error> {
+fn with_tree(model: &Model, tree: Tree, rule: Json) -> Result<Model, Error> {
     let mut parts = model.clone().into_parts();
     parts.trees = vec![tree];
     parts.training.parameters.insert("pruned_again".to_owned(), rule);

@@ -41,7 +41,14 @@ fn dataset(columns: &Value, case: &Value) -> Dataset {
 fn for_each_case(check: impl Fn(&Value, &Dataset, &Model, &str)) {
     let lines: Vec<Value> = serde_json::from_str(include_str!("expected.json")).unwrap();
     for case in &lines[1..] {
-        let parameters = serde_json::from_value(case["parameters"].clone()).unwrap();
+        let parameters = case["parameters"]
+            .to_string()
+            .parse::<treeforge_model::Json>()
+            .unwrap()
+            .fields()
+            .iter()
+            .cloned()
+            .collect();
         let training = Training { source: "treeforge".into(), parameters, ..Training::default() };
         let data = dataset(&lines[0], case);
         let model = fit(&Trainer::recorded(&training).unwrap(), &data);

@@ -1,0 +1,156 @@
+//! The parts of a model file that are not trees, each with its reader beside its writer.
+
+use super::keyword::Keyword;
+use crate::document::{Value, each};
+use crate::{
+    Codes, Error, Feature, Json, Kind, Link, Naming, PruningStep, Target, Training, error,
+};
+
+/// A float that reads back exactly: short when whole, and a string when infinite.
+pub(super) fn number(x: f64) -> Json {
+    let whole = x as i32;
+    if f64::from(whole).to_bits() == x.to_bits() {
+        Json::Integer(whole.into())
+    } else if x.is_infinite() {
+        Json::from(if x > 0.0 { "inf" } else { "-inf" })
+    } else {
+        Json::Float(x)
+    }
+}
+
+/// A list, or null if it is empty.
+pub(super) fn unless_empty(items: impl IntoIterator<Item: Into<Json>>) -> Json {
+    Some(Json::from_iter(items)).filter(|list| !list.items().is_empty()).into()
+}
+
+pub(super) fn read_link(link: &Value<'_>) -> Result<Link, Error> {
+    let Some(sigmoid) = link.get("sigmoid") else { return Link::read(link) };
+    link.check_keys(&["sigmoid"])?;
+    sigmoid.check_keys(&["scale"])?;
+    Ok(Link::Sigmoid { scale: sigmoid.read("scale", Value::number)? })
+}
+
+impl From<Link> for Json {
+    fn from(link: Link) -> Self {
+        match link {
+            Link::Sigmoid { scale } => {
+                Self::object([("sigmoid", Self::object([("scale", scale.into())]))])
+            }
+            plain => plain.word().into(),
+        }
+    }
+}
+
+pub(super) fn read_feature(feature: &Value<'_>) -> Result<Feature, Error> {
+    feature.check_keys(&[
+        "name",
+        "kind",
+        "categories",
+        "codes",
+        "naming",
+        "missing_values",
+        "range",
+        "has_missing",
+        "whole_numbers",
+    ])?;
+    let ends = |range: &Value<'_>| {
+        range.numbers()?.try_into().map_err(|_| error!(Model, "expected two numbers"))
+    };
+    Ok(Feature {
+        name: feature.read("name", Value::text)?.to_owned(),
+        kind: feature.read("kind", Kind::read)?,
+        categories: feature.read_or_default("categories", Value::texts)?,
+        codes: feature.read_or_default("codes", Codes::read)?,
+        naming: feature.read_or_default("naming", Naming::read)?,
+        missing_values: feature.read_or_default("missing_values", Value::numbers)?,
+        range: feature.read_optional("range", ends)?,
+        has_missing: feature.read_or_default("has_missing", Value::number)?,
+        whole_numbers: feature.read_optional("whole_numbers", Value::number)?,
+    })
+}
+
+impl From<&Feature> for Json {
+    fn from(feature: &Feature) -> Self {
+        Self::object([
+            ("name", (&feature.name).into()),
+            ("kind", feature.kind.word().into()),
+            ("categories", unless_empty(&feature.categories)),
+            ("codes", feature.codes.unless_default()),
+            ("naming", feature.naming.unless_default()),
+            ("missing_values", unless_empty(feature.missing_values.iter().copied().map(number))),
+            ("range", unless_empty(feature.range.into_iter().flatten().map(number))),
+            ("has_missing", feature.has_missing.into()),
+            ("whole_numbers", feature.whole_numbers.into()),
+        ])
+    }
+}
+
+pub(super) fn read_target(target: &Value<'_>) -> Result<Target, Error> {
+    target.check_keys(&["name", "classes", "unlabelled", "cutoff"])?;
+    Ok(Target {
+        name: target.read("name", Value::text)?.to_owned(),
+        classes: target.read_or_default("classes", Value::texts)?,
+        unlabelled: target.read_or_default("unlabelled", Value::number)?,
+        cutoff: target.read_optional("cutoff", Value::number)?,
+    })
+}
+
+impl From<&Target> for Json {
+    fn from(target: &Target) -> Self {
+        Self::object([
+            ("name", (&target.name).into()),
+            ("classes", unless_empty(&target.classes)),
+            ("unlabelled", target.unlabelled.then_some(true).into()),
+            ("cutoff", target.cutoff.into()),
+        ])
+    }
+}
+
+pub(super) fn read_training(training: &Value<'_>) -> Result<Training, Error> {
+    training.check_keys(&[
+        "source",
+        "parameters",
+        "data_digest",
+        "tree_indices",
+        "pruning_curve",
+    ])?;
+    let steps = |curve: &Value<'_>| each("step", curve.list()?, read_pruning_step);
+    Ok(Training {
+        source: training.read_or_default("source", Value::text)?.to_owned(),
+        parameters: training.read_or_default("parameters", Value::json_fields)?,
+        data_digest: training.read_optional("data_digest", Value::text)?.map(str::to_owned),
+        tree_indices: training.read_or_default("tree_indices", Value::numbers)?,
+        pruning_curve: training.read_or_default("pruning_curve", steps)?,
+    })
+}
+
+impl From<&Training> for Json {
+    fn from(training: &Training) -> Self {
+        Self::object([
+            ("source", (&training.source).into()),
+            ("parameters", Self::Object(training.parameters.clone().into_iter().collect())),
+            ("data_digest", training.data_digest.as_ref().into()),
+            ("tree_indices", unless_empty(training.tree_indices.iter().copied())),
+            ("pruning_curve", unless_empty(training.pruning_curve.iter().map(pruning_step))),
+        ])
+    }
+}
+
+fn read_pruning_step(step: &Value<'_>) -> Result<PruningStep, Error> {
+    step.check_keys(&["alpha", "leaves", "error", "standard_error"])?;
+    Ok(PruningStep {
+        alpha: step.read("alpha", Value::number)?,
+        leaves: step.read("leaves", Value::number)?,
+        error: step.read("error", Value::number)?,
+        standard_error: step.read("standard_error", Value::number)?,
+    })
+}
+
+fn pruning_step(step: &PruningStep) -> Json {
+    Json::object([
+        ("alpha", step.alpha.into()),
+        ("leaves", step.leaves.into()),
+        ("error", step.error.into()),
+        ("standard_error", step.standard_error.into()),
+    ])
+}
