@@ -16,6 +16,9 @@ pub struct Feature {
     pub codes: Codes,
     /// How far the category names can be trusted.
     pub naming: Naming,
+    /// The code for a text that names no category, where the source library tells that from a
+    /// missing value. Without one, such a text is missing.
+    pub unseen_code: Option<u32>,
     /// Inputs that stand for a missing value, as NaN does, such as -999.
     pub missing_values: Vec<f64>,
     /// The least and greatest training value, where known.
@@ -69,6 +72,7 @@ impl Feature {
             categories: Vec::new(),
             codes: Codes::Listed,
             naming: Naming::Known,
+            unseen_code: None,
             missing_values: Vec::new(),
             range: None,
             has_missing: false,

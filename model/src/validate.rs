@@ -63,6 +63,11 @@ fn check_feature(feature: &Feature) -> Result<(), Error> {
             ensure!(named <= MAX_CATEGORIES, Limit, "has more than {MAX_CATEGORIES} categories");
         }
     }
+    ensure!(
+        feature.unseen_code.is_none_or(|code| named > 0 && code as usize <= named),
+        Model,
+        "its unseen code must be that of a named category, or the next"
+    );
     let has_nan = feature.missing_values.iter().any(|x| x.is_nan());
     ensure!(!has_nan, Model, "NaN is always missing, and cannot be listed as a missing value");
     if let Some([low, high]) = feature.range {

@@ -6,7 +6,20 @@ use super::{MAX_NESTING, Value};
 use crate::{Error, error};
 
 pub(crate) fn parse(text: &str) -> Result<Value<'_>, Error> {
-    let mut parser = Parser { text, bytes: text.as_bytes(), at: 0 };
+    parse_dialect(text, Dialect::Standard)
+}
+
+/// Who wrote a text.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Dialect {
+    Standard,
+    /// XGBoost leaves a backslash unescaped before `u`, as in `dom\user`, and itself writes `\u`
+    /// only for a control character.
+    XgBoost,
+}
+
+pub(crate) fn parse_dialect(text: &str, dialect: Dialect) -> Result<Value<'_>, Error> {
+    let mut parser = Parser { text, bytes: text.as_bytes(), at: 0, dialect };
     let value = parser.value(0)?;
     match parser.peek() {
         None => Ok(value),
@@ -18,6 +31,7 @@ struct Parser<'a> {
     text: &'a str,
     bytes: &'a [u8],
     at: usize,
+    dialect: Dialect,
 }
 
 impl<'a> Parser<'a> {
@@ -106,7 +120,7 @@ impl<'a> Parser<'a> {
         if !has_escapes {
             return Ok(Cow::Borrowed(&self.text[start..self.at - 1]));
         }
-        let unescaped = unescape(&self.text[start..self.at - 1]);
+        let unescaped = unescape(&self.text[start..self.at - 1], self.dialect);
         unescaped.map(Cow::Owned).ok_or_else(|| self.expected("a string with valid escapes"))
     }
 
@@ -137,12 +151,17 @@ impl<'a> Parser<'a> {
 }
 
 /// A string's text, or `None` if an escape is malformed.
-fn unescape(mut rest: &str) -> Option<String> {
+fn unescape(mut rest: &str, dialect: Dialect) -> Option<String> {
     // Escapes count in UTF-16, where one character may take two of them.
     let mut units = Vec::new();
     while let Some((plain, escape)) = rest.split_once('\\') {
         units.extend(plain.encode_utf16());
+        let is_control = matches!(
+            escape.as_bytes(),
+            [_, b'0', b'0', b'0' | b'1', last, ..] if last.is_ascii_hexdigit()
+        );
         let (unit, length) = match *escape.as_bytes().first()? {
+            b'u' if dialect == Dialect::XgBoost && !is_control => (b'\\'.into(), 0),
             b'u' => (u16::from_str_radix(escape.get(1..5)?, 16).ok()?, 5),
             b'b' => (8, 1),
             b't' => (9, 1),

@@ -64,6 +64,9 @@ impl Importer {
             [b'{', b'L' | b'l' | b'I' | b'i' | b'U', ..] => {
                 xgboost::read(&ubjson::parse(bytes)?, bytes.len(), self.all_trees)
             }
+            compact if compact.starts_with(b"{\"learner\":{\"") => {
+                self.read_json(&json::parse_dialect(text()?, json::Dialect::XgBoost)?, bytes.len())
+            }
             [b'{', ..] => self.read_json(&json::parse(text()?)?, bytes.len()),
             [b't', b'r', b'e', b'e', b'\n' | b'\r', ..] => lightgbm::read(text()?),
             other => Err(unsupported::file(other)),

@@ -12,6 +12,9 @@
 //! assert_eq!(towns.find("7.0"), Match::Respelled(2));
 //! assert_eq!(towns.find("NA"), Match::Missing);
 //! assert_eq!(towns.find("Basel"), Match::Unseen);
+//!
+//! let flags = Vocabulary::new(&["0", "1"].map(String::from));
+//! assert_eq!(flags.find("True"), Match::Respelled(1));
 //! ```
 
 mod key;

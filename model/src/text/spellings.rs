@@ -30,6 +30,12 @@ pub(super) fn keys(name: &str) -> Vec<String> {
         None => word_spellings(name),
     };
     let mut keys = Vec::from_iter(spellings.iter().filter_map(|spelling| key(spelling)));
+    // Data frames turn a column of truths into numbers, and back, as they see fit.
+    for (digit, word) in [("0", "false"), ("1", "true")] {
+        if keys.iter().any(|key| key == digit || key == word) {
+            keys.extend([digit, word].map(String::from));
+        }
+    }
     keys.sort_unstable();
     keys.dedup();
     keys

@@ -40,7 +40,8 @@ impl Match {
 /// 2. It is one once [trimmed](trim), or in Unicode's other way to write an accent.
 /// 3. Trimmed, it marks a missing value.
 /// 4. It spells exactly one of the names in another way: a word in another letter case, with other
-///    spacing or a final point; a number with other padding. A code, such as `Aa`, has no other way.
+///    spacing or a final point; a number with other padding; `true` for 1, `false` for 0, and the
+///    reverse. A code, such as `Aa`, has no other way.
 #[derive(Debug, Clone)]
 pub struct Vocabulary {
     names: Vec<String>,
