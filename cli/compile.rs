@@ -7,8 +7,8 @@ use std::str::FromStr;
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use treeforge_codegen::{
-    Entry, Error, Generated, InputType, Language, Layout, Options, OutputType, Scales, generate_c,
-    generate_rust, name_from,
+    Entry, Error, Generated, InputType, Language, Layout, Options, OutputType, Scales,
+    check_generated, generate_c, generate_rust, name_from,
 };
 
 use crate::exit::usage_error;
@@ -150,8 +150,11 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let language = args.language()?;
     let header = args.header(language);
     let paths = || [&args.file].into_iter().chain(&header);
-    let outputs =
-        paths().map(|path| Output::new(path, [&args.model.path])).collect::<Result<Vec<_>>>()?;
+    let mut outputs = Vec::new();
+    for path in paths().filter(|_| !args.check) {
+        outputs.push(Output::new(path, [&args.model.path])?);
+    }
+    header.as_deref().map(check_generated).transpose()?;
 
     let model = args.model.load()?;
     let generated = if language == Language::Rust {

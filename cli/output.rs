@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use same_file::Handle;
-use treeforge_model::{Model, replace_file};
+use treeforge_model::{Model, check_writable, replace_file};
 
 use crate::input::is_standard_stream;
 
@@ -24,15 +24,11 @@ impl Output {
         if is_standard_stream(path) {
             return Ok(Self::STDOUT);
         }
-        let name = path.display();
-        ensure!(!path.is_dir(), "{name}: is a folder; name a file to write");
-        if let Some(folder) = path.parent().filter(|folder| !folder.as_os_str().is_empty()) {
-            ensure!(folder.is_dir(), "{name}: there is no folder {}", folder.display());
-        }
+        check_writable(path)?;
         if let Some(output) = identity(path) {
             let mut inputs = inputs.into_iter().filter_map(|input| identity(input.as_ref()));
             let is_input = inputs.any(|input| input == output);
-            ensure!(!is_input, "{name}: is also an input; write to another file");
+            ensure!(!is_input, "{}: is also an input; write to another file", path.display());
         }
         Ok(Self { file: Some(path.to_owned()) })
     }

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use treeforge_model::{Importer, Model, error};
+use treeforge_model::{Importer, Model, error, replace_file};
 
 use crate::generate::check_name;
 use crate::{
-    Entry, Error, InputType, Language, Layout, Options, OutputType, Scales, generate_c,
-    generate_rust, name_from,
+    Entry, Error, InputType, Language, Layout, Options, OutputType, Scales, check_generated,
+    generate_c, generate_rust, name_from,
 };
 
 /// Compiles a model from a build script. See the [crate's example](crate).
@@ -79,7 +79,8 @@ impl Build {
         Self { language, ..self }
     }
 
-    /// Writes into this folder instead of `OUT_DIR`.
+    /// Writes into this folder instead of `OUT_DIR`. A file there that Treeforge did not write is
+    /// never replaced.
     pub fn out_dir(self, folder: impl Into<PathBuf>) -> Self {
         Self { out_dir: Some(folder.into()), ..self }
     }
@@ -161,6 +162,7 @@ impl Build {
     /// # Errors
     /// If the model cannot be read, the options do not suit it, or a file cannot be written.
     pub fn compile(self) -> Result<PathBuf, Error> {
+        let is_users_folder = self.out_dir.is_some();
         let folder = self.out_dir.or_else(|| env::var_os("OUT_DIR").map(PathBuf::from));
         let folder = folder.ok_or_else(|| {
             error!(Options, "OUT_DIR is not set; outside a build script, call `out_dir`")
@@ -181,11 +183,13 @@ impl Build {
             Language::C => (generate_c(&model, &self.options, &name, Some(&header_name))?, "c"),
         };
         generated.notes.iter().for_each(|note| eprintln!("note: {note}"));
-        if let Some(header) = &generated.header {
-            write_if_changed(&folder.join(header_name), header)?;
-        }
         let path = folder.join(format!("{name}.{extension}"));
-        write_if_changed(&path, &generated.source)?;
+        let header = generated.header.map(|text| (folder.join(header_name), text));
+        let files = Vec::from_iter(header.into_iter().chain([(path.clone(), generated.source)]));
+        if is_users_folder {
+            files.iter().try_for_each(|(path, _)| check_generated(path))?;
+        }
+        files.iter().try_for_each(|(path, text)| write_if_changed(path, text))?;
         Ok(path)
     }
 }
@@ -197,14 +201,10 @@ fn load(importer: Importer, path: &Path) -> Result<Model, Error> {
     Ok(imported.model)
 }
 
-/// Goes through a draft, so that a failed write leaves the old file whole.
 fn write_if_changed(path: &Path, text: &str) -> Result<(), Error> {
     if fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
         return Ok(());
     }
-    let draft = path.with_extension("treeforge-draft");
-    fs::write(&draft, text).and_then(|()| fs::rename(&draft, path)).map_err(|error| {
-        _ = fs::remove_file(&draft);
-        error!(Options, "{}: {error}", path.display())
-    })
+    let written = replace_file(path, |out| out.write_all(text.as_bytes()));
+    written.map_err(|error| Error::from(error).in_file(path))
 }

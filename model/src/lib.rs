@@ -37,7 +37,6 @@ pub mod limits;
 mod link;
 mod model;
 pub mod prose;
-#[cfg(feature = "save")]
 mod save;
 mod shares;
 pub mod text;
@@ -54,7 +53,6 @@ pub use import::{Imported, Importer};
 pub use json::Json;
 pub use link::Link;
 pub use model::{Combine, Model, ModelParts, Precision, Target};
-#[cfg(feature = "save")]
-pub use save::replace_file;
+pub use save::{check_writable, replace_file};
 pub use training::{PruningStep, Training};
 pub use tree::{Node, Side, Split, Test, Tree, TreeBuilder, ZERO_BAND};

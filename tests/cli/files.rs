@@ -93,3 +93,60 @@ fn a_closed_pipe_ends_quietly() {
     let ended = child.wait_with_output().unwrap();
     assert_eq!((ended.status.code(), ended.stderr), (Some(0), Vec::new()));
 }
+
+#[test]
+fn a_header_is_replaced_only_if_treeforge_wrote_it() {
+    let scratch = fitted(STEPS);
+    scratch.write("w.h", "int mine(void);\n");
+    assert_fails(&scratch, "compile model.json -o w.c", 1, &["w.h", "did not write it"]);
+    assert_eq!(scratch.read("w.h"), "int mine(void);\n");
+    assert!(!scratch.path("w.c").exists());
+
+    // Named, it is the user's to give up; after that it is ours.
+    scratch.treeforge("compile model.json -o w.h").succeeds();
+    scratch.treeforge("compile model.json -o w.c").succeeds();
+}
+
+#[test]
+fn a_read_only_output_is_refused_but_can_be_checked() {
+    let scratch = fitted(STEPS);
+    scratch.treeforge("compile model.json -o m.rs").succeeds();
+    let mut permissions = fs::metadata(scratch.path("m.rs")).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(scratch.path("m.rs"), permissions).unwrap();
+    for command in
+        ["compile model.json", "predict model.json steps.csv", "train absent.csv --target y"]
+    {
+        assert_fails(&scratch, &format!("{command} -o m.rs"), 1, &["m.rs: is read-only"]);
+    }
+    scratch.treeforge("compile model.json -o m.rs --check").succeeds();
+}
+
+#[test]
+#[cfg(unix)]
+fn a_descriptor_is_written_through() {
+    let scratch = fitted(STEPS);
+    let rows = scratch.treeforge("predict model.json steps.csv").succeeds().stdout;
+    let script = "run() { \"$0\" predict model.json steps.csv -o \"$1\"; }
+        { echo first; run /dev/stdout; echo second; } > log
+        run /dev/stdout >> log
+        run /dev/fd/3 3>> log";
+    scratch.command("sh").args(["-ec", script, env!("CARGO_BIN_EXE_treeforge")]).succeeds();
+    assert_eq!(scratch.read("log"), format!("first\n{rows}second\n{rows}{rows}"));
+}
+
+#[test]
+fn a_build_script_spares_files_that_treeforge_did_not_write() {
+    use treeforge_codegen::{Build, Language};
+
+    let scratch = fitted(STEPS);
+    let build = Build::new(scratch.path("model.json")).out_dir(scratch.path(""));
+    for (language, file) in [(Language::Rust, "model.rs"), (Language::C, "model.h")] {
+        let compile = || build.clone().language(language).compile();
+        scratch.write(file, "// mine");
+        assert_mentions(&compile().unwrap_err().to_string(), &[file, "did not write it"]);
+        assert_eq!(scratch.read(file), "// mine");
+        fs::remove_file(scratch.path(file)).unwrap();
+        compile().and_then(|_| compile()).unwrap();
+    }
+}

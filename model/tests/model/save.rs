@@ -3,7 +3,7 @@
 use std::fs;
 use std::io;
 
-use treeforge_model::{Model, replace_file};
+use treeforge_model::{ErrorKind, Model, replace_file};
 
 use crate::random;
 
@@ -52,4 +52,31 @@ fn a_link_and_its_targets_permissions_survive() {
     random::chain(1, 1).save(&link).unwrap();
     assert!(link.is_symlink() && Model::load(&target).is_ok());
     assert_eq!(fs::metadata(&target).unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_dangling_link_is_followed_and_a_loop_refused() {
+    use std::os::unix::fs::symlink;
+
+    let folder = tempfile::tempdir().unwrap();
+    let [link, looped] = ["link.json", "loop.json"].map(|name| folder.path().join(name));
+    symlink("target.json", &link).unwrap();
+    symlink("loop.json", &looped).unwrap();
+    random::chain(1, 1).save(&link).unwrap();
+    assert!(link.is_symlink() && Model::load(folder.path().join("target.json")).is_ok());
+    assert!(random::chain(1, 1).save(&looped).is_err() && looped.is_symlink());
+}
+
+#[test]
+fn a_read_only_file_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("model.json");
+    fs::write(&path, "old").unwrap();
+    let mut permissions = fs::metadata(&path).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(&path, permissions).unwrap();
+    let error = random::chain(1, 1).save(&path).unwrap_err();
+    assert!(error.to_string().ends_with("model.json: is read-only"), "{error}");
+    assert_eq!((error.kind(), fs::read_to_string(&path).unwrap()), (ErrorKind::Io, "old".into()));
 }
