@@ -1,30 +1,40 @@
-//! Cells of the CSV that commands write.
+//! The CSV that commands write.
 
-use std::borrow::Cow;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 
-use crate::terminal;
+use treeforge_model::Error;
 
-/// A user's text as one cell: quoted where CSV needs it, and never run by a spreadsheet or a
-/// terminal.
-pub(crate) fn text(text: &str) -> String {
-    let text = if io::stdout().is_terminal() { terminal::safe(text) } else { Cow::Borrowed(text) };
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    let cell = if is_formula(&text) { format!("'{text}") } else { text.into_owned() };
-    writer.write_record([cell]).expect("writing to memory");
-    let line = writer.into_inner().expect("writing to memory");
-    String::from_utf8_lossy(&line[..line.len() - 1]).into_owned()
+use crate::input::is_standard_stream;
+use crate::output::Output;
+use crate::terminal::safe;
+
+/// Writes the CSV that a library streams to `output`, which was named by `path`. On a terminal,
+/// its cells are made safe to show.
+pub(crate) fn write_csv<T>(
+    output: &Output,
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> Result<T, Error>,
+) -> anyhow::Result<T> {
+    let is_shown = is_standard_stream(path) && io::stdout().is_terminal();
+    output.write(|out| {
+        let written = if is_shown { write(&mut SafeLines(out)) } else { write(out) };
+        // An error about the table names its own file.
+        Ok(written.map_err(|e| if e.file().is_some() { e } else { e.in_file(output.name()) })?)
+    })
 }
 
-/// A spreadsheet runs a cell that starts with one of these signs, unless it is a number or the
-/// sign alone. A leading apostrophe keeps it text.
-fn is_formula(text: &str) -> bool {
-    let text = text.trim();
-    let is_number = text.parse().is_ok_and(f64::is_finite);
-    text.starts_with(['=', '+', '-', '@']) && text.len() > 1 && !is_number
-}
+/// Makes each line [`safe`]. Every write holds whole characters.
+struct SafeLines<'a>(&'a mut dyn Write);
 
-/// Appends the shortest text that reads back as exactly `x`.
-pub(crate) fn push_number(line: &mut String, x: f64) {
-    line.push_str(ryu::Buffer::new().format(x));
+impl Write for SafeLines<'_> {
+    fn write(&mut self, text: &[u8]) -> io::Result<usize> {
+        let lines = String::from_utf8_lossy(text);
+        self.0.write_all(Vec::from_iter(lines.split('\n').map(safe)).join("\n").as_bytes())?;
+        Ok(text.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }

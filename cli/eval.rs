@@ -6,13 +6,12 @@ use anyhow::{Result, ensure};
 use serde_json::{Map, Value, json};
 use treeforge_model::{Evaluator, Model, Target};
 use treeforge_trainer::metrics::{Classification, Metrics, TargetMetrics};
-use treeforge_trainer::table::{Binding, Findings};
+use treeforge_trainer::table::{Binding, Findings, score_table};
 
 use crate::data::DataArg;
 use crate::input::{self, ModelArg};
 use crate::output::Output;
 use crate::prose::{self, counted, percent, rounded, row};
-use crate::score::score;
 use crate::terminal;
 
 /// A confusion matrix of more classes fits no terminal.
@@ -43,14 +42,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let model = args.model.load()?;
     let binding = Binding { weight: args.weight.clone(), ..args.data.columns.binding(true) };
     let reader = args.data.format.open(&args.data.path)?.rows(&model, &binding)?;
-    let (evaluator, mut metrics) = (Evaluator::new(&model), Metrics::new(&model.targets));
-    let findings = reader.for_each(
-        |rows| score(&model, &evaluator, &rows),
-        |more| {
-            metrics.merge(&more);
-            anyhow::Ok(())
-        },
-    )?;
+    let (metrics, findings) = score_table(&Evaluator::new(&model), reader)?;
     ensure!(findings.rows > 0, "{}: no row has a target to score", input::name(&args.data.path));
 
     if args.json {

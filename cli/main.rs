@@ -5,6 +5,7 @@ mod compile;
 mod data;
 mod eval;
 mod exit;
+mod explain;
 mod flags;
 mod import;
 mod input;
@@ -15,10 +16,10 @@ mod predict;
 mod progress;
 mod prose;
 mod prune;
-mod score;
+mod report;
+mod show;
 mod terminal;
 mod train;
-mod views;
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
@@ -53,8 +54,9 @@ enum Command {
     Compile(compile::Args),
     Import(import::Args),
     Merge(merge::Args),
-    #[command(flatten)]
-    View(views::Command),
+    Show(show::Args),
+    Explain(explain::Args),
+    Report(report::Args),
     /// Print a script that completes commands and options in a shell
     #[command(after_help = "Example:\n  source <(treeforge completions bash)")]
     Completions {
@@ -83,7 +85,9 @@ fn run(Cli { command, threads }: Cli) -> Result<()> {
         Command::Compile(args) => compile::run(args),
         Command::Import(args) => import::run(&args),
         Command::Merge(args) => merge::run(&args),
-        Command::View(command) => views::run(command),
+        Command::Show(args) => show::run(&args),
+        Command::Explain(args) => explain::run(&args),
+        Command::Report(args) => report::run(&args),
         Command::Completions { shell } => {
             // The generator panics on a write error, such as a closed pipe.
             let mut script = Vec::new();

@@ -26,6 +26,7 @@ mod provenance;
 mod rows;
 mod scan;
 mod table;
+pub mod write;
 
 pub use column::{Column, Columns, MISSING_CODE, Values};
 pub use columns::{LeftOut, Selection, Summary, Task};

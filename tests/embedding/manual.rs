@@ -60,7 +60,7 @@ fn the_commands_run() {
 /// A block with a `main` is a build script, and any other is the body of a function.
 #[test]
 fn the_rust_snippets_run() {
-    let crates = ["codegen", "macros", "model", "table", "trainer"];
+    let crates = ["codegen", "macros", "model", "table", "trainer", "views"];
     let crates = crates.map(|name| format!("treeforge-{name}.path = \"../../{name}\"\n")).concat();
     let manifest = format!(
         "[package]\nname = 'manual'\nedition = '2024'\n[dependencies]\n{crates}[build-dependencies]\n{crates}[workspace]\n"

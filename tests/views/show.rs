@@ -99,7 +99,7 @@ fn names_stay_text() {
     [&text, &dot, &svg].into_iter().for_each(|view| assert_harmless(view));
     assert_has(&text, &[r#"\u{1b}[2J\u{202e} is =1"\\n → 50"#]);
     assert_has(&dot, &[r#"is =1\"\\\\n\n40"#, "<b>&amp;'"]);
-    assert_has(&svg, &["&lt;b&gt;&amp;&#39; ≤ 2.5", "&lt;/title&gt;&lt;i&gt;"]);
+    assert_has(&svg, &["&lt;b&gt;&amp;' ≤ 2.5", "&lt;/title&gt;&lt;i&gt;"]);
     assert!(!svg.contains("<b>") && !svg.contains("<i>"));
 }
 

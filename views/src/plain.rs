@@ -1,0 +1,62 @@
+//! Plain text: a model's size, aligned columns, and users' names made safe to show.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use treeforge_model::prose::counted;
+use treeforge_model::{Model, Tree};
+use unicode_width::UnicodeWidthStr;
+
+/// The leaves of all the trees.
+pub fn leaves(model: &Model) -> usize {
+    model.trees.iter().map(Tree::n_leaves).sum()
+}
+
+/// The depth of the deepest tree.
+pub fn depth(model: &Model) -> usize {
+    model.trees.iter().map(Tree::depth).max().unwrap_or(0)
+}
+
+/// `100 trees, 3,200 leaves, depth 6`.
+pub fn size(model: &Model) -> String {
+    let trees = counted(model.trees.len(), "tree", "trees");
+    format!("{trees}, {}, depth {}", counted(leaves(model), "leaf", "leaves"), depth(model))
+}
+
+/// Rows of cells as lines that are safe for a terminal. The first `left` columns are aligned
+/// left, and the others right.
+pub fn aligned(rows: &[Vec<String>], left: usize) -> impl Iterator<Item = String> {
+    // One long cell must not pad every other line to its length.
+    const WIDEST: usize = 48;
+    let width = |cell: &str| safe(cell).width();
+    let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0)];
+    for (at, cell) in rows.iter().flat_map(|row| row.iter().enumerate()) {
+        widths[at] = width(cell).clamp(widths[at], WIDEST);
+    }
+    rows.iter().map(move |row| {
+        let pad = |(at, cell): (usize, &String)| {
+            let (cell, gap) = (safe(cell), " ".repeat(widths[at].saturating_sub(width(cell))));
+            if at < left { format!("{cell}{gap}") } else { format!("{gap}{cell}") }
+        };
+        Vec::from_iter(row.iter().enumerate().map(pad)).join("  ").trim_end().to_owned()
+    })
+}
+
+/// Writes [`aligned`] rows.
+pub fn write_table(out: &mut dyn Write, rows: &[Vec<String>], left: usize) -> io::Result<()> {
+    aligned(rows, left).try_for_each(|line| writeln!(out, "{line}"))
+}
+
+/// `text` with every character that could move the cursor, restyle the terminal or reorder the
+/// line spelled as an escape, such as `\n` or `\u{1b}`.
+pub fn safe(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_command) {
+        return Cow::Borrowed(text);
+    }
+    let spell = |c: char| if is_command(c) { c.escape_default().to_string() } else { c.into() };
+    Cow::Owned(text.chars().map(spell).collect())
+}
+
+fn is_command(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}

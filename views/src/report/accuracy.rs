@@ -1,0 +1,101 @@
+//! How the model's predictions compare with the data.
+
+use std::cmp::Reverse;
+
+use maud::{Markup, html};
+use treeforge_model::Model;
+use treeforge_model::prose::{count, percent, rounded};
+use treeforge_trainer::metrics::{Classification, TargetMetrics};
+
+use super::axis::Axis;
+use super::chart::{Chart, Layer};
+use super::pieces;
+use super::sample::Sample;
+use crate::colour::{BLUE, VERMILION, WHITE};
+use crate::words::Room;
+use crate::words::numbers::{number, whole_percent};
+
+const MOST_CLASSES: usize = 26;
+const CAVEAT: &str = "On rows that it was trained on, a model looks better than it is.";
+
+pub(super) fn section(model: &Model, sample: &Sample, metrics: &TargetMetrics) -> Markup {
+    let (headlines, details) = match metrics {
+        TargetMetrics::Regression(scores) => {
+            let (rmse, mae) = (number(scores.rmse()), number(scores.mae()));
+            let numbers = [("RMSE", rmse), ("MAE", mae), ("R²", rounded(scores.r_squared()))];
+            (pieces::headlines(&numbers), pieces::figure(&predicted_against_actual(model, sample)))
+        }
+        TargetMetrics::Classification(scores) => {
+            let (accuracy, log_loss) = (percent(scores.accuracy()), rounded(scores.log_loss()));
+            let numbers = [("Accuracy", accuracy), ("Log loss", log_loss)];
+            (pieces::headlines(&numbers), confusion(&sample.target.classes, scores))
+        }
+    };
+    pieces::section(&sample.heading("Fit to this data"), CAVEAT, html! { (headlines) (details) })
+}
+
+fn predicted_against_actual(model: &Model, sample: &Sample) -> Chart {
+    let rows = sample.rows.iter();
+    let points: Vec<_> =
+        rows.map(|row| (row.truth, model.predict(row.inputs)[sample.first_output])).collect();
+    let axis = |title| Axis::over(title, points.iter().flat_map(|&(x, y)| [x, y]));
+    let (x, y) = (axis("actual"), axis("predicted"));
+    let layers = vec![Layer::Guide((x.low, y.low), (x.high, y.high)), Layer::Cloud(points, BLUE)];
+    Chart { x, y, layers }
+}
+
+fn confusion(names: &[String], scores: &Classification) -> Markup {
+    let mut classes: Vec<usize> = (0..names.len()).collect();
+    classes.sort_by_key(|&class| Reverse(scores.support(class) as usize));
+    classes.truncate(MOST_CLASSES);
+    classes.sort_unstable();
+    let label = |class: usize| Room::TICK.name(&names[class]);
+    let lengths = || classes.iter().map(|&class| label(class).chars().count());
+    let is_upright = lengths().sum::<usize>() > 36 && lengths().max() > Some(3);
+    let styles =
+        [("dense", classes.len() > 5), ("broad", classes.len() > 10), ("upright", is_upright)];
+    let style: Vec<&str> =
+        styles.iter().filter(|(_, holds)| *holds).map(|(name, _)| *name).collect();
+
+    html! {
+        div.scroll {
+            table class=(style.join(" ")) {
+                tr { th {} th colspan=(classes.len()) { "predicted" } }
+                tr {
+                    th { "actual" }
+                    @for &class in &classes { th scope="col" { span { (label(class)) } } }
+                    th { "recall" }
+                }
+                @for &actual in &classes {
+                    tr {
+                        th scope="row" { (label(actual)) }
+                        @for &predicted in &classes { (confusion_cell(scores, actual, predicted)) }
+                        th { (share(scores.recall(actual))) }
+                    }
+                }
+                tr {
+                    th { "precision" }
+                    @for &class in &classes { th { (share(scores.precision(class))) } }
+                }
+            }
+        }
+        @if classes.len() < names.len() {
+            p { "The " (MOST_CLASSES) " commonest of " (count(names.len())) " classes." }
+        }
+    }
+}
+
+/// Right answers are blue and wrong ones orange, as deep as their share of the actual class.
+fn confusion_cell(scores: &Classification, actual: usize, predicted: usize) -> Markup {
+    let rows = scores.confusion(actual, predicted);
+    if rows == 0.0 {
+        return html! { td { "·" } };
+    }
+    let hue = if actual == predicted { BLUE } else { VERMILION };
+    let fill = WHITE.towards(hue, 0.1 + 0.9 * rows / scores.support(actual));
+    html! { td style={ "background:" (fill) ";color:" (fill.ink()) } { (count(rows as usize)) } }
+}
+
+fn share(share: f64) -> String {
+    if share.is_nan() { "–".to_owned() } else { whole_percent(share) }
+}

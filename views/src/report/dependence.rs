@@ -1,0 +1,195 @@
+//! Partial dependence: the staircase that a model draws along one feature, over the data.
+
+use maud::{Markup, html};
+use rayon::prelude::*;
+use treeforge_model::{Kind, Model, Test};
+
+use super::axis::Axis;
+use super::chart::{Chart, Layer, Point};
+use super::pieces;
+use super::sample::{Sample, commonest, jitter};
+use crate::colour::{BLUE, CLASSES, Colour, GREY, VERMILION};
+use crate::words::Room;
+use crate::words::condition::category;
+
+const MOST_CHARTS: usize = 6;
+const MOST_STEPS: usize = 160;
+const MOST_CATEGORIES: usize = 10;
+/// The height of a class's row of dots, below a probability of zero.
+const LANE: f64 = 0.05;
+
+/// A chart for each of the first of these features.
+pub(super) fn section(model: &Model, sample: &Sample, features: &[usize]) -> Markup {
+    let dependence = PartialDependence::new(model, sample);
+    let charts: Vec<Chart> =
+        features.iter().filter_map(|&at| dependence.chart(at)).take(MOST_CHARTS).collect();
+    if charts.is_empty() {
+        return html! {};
+    }
+    let lead = "The mean prediction when one feature is moved and the others stay as they are. \
+        Faint dots are rows of the data, and grey areas lie outside the training range.";
+    let body = html! {
+        (pieces::key(&dependence.key()))
+        div.charts { @for chart in &charts { (pieces::figure(chart)) } }
+    };
+    pieces::section(&sample.heading("Along the top features"), lead, body)
+}
+
+/// Draws the mean prediction when one feature of every row is set to a value.
+struct PartialDependence<'a> {
+    model: &'a Model,
+    sample: &'a Sample<'a>,
+    /// The target's outputs that get a line.
+    lines: Vec<(usize, Colour)>,
+}
+
+impl<'a> PartialDependence<'a> {
+    fn new(model: &'a Model, sample: &'a Sample) -> Self {
+        let mut lines = vec![(0, VERMILION)];
+        if model.is_classifier() {
+            let mut classes: Vec<usize> = (0..sample.target.classes.len()).collect();
+            if classes.len() > CLASSES.len() {
+                classes = commonest(sample.rows.iter().map(|row| row.truth as usize), 4);
+            }
+            lines = classes.into_iter().zip(CLASSES).collect();
+        }
+        Self { model, sample, lines }
+    }
+
+    /// What the colours stand for.
+    fn key(&self) -> Vec<(Colour, String)> {
+        if !self.model.is_classifier() {
+            return vec![(VERMILION, "mean prediction".into()), (BLUE, "rows of the data".into())];
+        }
+        let name = |class: usize| Room::CARD.name(&self.sample.target.classes[class]);
+        self.lines.iter().map(|&(class, colour)| (colour, name(class))).collect()
+    }
+
+    /// The chart of one feature, unless the data has no value of it.
+    fn chart(&self, feature: usize) -> Option<Chart> {
+        match self.model.features[feature].kind {
+            Kind::Numeric => self.along_numbers(feature),
+            Kind::Categorical => self.along_categories(feature),
+        }
+    }
+
+    fn along_numbers(&self, feature: usize) -> Option<Chart> {
+        let described = &self.model.features[feature];
+        let mut values: Vec<f64> = self.sample.rows.iter().map(|row| row.inputs[feature]).collect();
+        values.retain(|x| x.is_finite());
+        values.sort_by(f64::total_cmp);
+        // A few far values would squeeze the rest into a corner.
+        let strays = values.len() / 200;
+        let ends = [*values.get(strays)?, values[values.len() - 1 - strays]];
+        let x = Axis::over(&Room::CARD.label(&described.name), ends);
+
+        let edges = self.edges(feature, &x);
+        let middles: Vec<f64> = edges.windows(2).map(|ends| ends[0].midpoint(ends[1])).collect();
+        let heights = self.mean_predictions(feature, &middles);
+        let y = self.value_axis(&heights, LANE * self.lines.len() as f64);
+
+        let mut layers = Vec::new();
+        if let Some([low, high]) = described.range {
+            let beyond = [(ends[0] < low, x.low, low), (ends[1] > high, high, x.high)];
+            for (_, from, to) in beyond.into_iter().filter(|(has_rows, ..)| *has_rows) {
+                let corners = vec![(from, y.low), (to, y.low), (to, y.high), (from, y.high)];
+                layers.push(Layer::Area(corners, GREY));
+            }
+        }
+        layers.extend(self.clouds(feature));
+        for (heights, &(_, colour)) in heights.iter().zip(&self.lines) {
+            let treads = edges.windows(2).zip(heights).flat_map(|(x, &y)| [(x[0], y), (x[1], y)]);
+            layers.push(Layer::Line(treads.collect(), colour));
+        }
+        Some(Chart { x, y, layers })
+    }
+
+    /// The ends of the axis and the thresholds between them, evenly thinned if there are many.
+    fn edges(&self, feature: usize, axis: &Axis) -> Vec<f64> {
+        let splits = self.model.trees.iter().flat_map(|t| t.nodes()).flat_map(|node| &node.split);
+        let thresholds = splits.filter(|split| split.feature == feature).filter_map(|split| {
+            let (Test::AtMost(at) | Test::AtMostNonzero(at)) = split.test else { return None };
+            axis.holds(at).then_some(at)
+        });
+        let mut edges: Vec<f64> = thresholds.collect();
+        edges.sort_by(f64::total_cmp);
+        edges.dedup();
+        if edges.len() > MOST_STEPS {
+            let width = (axis.high - axis.low) / MOST_STEPS as f64;
+            edges.dedup_by_key(|edge| ((*edge - axis.low) / width) as usize);
+        }
+        [vec![axis.low], edges, vec![axis.high]].concat()
+    }
+
+    /// The rows: at their target's value, or in a lane for their class.
+    fn clouds(&self, feature: usize) -> Vec<Layer> {
+        let rows = self.sample.rows.iter();
+        if !self.model.is_classifier() {
+            return vec![Layer::Cloud(rows.map(|r| (r.inputs[feature], r.truth)).collect(), BLUE)];
+        }
+        let lane = |(lane, &(class, colour)): (usize, &(usize, Colour))| {
+            let members = rows.clone().filter(|row| row.truth == class as f64).enumerate();
+            let y = |at| -0.01 - LANE * (lane as f64 + 1.0 + 0.4 * jitter(at));
+            Layer::Cloud(members.map(|(at, row)| (row.inputs[feature], y(at))).collect(), colour)
+        };
+        self.lines.iter().enumerate().map(lane).collect()
+    }
+
+    fn along_categories(&self, feature: usize) -> Option<Chart> {
+        let described = &self.model.features[feature];
+        let code = |inputs: &[f64]| described.code(inputs[feature]).filter(|&code| code < u32::MAX);
+        let codes = self.sample.rows.iter().filter_map(|row| code(row.inputs));
+        let codes = commonest(codes, MOST_CATEGORIES);
+        codes.first()?;
+        let values: Vec<f64> = codes.iter().map(|&code| f64::from(code)).collect();
+        let heights = self.mean_predictions(feature, &values);
+
+        let mut layers = Vec::new();
+        if !self.model.is_classifier() {
+            let dots = self.sample.rows.iter().enumerate().filter_map(|(at, row)| {
+                let line = codes.iter().position(|&shown| code(row.inputs) == Some(shown))?;
+                Some((row.truth, 0.5 * jitter(at) - line as f64))
+            });
+            layers.push(Layer::Cloud(dots.collect(), BLUE));
+        }
+        for (heights, &(_, colour)) in heights.iter().zip(&self.lines) {
+            let marks: Vec<Point> =
+                heights.iter().zip(0..).map(|(&x, y)| (x, f64::from(-y))).collect();
+            layers.push(Layer::Marks(marks, colour));
+        }
+        let names = codes.iter().map(|&code| Room::TICK.name(&category(described, code)));
+        let y = Axis::names(&Room::CARD.label(&described.name), names.collect());
+        Some(Chart { x: self.value_axis(&heights, 0.0), y, layers })
+    }
+
+    fn value_axis(&self, heights: &[Vec<f64>], lanes: f64) -> Axis {
+        if self.model.is_classifier() {
+            return Axis::shares("probability", lanes);
+        }
+        let truths = self.sample.rows.iter().map(|row| row.truth);
+        Axis::over(&Room::CARD.name(&self.sample.target.name), truths.chain(heights.concat()))
+    }
+
+    /// For each line, the mean prediction with the feature set to each of these values.
+    fn mean_predictions(&self, feature: usize, values: &[f64]) -> Vec<Vec<f64>> {
+        let rows = &self.sample.rows;
+        let affordable = (20_000 / self.model.trees.len()).clamp(20, 500);
+        let rows = rows.par_iter().step_by(rows.len().div_ceil(affordable));
+        let curves: Vec<Vec<f64>> = rows
+            .map(|row| {
+                let mut inputs = row.inputs.to_vec();
+                let at_value = |&value: &f64| {
+                    inputs[feature] = value;
+                    let outputs = self.model.predict(&inputs);
+                    self.lines.iter().map(move |(at, _)| outputs[self.sample.first_output + at])
+                };
+                values.iter().flat_map(at_value).collect()
+            })
+            .collect();
+        let mean = |at: usize| curves.iter().map(|curve| curve[at] / curves.len() as f64).sum();
+        let width = self.lines.len();
+        (0..width)
+            .map(|line| (0..values.len()).map(|at| mean(at * width + line)).collect())
+            .collect()
+    }
+}

@@ -1,0 +1,153 @@
+//! The condition that sends a row to one side of a split, in words.
+
+use treeforge_model::{Codes, Feature, Model, Precision, Side, Split, Test, ZERO_BAND};
+
+use crate::words::Room;
+use crate::words::numbers::exact;
+
+/// What the rows on one side of a split have in common.
+pub(crate) struct Condition {
+    /// The test that present values pass, such as `size ≤ 2.5`.
+    pub(crate) test: String,
+    /// Whatever else takes this side.
+    pub(crate) extra: Extra,
+}
+
+/// Values that take a side without passing its test.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Extra {
+    None,
+    Missing,
+    MissingAndZero,
+}
+
+impl Extra {
+    /// The words to follow a test.
+    pub(crate) fn suffix(self) -> &'static str {
+        match self {
+            Self::None => "",
+            Self::Missing => ", or is missing",
+            Self::MissingAndZero => ", or is missing or 0",
+        }
+    }
+}
+
+/// Which present values take a side.
+enum Present {
+    All,
+    None,
+    Those(String),
+}
+
+impl Condition {
+    pub(crate) fn new(model: &Model, split: &Split, side: Side, room: Room) -> Self {
+        let feature = &model.features[split.feature];
+        let present = match &split.test {
+            Test::AtMost(threshold) | Test::AtMostNonzero(threshold) => {
+                comparison(*threshold, model.input_precision, side)
+            }
+            Test::OneOf(codes) => membership(feature, codes, side, room),
+        };
+        let zero_is_missing = matches!(split.test, Test::AtMostNonzero(_));
+        let extra = match (split.missing == side, zero_is_missing) {
+            (false, _) => Extra::None,
+            (true, false) => Extra::Missing,
+            (true, true) => Extra::MissingAndZero,
+        };
+        let (words, extra) = match (&present, extra) {
+            (Present::Those(words), _) => (words.as_str(), extra),
+            (Present::All, Extra::None) if zero_is_missing => ("is present and not 0", extra),
+            (Present::All, _) => ("is present", extra),
+            (Present::None, Extra::None) => ("has no such value", extra),
+            (Present::None, Extra::Missing) => ("is missing", Extra::None),
+            (Present::None, Extra::MissingAndZero) => ("is missing or 0", Extra::None),
+        };
+        Self { test: format!("{} {words}", room.label(&feature.name)), extra }
+    }
+}
+
+fn comparison(threshold: f64, precision: Precision, side: Side) -> Present {
+    if threshold == f64::INFINITY {
+        return if side == Side::Left { Present::All } else { Present::None };
+    }
+    let (bound, goes_left) = bound(threshold, precision);
+    let operator = match (side, goes_left) {
+        (Side::Left, true) => '≤',
+        (Side::Left, false) => '<',
+        (Side::Right, true) => '>',
+        (Side::Right, false) => '≥',
+    };
+    Present::Those(format!("{operator} {bound}"))
+}
+
+/// A short number that divides inputs as `threshold` does, and whether it goes left itself.
+/// XGBoost's `x < 0.3` is stored as `x <= 0.29999998`, and should not be read out that way.
+fn bound(threshold: f64, precision: Precision) -> (String, bool) {
+    if threshold.abs() == ZERO_BAND {
+        return ("0".to_owned(), threshold > 0.0);
+    }
+    if precision == Precision::F64 && threshold.abs() < 1e15 {
+        // The digits past the fifteenth are left over from taking a midpoint.
+        let short = format!("{threshold:.14e}").parse().unwrap_or(threshold);
+        return (exact(short, precision), short <= threshold);
+    }
+    let below = precision.round_down(threshold);
+    let above = precision.next_up(below);
+    let [at_most, less_than] = [below, above].map(|x| exact(x, precision));
+    if above.is_finite() && less_than.len() < at_most.len() {
+        (less_than, false)
+    } else {
+        (at_most, true)
+    }
+}
+
+/// Names the categories that take a side, or those that do not if that is much shorter.
+fn membership(feature: &Feature, left: &[u32], side: Side, room: Room) -> Present {
+    let n_right = match feature.codes {
+        Codes::Listed => feature.categories.len().saturating_sub(left.len()),
+        Codes::NonNegative | Codes::AboveMinusOne => usize::MAX,
+    };
+    let (n_own, n_other) =
+        if side == Side::Left { (left.len(), n_right) } else { (n_right, left.len()) };
+    if n_own == 0 {
+        return Present::None;
+    }
+    if n_other == 0 {
+        return Present::All;
+    }
+    let names_own = n_own <= n_other.max(3);
+    let name = |code| room.name(&category(feature, code));
+    let list = if names_own == (side == Side::Left) {
+        room.any_of(left.iter().copied().map(name), left.len())
+    } else {
+        let right = (0..).filter(|code| left.binary_search(code).is_err()).take(n_right);
+        room.any_of(right.map(name), n_right)
+    };
+    Present::Those(format!("{} {list}", if names_own { "is" } else { "is not" }))
+}
+
+/// A category's name, or its code when it has none.
+pub(crate) fn category(feature: &Feature, code: u32) -> String {
+    feature.categories.get(code as usize).cloned().unwrap_or_else(|| code.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bounds_are_short_and_keep_their_side() {
+        let cases = [
+            (f64::from(0.3_f32.next_down()), Precision::F32, "0.3", false),
+            (f64::from(43.35_f32), Precision::F32, "43.35", true),
+            (1.500_000_000_000_000_2, Precision::F64, "1.5", true),
+            (1.499_999_999_999_999_8, Precision::F64, "1.5", false),
+            (16_777_216.5, Precision::F64, "16777216.5", true),
+            (2e-7, Precision::F64, "2e-7", true),
+            (-ZERO_BAND, Precision::F64, "0", false),
+        ];
+        for (threshold, precision, text, goes_left) in cases {
+            assert_eq!(bound(threshold, precision), (text.to_owned(), goes_left));
+        }
+    }
+}
