@@ -162,6 +162,11 @@ impl Dataset {
         self.weights().map_or(1.0, |weights| weights[row])
     }
 
+    /// The rows that take part in training.
+    pub(crate) fn rows_with_weight(&self) -> Vec<u32> {
+        (0..self.n_rows() as u32).filter(|&row| self.weight(row as usize) > 0.0).collect()
+    }
+
     /// Each row's group, if the rows have groups.
     pub fn groups(&self) -> Option<&[u32]> {
         self.groups.as_deref()

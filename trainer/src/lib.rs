@@ -19,6 +19,7 @@ pub mod baseline;
 mod budget;
 mod cart;
 mod column;
+mod copies;
 mod dataset;
 mod draft;
 mod fit;

@@ -161,7 +161,7 @@ impl MaxFeatures {
         ensure!(
             drawn <= features,
             Options,
-            "max_features is {drawn}, but there are {features} features"
+            "`max_features` is {drawn}, but there are {features} features"
         );
         Ok(drawn.max(1))
     }
@@ -257,7 +257,8 @@ impl fmt::Display for Pruning {
 pub enum ClassWeight {
     /// `balanced`: inversely as the class's number of rows.
     Balanced,
-    /// `NAME=WEIGHT,...`: as listed, and 1 for any other class.
+    /// `NAME=WEIGHT,...`: as listed, and 1 for any other class. A name is matched as a
+    /// [`Vocabulary`](treeforge_model::text::Vocabulary) matches it, so `True` finds `true` or `1`.
     Listed(Vec<(String, f64)>),
 }
 

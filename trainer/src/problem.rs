@@ -1,23 +1,24 @@
 //! What every kind of model starts from: the options, checked against a data set.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 
 use rayon::prelude::*;
+use treeforge_model::prose::{excerpt, listed};
+use treeforge_model::text::{Names, Vocabulary};
 use treeforge_model::{Feature, ensure};
 
+use crate::copies::Copies;
 use crate::{
     ClassWeight, Column, Criterion, Dataset, Error, Folds, Method, Monotonic, Pruning, Trainer,
 };
-
-/// From this many rows up, five folds estimate as well as ten do.
-const ROWS_FOR_FEWER_FOLDS: usize = 2_000;
 
 /// Everything that is settled before the first tree grows.
 pub(crate) struct Problem<'a> {
     pub(crate) options: &'a Trainer,
     pub(crate) data: &'a Dataset,
     pub(crate) criterion: Criterion,
+    /// The copies whose weight has gone to their originals.
+    pub(crate) copies: Copies,
     /// Row weights times class weights.
     pub(crate) weights: Option<Cow<'a, [f64]>>,
     pub(crate) total_weight: f64,
@@ -26,32 +27,47 @@ pub(crate) struct Problem<'a> {
     pub(crate) monotonic: Vec<Option<Monotonic>>,
 }
 
-/// The rows of one fold. Each side ascends, is not empty, and holds only rows that have weight.
+/// The rows of one fold. Each side ascends, and is not empty.
 pub(crate) struct Fold {
     /// Its position among the [`Folds`].
     pub(crate) index: usize,
+    /// Rows that have weight.
     pub(crate) training: Vec<u32>,
+    /// Rows that have weight, and their copies, which count in the reported score.
     pub(crate) held_out: Vec<u32>,
 }
 
 impl<'a> Problem<'a> {
     pub(crate) fn new(options: &'a Trainer, data: &'a Dataset) -> Result<Self, Error> {
+        Self::with(options, data, !options.is_plain())
+    }
+
+    /// If `merges_copies`, each row stands for its copies too, which are left without weight.
+    pub(crate) fn with(
+        options: &'a Trainer,
+        data: &'a Dataset,
+        merges_copies: bool,
+    ) -> Result<Self, Error> {
         options.check()?;
         let lacks_rows =
             options.pruning_rule() == Pruning::ReducedError && options.validation.is_none();
         ensure!(!lacks_rows, Options, "reduced-error pruning needs a `validation` set");
 
-        let weights = match &options.class_weight {
+        let mut weights = match &options.class_weight {
             Some(class_weight) => Some(Cow::Owned(class_weighted(data, class_weight)?)),
             None => data.weights().map(Cow::Borrowed),
         };
+        let copies = if merges_copies { Copies::find(data) } else { Copies::default() };
+        if !copies.are_none() {
+            copies.merge_weights(weights.get_or_insert(vec![1.0; data.n_rows()].into()).to_mut());
+        }
         let total_weight =
             weights.as_ref().map_or(data.n_rows() as f64, |weights| weights.iter().sum());
         let criterion = options.criterion_for(data);
         data.targets().iter().try_for_each(|target| check_criterion(criterion, target))?;
         let monotonic = options.constraints(data)?;
         let features = data.features().par_iter().map(Column::to_feature).collect();
-        Ok(Self { options, data, criterion, weights, total_weight, features, monotonic })
+        Ok(Self { options, data, criterion, copies, weights, total_weight, features, monotonic })
     }
 
     #[inline]
@@ -66,11 +82,17 @@ impl<'a> Problem<'a> {
 
     /// The folds that have weight on both sides, which may be none, and how they hold rows out.
     pub(crate) fn folds(&self) -> (Vec<Fold>, Method) {
-        let folds = self.options.folds_of(self.data);
+        let folds = match self.options.is_plain() {
+            true => self.options.folds_of(self.data),
+            false => Folds::for_options(self.options, self.data, &self.copies),
+        };
         let fold = |index| Fold {
             index,
             training: self.with_weight(folds.training_rows(index)),
-            held_out: self.with_weight(folds.held_out_rows(index)),
+            held_out: (folds.held_out_rows(index))
+                .filter(|&row| self.weight(self.copies.original(row)) > 0.0)
+                .map(|row| row as u32)
+                .collect(),
         };
         let is_usable = |fold: &Fold| !fold.training.is_empty() && !fold.held_out.is_empty();
         let usable: Vec<_> =
@@ -85,16 +107,6 @@ impl<'a> Problem<'a> {
 }
 
 impl Trainer {
-    /// The folds with which these options cross-validate on `data`.
-    pub fn folds_of(&self, data: &Dataset) -> Folds {
-        let count = self.folds.unwrap_or(if data.n_rows() < ROWS_FOR_FEWER_FOLDS { 10 } else { 5 });
-        if self.time_ordered {
-            Folds::time_ordered(data, count)
-        } else {
-            Folds::new(data, count, self.seed)
-        }
-    }
-
     fn criterion_for(&self, data: &Dataset) -> Criterion {
         let has_many_classes = data.n_scores() > 2 * data.targets().len();
         self.criterion.unwrap_or(match data.is_classification() {
@@ -110,22 +122,17 @@ impl Trainer {
             return Ok(Vec::new());
         }
         let is_one_number = data.targets().len() == 1 && data.n_scores() <= 2;
-        ensure!(
-            is_one_number,
-            Options,
-            "monotonic constraints need one target, numeric or of two classes"
-        );
-        for name in self.monotonic.keys() {
-            let column = data.features().iter().find(|column| column.name == *name);
-            ensure!(
-                column.is_some(),
-                Options,
-                "the monotonic constraint on {name:?} names no feature"
-            );
-            let is_numeric = column.and_then(Column::names).is_none();
+        ensure!(is_one_number, Options, "`monotonic` needs one target, numeric or of two classes");
+        let names = Names::new(data.features().iter().map(|column| &column.name));
+        let mut constraints = vec![None; data.features().len()];
+        for (wanted, &direction) in &self.monotonic {
+            let at = names.find(wanted, "feature").map_err(|error| error.at("`monotonic`"))?;
+            let (name, is_numeric) = (&names.all()[at], data.features()[at].names().is_none());
             ensure!(is_numeric, Options, "{name:?} holds categories, so it cannot be monotonic");
+            let agrees = constraints[at].replace(direction).is_none_or(|other| other == direction);
+            ensure!(agrees, Options, "`monotonic` has {name:?} both increasing and decreasing");
         }
-        Ok(data.features().iter().map(|column| self.monotonic.get(&column.name).copied()).collect())
+        Ok(constraints)
     }
 }
 
@@ -152,15 +159,17 @@ fn check_criterion(criterion: Criterion, target: &Column) -> Result<(), Error> {
 
 /// Each row's weight times the factors of its classes.
 fn class_weighted(data: &Dataset, class_weight: &ClassWeight) -> Result<Vec<f64>, Error> {
-    ensure!(data.is_classification(), Options, "class weights need a target that holds classes");
-    if let ClassWeight::Listed(listed) = class_weight {
-        let classes: HashSet<_> =
-            data.targets().iter().filter_map(Column::names).flatten().collect();
-        for (class, _) in listed {
+    ensure!(data.is_classification(), Options, "`class_weight` needs a target that holds classes");
+    if let ClassWeight::Listed(pairs) = class_weight {
+        let classes = || data.targets().iter().filter_map(Column::names);
+        let vocabularies: Vec<_> = classes().map(Vocabulary::new).collect();
+        for (class, _) in pairs {
             ensure!(
-                classes.contains(class),
+                vocabularies.iter().any(|known| known.find(class).code().is_some()),
                 Options,
-                "the class weight for {class:?} names no class"
+                "`class_weight`: there is no class {}; the classes are {}",
+                excerpt(class),
+                listed(classes().flatten().map(|name| excerpt(name)), 30)
             );
         }
     }
@@ -189,10 +198,14 @@ fn class_factors(target: &Column, class_weight: &ClassWeight) -> Vec<f64> {
             let present = rows.iter().filter(|&&rows| rows > 0.0).count() as f64;
             rows.iter().map(|rows| target.n_rows() as f64 / (present * rows)).collect()
         }
-        ClassWeight::Listed(listed) => {
-            let factor =
-                |class| listed.iter().rfind(|(name, _)| name == class).map_or(1.0, |pair| pair.1);
-            classes.iter().map(factor).collect()
+        ClassWeight::Listed(pairs) => {
+            let (known, mut factors) = (Vocabulary::new(classes), vec![1.0; classes.len()]);
+            for (class, factor) in pairs {
+                if let Some(code) = known.find(class).code() {
+                    factors[code as usize] = *factor;
+                }
+            }
+            factors
         }
     }
 }

@@ -90,6 +90,8 @@ impl Trainer {
     }
 
     /// Makes the value, or the second of two classes' probability, monotonic in a numeric feature.
+    /// The feature is given by its name, as [`Names`](treeforge_model::text::Names) matches it, or
+    /// by its position among the features, from 1.
     pub fn monotonic(mut self, feature: impl Into<String>, direction: Monotonic) -> Self {
         self.monotonic.insert(feature.into(), direction);
         self
@@ -165,33 +167,33 @@ impl Trainer {
             ensure!(
                 is_plain,
                 Options,
-                "{pruning} pruning is for one tree; a forest takes ccp_alpha"
+                "`prune = {pruning}` is for one tree; a forest takes `ccp_alpha`"
             );
         } else {
             ensure!(
                 self.bootstrap != Some(true),
                 Options,
-                "bootstrap is for a forest of 2 or more trees"
+                "`bootstrap` is for a forest of 2 or more `trees`"
             );
         }
         if let Some(range) = &self.tree_range {
             ensure!(
                 self.is_forest(),
                 Options,
-                "a tree range needs the whole forest's number of trees"
+                "`tree_range` needs the whole forest's number of `trees`"
             );
             let is_within = !range.is_empty() && range.end <= trees;
             ensure!(
                 is_within,
                 Options,
-                "the tree range {range:?} must be a non-empty part of 0..{trees}"
+                "`tree_range` must be a non-empty part of 0..{trees}, not {range:?}"
             );
         }
         let is_unused = self.validation.is_some() && pruning != Pruning::ReducedError;
         ensure!(
             !is_unused,
             Options,
-            "a validation set is for reduced-error pruning, not {pruning}"
+            "a `validation` set is for reduced-error pruning, not {pruning}"
         );
         Ok(())
     }
@@ -206,12 +208,12 @@ impl Trainer {
             ("min_samples_leaf", self.min_samples_leaf),
             ("max_features", drawn),
         ] {
-            amount.map(Amount::check).transpose().map_err(|e| e.at(name))?;
+            amount.map(Amount::check).transpose().map_err(|e| e.at(format_args!("`{name}`")))?;
         }
         ensure!(
             self.min_samples_split != Some(Amount::Count(1)),
             Options,
-            "min_samples_split must be at least 2, not 1"
+            "`min_samples_split` must be at least 2, not 1"
         );
         for (name, count, least) in [
             ("max_depth", self.max_depth, 1),
@@ -220,10 +222,10 @@ impl Trainer {
             ("trees", self.trees, 1),
         ] {
             let count = count.unwrap_or(least);
-            ensure!(count >= least, Options, "{name} must be at least {least}, not {count}");
+            ensure!(count >= least, Options, "`{name}` must be at least {least}, not {count}");
         }
         let trees = self.n_trees();
-        ensure!(trees <= MAX_TREES, Limit, "trees must be at most {MAX_TREES}, not {trees}");
+        ensure!(trees <= MAX_TREES, Limit, "`trees` must be at most {MAX_TREES}, not {trees}");
 
         if let Some(Pruning::Alpha(alpha)) = self.pruning {
             check_not_negative("ccp_alpha", alpha)?;
@@ -231,7 +233,7 @@ impl Trainer {
         if let Some(ClassWeight::Listed(weights)) = &self.class_weight {
             weights
                 .iter()
-                .try_for_each(|(_, weight)| check_not_negative("a class weight", *weight))?;
+                .try_for_each(|(_, weight)| check_not_negative("class_weight", *weight))?;
         }
         check_not_negative("min_impurity_decrease", self.min_impurity_decrease.unwrap_or(0.0))?;
         check_not_negative("shrinkage", self.shrinkage.unwrap_or(0.0))
@@ -243,6 +245,11 @@ impl Trainer {
 
     pub(crate) fn is_forest(&self) -> bool {
         self.n_trees() > 1
+    }
+
+    /// Whether the options ask for the textbook method, with nothing chosen on held-out rows.
+    pub(crate) fn is_plain(&self) -> bool {
+        matches!(self.pruning, Some(Pruning::None | Pruning::Alpha(_)))
     }
 
     pub(crate) fn pruning_rule(&self) -> Pruning {
@@ -258,7 +265,7 @@ pub(crate) fn check_not_negative(name: &str, value: f64) -> Result<(), Error> {
     ensure!(
         value >= 0.0 && value.is_finite(),
         Options,
-        "{name} must be finite and not negative, not {value}"
+        "`{name}` must be finite and not negative, not {value}"
     );
     Ok(())
 }

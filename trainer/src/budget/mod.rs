@@ -75,12 +75,12 @@ impl Trainer {
         ensure!(
             is_free,
             Options,
-            "a budget chooses the size itself, so it takes no pruning rule or tree range"
+            "`max_bytes` chooses the size itself, so it takes no `prune`, `validation` or `tree_range`"
         );
 
         let ways = self.ways_to_grow(data, budget);
         let problems =
-            ways.iter().map(|way| Problem::new(way, data)).collect::<Result<Vec<_>, _>>()?;
+            ways.iter().map(|way| Problem::with(way, data, true)).collect::<Result<Vec<_>, _>>()?;
         let (folds, method) = problems[0].folds();
         ensure!(!folds.is_empty(), Data, "a budget needs enough rows or groups for two folds");
         let growers = problems.iter().map(Grower::new).collect::<Result<Vec<_>, _>>()?;

@@ -1,12 +1,13 @@
 //! The features in the forms that the splitters search. One index serves every fold and tree.
 
 use rayon::prelude::*;
-use treeforge_model::{Feature, Precision};
+use treeforge_model::Precision;
 
+use crate::problem::Problem;
 use crate::support::buffer::staged;
 use crate::support::route::Numbers;
 use crate::support::sort::Sorter;
-use crate::{Column, Dataset, Values};
+use crate::{Column, Values};
 
 /// A numeric column with at most this many distinct values is counted instead of sorted.
 const MOST_COUNTED_LEVELS: usize = 127;
@@ -77,13 +78,13 @@ impl Codes {
 }
 
 impl<'a> Index<'a> {
-    /// `features` describes the data's columns.
-    pub(crate) fn new(data: &'a Dataset, features: &[Feature], usage: Usage) -> Self {
+    pub(crate) fn new(problem: &Problem<'a>, usage: Usage) -> Self {
+        let (data, features) = (problem.data, &problem.features);
         let columns = data.features();
         let is_large = data.n_rows() * columns.len() >= LARGE_TABLE;
         let keeps_lists = columns.len() <= RESORT_RATIO * usage.features_per_split;
         let mut forms = map_sorting(columns, is_large, |sorter, column| match &column.values {
-            Values::Categories { codes, names } => categorical(codes, names.len(), usage),
+            Values::Categories { codes, names } => categorical(problem, codes, names.len(), usage),
             Values::Numbers(values) => {
                 let numbers = Numbers::new(values, usage.precision);
                 if usage.random_thresholds {
@@ -158,14 +159,16 @@ fn map_sorting<'a, T: Sync, U: Send>(
     items.par_chunks(share).flat_map_iter(map_share).collect()
 }
 
-fn categorical<'a>(codes: &[u32], categories: usize, usage: Usage) -> Form<'a> {
+fn categorical<'a>(problem: &Problem, codes: &[u32], categories: usize, usage: Usage) -> Form<'a> {
     let missing = categories as u32;
     let codes = codes.iter().map(|&code| code.min(missing));
     if !usage.guards_categories || categories <= MANY_CATEGORIES {
         return Form::Categorical { codes: Codes::new(categories, codes), guarded: false };
     }
     let mut rows = vec![0; categories + 1];
-    codes.clone().for_each(|code| rows[code as usize] += 1);
+    for (row, code) in codes.clone().enumerate() {
+        rows[code as usize] += u32::from(problem.weight(row) > 0.0);
+    }
     let pooled = |code| if rows[code as usize] < FEWEST_CATEGORY_ROWS { missing } else { code };
     Form::Categorical { codes: Codes::new(categories, codes.map(pooled)), guarded: true }
 }

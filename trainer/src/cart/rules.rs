@@ -36,7 +36,7 @@ pub(crate) struct Rules {
 impl Rules {
     pub(crate) fn new(problem: &Problem) -> Result<Self, Error> {
         let Problem { options, data, criterion, .. } = *problem;
-        let (rows, features) = (data.n_rows(), data.features().len());
+        let (rows, features) = (data.n_rows() - problem.copies.count(), data.features().len());
         let votes = options.is_forest() && data.is_classification();
         let usual_features = if votes { MaxFeatures::Sqrt } else { MaxFeatures::All };
         let features_per_split = options.max_features.unwrap_or(usual_features).of(features)?;

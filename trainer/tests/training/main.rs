@@ -1,6 +1,7 @@
 //! Tests of training through the library's public interface.
 
 mod brute_force;
+mod copies;
 mod edge_cases;
 mod forests;
 mod options;

@@ -1,8 +1,8 @@
 //! Options and data that are refused, and how options are parsed and recorded.
 
 use treeforge_trainer::{
-    Amount, ClassWeight, Column, Criterion, Dataset, MaxFeatures, Monotonic, Precision, Pruning,
-    Trainer,
+    Amount, ClassWeight, Column, Criterion, Dataset, ErrorKind, MaxFeatures, Monotonic, Precision,
+    Pruning, Trainer,
 };
 
 use crate::support::{classified, fit, noisy, plain, table};
@@ -11,42 +11,46 @@ use crate::support::{classified, fit, noisy, plain, table};
 fn bad_options_are_refused_with_the_rule_and_the_value() {
     let data = noisy(20, 1);
     for (trainer, message) in [
-        (plain().max_depth(0), "max_depth must be at least 1, not 0"),
-        (plain().min_samples_split(1), "min_samples_split must be at least 2, not 1"),
+        (plain().max_depth(0), "`max_depth` must be at least 1, not 0"),
+        (plain().min_samples_split(1), "`min_samples_split` must be at least 2, not 1"),
         (
             plain().min_samples_leaf(1.5),
-            "min_samples_leaf: expected a count from 1 up or a fraction in (0, 1], not 1.5",
+            "`min_samples_leaf`: expected a count from 1 up or a fraction in (0, 1], not 1.5",
         ),
-        (plain().max_features(9), "max_features is 9, but there are 4 features"),
-        (plain().shrinkage(f64::NAN), "shrinkage must be finite and not negative, not NaN"),
+        (plain().max_features(9), "`max_features` is 9, but there are 4 features"),
+        (plain().shrinkage(f64::NAN), "`shrinkage` must be finite and not negative, not NaN"),
         (
             plain().pruning(Pruning::Alpha(-1.0)),
-            "ccp_alpha must be finite and not negative, not -1",
+            "`ccp_alpha` must be finite and not negative, not -1",
         ),
         (plain().pruning(Pruning::ReducedError), "reduced-error pruning needs a `validation` set"),
         (
             plain().trees(3).pruning(Pruning::Cv),
-            "cv pruning is for one tree; a forest takes ccp_alpha",
+            "`prune = cv` is for one tree; a forest takes `ccp_alpha`",
         ),
-        (plain().trees(3).tree_range(2..4), "the tree range 2..4 must be a non-empty part of 0..3"),
+        (
+            plain().trees(3).tree_range(2..4),
+            "`tree_range` must be a non-empty part of 0..3, not 2..4",
+        ),
         (
             plain().criterion(Criterion::Gini),
             "the target \"y\" holds numbers, which the gini criterion is not for",
         ),
         (
             plain().class_weight(ClassWeight::Balanced),
-            "class weights need a target that holds classes",
+            "`class_weight` needs a target that holds classes",
         ),
         (
             plain().monotonic("z", Monotonic::Increasing),
-            "the monotonic constraint on \"z\" names no feature",
+            "`monotonic`: there is no feature \"z\"; the features are \"a\", \"gaps\", \"level\", \"kind\"",
         ),
         (
             plain().monotonic("kind", Monotonic::Increasing),
             "\"kind\" holds categories, so it cannot be monotonic",
         ),
     ] {
-        assert_eq!(trainer.fit(&data).unwrap_err().to_string(), message);
+        let error = trainer.fit(&data).unwrap_err();
+        assert_eq!((error.kind(), error.to_string().as_str()), (ErrorKind::Options, message));
     }
     let negative = plain().criterion(Criterion::Poisson).fit(&table(&[1.0, 2.0], &[1.0, -1.0]));
     assert!(negative.unwrap_err().to_string().starts_with("target \"y\": row 2: the poisson"));
@@ -96,6 +100,35 @@ fn listed_class_weights_tip_the_balance() {
     let data = Dataset::new(vec![Column::numbers("x", &[0; 4])], vec![classes]).unwrap();
     let model = fit(&plain().class_weight("b=c=9".parse().unwrap()), &data);
     assert_eq!(model.predict(&[0.0]), [0.25, 0.75]);
+}
+
+#[test]
+fn a_class_weight_finds_its_class_in_any_spelling() {
+    let share_of_second = |classes: [&str; 2], weights: &str| {
+        let target = Column::categories("y", vec![0, 1], classes.map(String::from).to_vec());
+        let data = Dataset::new(vec![Column::numbers("x", &[0; 2])], vec![target]).unwrap();
+        let fitted = plain().class_weight(weights.parse().unwrap()).fit(&data);
+        fitted.map(|fitted| fitted.model.predict(&[0.0])[1]).map_err(|error| error.to_string())
+    };
+    assert_eq!(share_of_second(["false", "true"], "True=3"), Ok(0.75));
+    assert_eq!(share_of_second(["0", "1"], "True=3"), Ok(0.75));
+    assert_eq!(share_of_second(["no", "yes"], "No=1, YES=3"), Ok(0.75));
+    assert_eq!(share_of_second(["yes", "Yes"], "yes=3"), Ok(0.25), "an exact match wins");
+    let unknown = share_of_second(["no", "yes"], "maybe=3").unwrap_err();
+    assert!(unknown.starts_with("`class_weight`: there is no class \"maybe\""), "{unknown}");
+}
+
+#[test]
+fn a_constraint_finds_its_feature_in_any_spelling_or_by_position() {
+    let features = vec![Column::numbers("rooms", &[1; 3]), Column::numbers("area_m2", &[1, 2, 3])];
+    let data = Dataset::new(features, vec![Column::numbers("y", &[1, 9, 5])]).unwrap();
+    for name in ["area_m2", "Area_M2", "area m2", "2"] {
+        let model = fit(&plain().monotonic(name, Monotonic::Increasing), &data);
+        assert_eq!([2.0, 3.0].map(|area| model.predict(&[1.0, area])[0]), [7.0; 2], "{name}");
+    }
+    let both =
+        plain().monotonic("2", Monotonic::Increasing).monotonic("AREA_M2", Monotonic::Decreasing);
+    assert!(both.fit(&data).unwrap_err().to_string().contains("both increasing and decreasing"));
 }
 
 #[test]

@@ -92,7 +92,7 @@ impl<'a> Grower<'a> {
             guards_categories: options.is_forest()
                 || !matches!(pruning, Pruning::None | Pruning::Alpha(_)),
         };
-        let index = Index::new(data, &problem.features, usage);
+        let index = Index::new(problem, usage);
         let labels = Labels::new(data, rules.criterion);
         Ok(Self { problem, index, rules, labels, scores: data.n_scores() })
     }
