@@ -1,6 +1,6 @@
 //! The reference interpreter: the plain statement of what a model predicts.
 
-use crate::{Combine, Model, Target, Tree};
+use crate::{Combine, Link, Model, Target, Tree};
 
 impl Model {
     /// The value of each target or, for a classifier, the probability of each class of each target.
@@ -56,7 +56,13 @@ impl Model {
     /// Appends to `outputs` the values or probabilities for these raw scores, which it overwrites.
     pub fn link_scores(&self, scores: &mut [f64], outputs: &mut Vec<f64>) {
         self.average_if(Combine::MeanInLink, scores);
-        self.link.apply(scores, self.score_precision);
+        if self.link == Link::Softmax {
+            for (_, range) in self.target_scores() {
+                self.link.apply(&mut scores[range], self.score_precision);
+            }
+        } else {
+            self.link.apply(scores, self.score_precision);
+        }
         for (target, range) in self.target_scores() {
             if target.cutoff.is_some() {
                 outputs.push(self.score_precision.round(1.0 - scores[range.start]));

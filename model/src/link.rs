@@ -13,7 +13,7 @@ pub enum Link {
         /// The slope.
         scale: f64,
     },
-    /// `exp(m - max)`, divided by the sum of those over all scores.
+    /// `exp(m - max)`, divided by the sum of those over the target's scores.
     Softmax,
     /// `exp(m)`.
     Exp,

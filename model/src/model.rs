@@ -70,6 +70,17 @@ pub struct Target {
     /// For two classes with a single score: the least raw score that gives the second class.
     /// Otherwise each class has a score, and the first greatest one wins.
     pub cutoff: Option<f64>,
+    /// For a number that is a quantile of a column, which then has another name.
+    pub quantile: Option<Quantile>,
+}
+
+/// The value below which a share of a column's values should fall.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Quantile {
+    /// The column's name.
+    pub column: String,
+    /// The share, above 0 and below 1.
+    pub level: f64,
 }
 
 impl Target {
@@ -80,7 +91,12 @@ impl Target {
 
     /// A target with one score for each class.
     pub fn classification(name: impl Into<String>, classes: Vec<String>) -> Self {
-        Self { name: name.into(), classes, unlabelled: false, cutoff: None }
+        Self { name: name.into(), classes, unlabelled: false, cutoff: None, quantile: None }
+    }
+
+    /// The name of the column that holds the truth.
+    pub fn column(&self) -> &str {
+        self.quantile.as_ref().map_or(&self.name, |quantile| &quantile.column)
     }
 
     /// The number of raw scores that belong to this target.

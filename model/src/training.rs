@@ -17,6 +17,8 @@ pub struct Training {
     pub tree_indices: Vec<usize>,
     /// Held-out error against tree size, from which the size was chosen.
     pub pruning_curve: Vec<PruningStep>,
+    /// Held-out error against rounds of boosting, from which their number was chosen.
+    pub learning_curve: Vec<LearningStep>,
 }
 
 /// One candidate size of a pruned tree. Every number is finite.
@@ -26,6 +28,17 @@ pub struct PruningStep {
     pub alpha: f64,
     /// The number of leaves.
     pub leaves: usize,
+    /// The mean held-out loss.
+    pub error: f64,
+    /// The standard error of that mean.
+    pub standard_error: f64,
+}
+
+/// One candidate length of a boosted model. Every number is finite.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct LearningStep {
+    /// The number of rounds.
+    pub rounds: usize,
     /// The mean held-out loss.
     pub error: f64,
     /// The standard error of that mean.

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use crate::limits::{MAX_CATEGORIES, MAX_FEATURES, MAX_NODES, MAX_SCORES};
 use crate::{
-    Codes, Error, Feature, Kind, Link, ModelParts, Node, Precision, Target, Test, Tree, ensure,
+    Codes, Error, Feature, Kind, LearningStep, Link, ModelParts, Node, Precision, Quantile, Target,
+    Test, Tree, ensure,
 };
 
 pub(crate) fn check(model: &ModelParts) -> Result<(), Error> {
@@ -34,6 +35,12 @@ pub(crate) fn check(model: &ModelParts) -> Result<(), Error> {
         numbers.all(f64::is_finite),
         Model,
         "the pruning curve holds a number that is not finite"
+    );
+    let is_finite = |step: &LearningStep| step.error.is_finite() && step.standard_error.is_finite();
+    ensure!(
+        model.training.learning_curve.iter().all(is_finite),
+        Model,
+        "the learning curve holds a number that is not finite"
     );
     Ok(())
 }
@@ -98,7 +105,13 @@ fn check_outputs(model: &ModelParts) -> Result<(), Error> {
             check_score(scale, model.score_precision).map_err(|e| e.at("the sigmoid's scale"))?;
         }
         Link::Softmax => {
-            ensure!(targets.len() == 1, Model, "softmax needs exactly one target");
+            let has_class_scores =
+                |target: &Target| !target.classes.is_empty() && target.cutoff.is_none();
+            ensure!(
+                targets.len() == 1 || targets.iter().all(has_class_scores),
+                Model,
+                "softmax needs exactly one target, or a score for each class of each"
+            );
         }
         Link::Sorted => {
             ensure!(targets[0].classes.is_empty(), Model, "a classifier's scores cannot be sorted");
@@ -114,6 +127,10 @@ fn check_target(target: &Target, first: &Target) -> Result<(), Error> {
     if let Some(cutoff) = target.cutoff {
         ensure!(target.classes.len() == 2, Model, "a cutoff needs exactly two classes");
         ensure!(cutoff.is_finite(), Model, "the cutoff {cutoff} is not finite");
+    }
+    if let Some(Quantile { level, .. }) = target.quantile {
+        ensure!(target.classes.is_empty(), Model, "classes have no quantiles");
+        ensure!(level > 0.0 && level < 1.0, Model, "the quantile {level} is not between 0 and 1");
     }
     check_distinct("class", &target.classes)
 }

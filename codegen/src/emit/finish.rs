@@ -71,18 +71,33 @@ pub(super) fn link(
         Link::Step => each_score(block, scores, |_, m| m.gt(0.0).select(&one, 0.0)),
         Link::Sorted => sort(block, scores),
         Link::Softmax => {
-            let max = block.variable("max", scores.at(0));
-            block.each("k", scores.length(), |block, k| {
-                block.set(&max, scores.at(k).gt(&max).select(scores.at(k), &max))
-            });
-            let total = block.variable("total", Expr::float(widest, 0.0));
-            each_score(block, scores, |_, m| math::exp(program, m - &max, widest));
-            block.each("k", scores.length(), |block, k| {
-                block.add_to(&total, scores.at(k).cast(widest))
-            });
-            each_score(block, scores, |_, m| m / total.cast(m.ty));
+            for (_, range) in model.target_scores() {
+                softmax(program, block, scores, range, widest);
+            }
         }
     }
+}
+
+fn softmax(
+    program: &mut Program,
+    block: &mut Block,
+    scores: &Array,
+    range: Range<usize>,
+    widest: Type,
+) {
+    let score = |k: &Expr| scores.at(k + range.start);
+    let max = block.variable("max", scores.at(range.start));
+    block.each("k", range.len(), |block, k| {
+        block.set(&max, score(k).gt(&max).select(score(k), &max))
+    });
+    let total = block.variable("total", Expr::float(widest, 0.0));
+    block.each("k", range.len(), |block, k| {
+        block.set(&score(k), math::exp(program, score(k) - &max, widest))
+    });
+    block.each("k", range.len(), |block, k| block.add_to(&total, score(k).cast(widest)));
+    block.each("k", range.len(), |block, k| {
+        block.set(&score(k), score(k) / total.cast(scores.ty()))
+    });
 }
 
 fn sort(block: &mut Block, scores: &Array) {

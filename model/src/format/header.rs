@@ -3,7 +3,8 @@
 use super::keyword::Keyword;
 use crate::document::{Value, each};
 use crate::{
-    Codes, Error, Feature, Json, Kind, Link, Naming, PruningStep, Target, Training, error,
+    Codes, Error, Feature, Json, Kind, LearningStep, Link, Naming, PruningStep, Quantile, Target,
+    Training, error,
 };
 
 /// A float that reads back exactly: short when whole, and a string when infinite.
@@ -92,13 +93,26 @@ impl From<&Feature> for Json {
 }
 
 pub(super) fn read_target(target: &Value<'_>) -> Result<Target, Error> {
-    target.check_keys(&["name", "classes", "unlabelled", "cutoff"])?;
+    target.check_keys(&["name", "classes", "unlabelled", "cutoff", "quantile"])?;
     Ok(Target {
         name: target.read("name", Value::text)?.to_owned(),
         classes: target.read_or_default("classes", Value::texts)?,
         unlabelled: target.read_or_default("unlabelled", Value::number)?,
         cutoff: target.read_optional("cutoff", Value::number)?,
+        quantile: target.read_optional("quantile", read_quantile)?,
     })
+}
+
+fn read_quantile(quantile: &Value<'_>) -> Result<Quantile, Error> {
+    quantile.check_keys(&["column", "level"])?;
+    Ok(Quantile {
+        column: quantile.read("column", Value::text)?.to_owned(),
+        level: quantile.read("level", Value::number)?,
+    })
+}
+
+fn quantile(quantile: &Quantile) -> Json {
+    Json::object([("column", (&quantile.column).into()), ("level", quantile.level.into())])
 }
 
 impl From<&Target> for Json {
@@ -108,6 +122,7 @@ impl From<&Target> for Json {
             ("classes", unless_empty(&target.classes)),
             ("unlabelled", target.unlabelled.then_some(true).into()),
             ("cutoff", target.cutoff.into()),
+            ("quantile", target.quantile.as_ref().map_or(Json::Null, quantile)),
         ])
     }
 }
@@ -119,14 +134,17 @@ pub(super) fn read_training(training: &Value<'_>) -> Result<Training, Error> {
         "data_digest",
         "tree_indices",
         "pruning_curve",
+        "learning_curve",
     ])?;
     let steps = |curve: &Value<'_>| each("step", curve.list()?, read_pruning_step);
+    let rounds = |curve: &Value<'_>| each("step", curve.list()?, read_learning_step);
     Ok(Training {
         source: training.read_or_default("source", Value::text)?.to_owned(),
         parameters: training.read_or_default("parameters", Value::json_fields)?,
         data_digest: training.read_optional("data_digest", Value::text)?.map(str::to_owned),
         tree_indices: training.read_or_default("tree_indices", Value::numbers)?,
         pruning_curve: training.read_or_default("pruning_curve", steps)?,
+        learning_curve: training.read_or_default("learning_curve", rounds)?,
     })
 }
 
@@ -138,6 +156,7 @@ impl From<&Training> for Json {
             ("data_digest", training.data_digest.as_ref().into()),
             ("tree_indices", unless_empty(training.tree_indices.iter().copied())),
             ("pruning_curve", unless_empty(training.pruning_curve.iter().map(pruning_step))),
+            ("learning_curve", unless_empty(training.learning_curve.iter().map(learning_step))),
         ])
     }
 }
@@ -156,6 +175,23 @@ fn pruning_step(step: &PruningStep) -> Json {
     Json::object([
         ("alpha", step.alpha.into()),
         ("leaves", step.leaves.into()),
+        ("error", step.error.into()),
+        ("standard_error", step.standard_error.into()),
+    ])
+}
+
+fn read_learning_step(step: &Value<'_>) -> Result<LearningStep, Error> {
+    step.check_keys(&["rounds", "error", "standard_error"])?;
+    Ok(LearningStep {
+        rounds: step.read("rounds", Value::number)?,
+        error: step.read("error", Value::number)?,
+        standard_error: step.read("standard_error", Value::number)?,
+    })
+}
+
+fn learning_step(step: &LearningStep) -> Json {
+    Json::object([
+        ("rounds", step.rounds.into()),
         ("error", step.error.into()),
         ("standard_error", step.standard_error.into()),
     ])

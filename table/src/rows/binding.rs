@@ -1,6 +1,6 @@
 //! Which column of a table holds each of a model's features and targets.
 
-use treeforge_model::{ModelParts, ensure};
+use treeforge_model::{ModelParts, Target, ensure};
 
 use crate::Error;
 use crate::cell::spelling::excerpt;
@@ -37,8 +37,13 @@ impl Binding {
         let weight = self.weight.as_ref().map(|name| shape.names.find(name)).transpose()?;
         let mut targets = shape.names.find_all(&self.targets)?;
         if targets.is_empty() && self.with_targets {
-            let find = |target: &treeforge_model::Target| find_target(&target.name, model, shape);
+            let find = |target: &Target| find_target(target.column(), model, shape);
             targets = model.targets.iter().map(find).collect::<Result<_, _>>()?;
+        } else if model.targets.iter().all(|target| target.column() == model.targets[0].column())
+            && targets.len() == 1
+        {
+            // Quantiles share their column.
+            targets = targets.repeat(model.targets.len());
         }
         let (given, wanted) = (targets.len(), model.targets.len());
         ensure!(
@@ -87,7 +92,7 @@ fn by_name(model: &ModelParts, shape: &Shape) -> Result<Vec<Option<usize>>, Erro
     let mut is_taken = vec![false; names.len()];
     columns.iter().flatten().for_each(|&column| is_taken[column] = true);
     for target in &model.targets {
-        if let Ok(Some(column)) = names.exactly(&target.name) {
+        if let Ok(Some(column)) = names.exactly(target.column()) {
             is_taken[column] = true;
         }
     }
@@ -141,8 +146,9 @@ fn by_position(model: &ModelParts, shape: &Shape, others: &[usize]) -> Result<Ve
 /// without its targets.
 fn as_in_training(model: &ModelParts, shape: &Shape) -> Option<Vec<usize>> {
     let trained = Provenance::of(model).width?;
-    let targets = model.targets.iter().map(|target| placeholder_position(&target.name));
-    let targets: Vec<_> = targets.collect::<Option<_>>()?;
+    let targets = model.targets.iter().map(|target| placeholder_position(target.column()));
+    let mut targets: Vec<_> = targets.collect::<Option<_>>()?;
+    targets.dedup();
     let width = shape.width_within(trained);
     let lacks_targets = width + targets.len() == trained;
     if width != trained && !lacks_targets {
