@@ -1,13 +1,16 @@
-//! The driver: from a model to a program to source text.
+//! The driver, which runs the stages: lower, choose, emit, print.
 
-use treeforge_model::{Model, error};
+use treeforge_model::{Error, Model, error};
 
-use crate::domain::Domain;
-use crate::emit::Emitted;
-use crate::names::{self, Names};
+use crate::choose::{Choice, choose};
+use crate::emit::emit;
+use crate::ir::{Program, Vectors};
+use crate::lower::{Lowered, lower};
+use crate::names::{self, Identifiers};
+use crate::notes::notes;
+use crate::options::{Form, Language, Options};
 use crate::print::{self, Unit};
-use crate::rewrite::Rewritten;
-use crate::{Entry, Error, Options, emit, notes};
+use crate::target::Target;
 
 /// Generated source, and facts about it.
 #[derive(Debug, Clone, PartialEq)]
@@ -19,6 +22,8 @@ pub struct Generated {
     pub header: Option<String>,
     /// Whether the functions are `const fn` in Rust.
     pub is_const: bool,
+    /// The name of each function that predicts, and the form in which it finds leaves.
+    pub forms: Vec<(String, Form)>,
     /// The size of the tables that `predict` reads, or the [only](Options::only) function.
     pub table_bytes: usize,
     /// The size of all the tables, of which a linker keeps those that are used.
@@ -38,7 +43,9 @@ pub struct Generated {
 /// # Errors
 /// If the options do not suit the model.
 pub fn generate_rust(model: &Model, options: &Options) -> Result<Generated, Error> {
-    generate(model, options, |unit| (print::rust(unit, options.only.is_none()), None))
+    generate(model, options, Language::Rust, |unit| {
+        (print::rust(unit, options.only.is_none()), None)
+    })
 }
 
 /// Generates C in which every symbol starts with `name`: a source file and a header that will be
@@ -57,7 +64,7 @@ pub fn generate_c(
     if let Some(header) = header_name.filter(|header| header.contains(is_unquotable)) {
         return Err(error!(Options, "C cannot include a header named {header:?}"));
     }
-    generate(model, options, |unit| print::c(unit, name, header_name))
+    generate(model, options, Language::C, |unit| print::c(unit, name, header_name))
 }
 
 /// [`Generated::table_bytes`], without generating any source.
@@ -67,7 +74,7 @@ pub fn generate_c(
 pub fn table_bytes(model: &Model, options: &Options) -> Result<usize, Error> {
     let only = Some(options.first_entry());
     let options = &Options { only, self_test: false, ..options.clone() };
-    Ok(Compiled::new(model, options)?.table_bytes(options))
+    Ok(Compiled::new(model, options, Language::C)?.table_bytes(options))
 }
 
 /// A name for generated code, from text such as a file's stem: `My Model` gives `my_model`.
@@ -84,46 +91,61 @@ pub(crate) fn check_name(name: &str) -> Result<(), Error> {
     Err(error!(Options, "the name {name:?} {rule}; {:?} would do", name_from(name)))
 }
 
-/// A program, and what it was made from.
+/// What each stage before printing gave.
 struct Compiled<'a> {
-    domain: Domain,
-    rewritten: Rewritten<'a>,
-    emitted: Emitted,
+    lowered: Lowered<'a>,
+    choices: Vec<Choice>,
+    program: Program,
 }
 
 impl<'a> Compiled<'a> {
-    fn new(model: &'a Model, options: &Options) -> Result<Self, Error> {
-        if options.only == Some(Entry::PredictProba) && !model.is_classifier() {
-            return Err(error!(Options, "a regression model has no probabilities"));
-        }
-        let (domain, rewritten) = (Domain::new(model, options)?, Rewritten::new(model, options)?);
-        let emitted = emit::program(&rewritten, &domain, options);
-        Ok(Self { domain, rewritten, emitted })
+    fn new(model: &'a Model, options: &Options, language: Language) -> Result<Self, Error> {
+        options.check(model)?;
+        let target = Target::new(options);
+        let lowered = lower(model, options, target)?;
+        let choose = |job| choose(job, lowered.domain.inputs, target, options.layout, options.form);
+        let choices = lowered.jobs.iter().map(choose).collect::<Result<Vec<_>, _>>()?;
+        let program = emit(&lowered, &choices, options, target, language);
+        Ok(Self { lowered, choices, program })
     }
 
     fn table_bytes(&self, options: &Options) -> usize {
-        self.emitted.program.reach(options.first_entry().name()).table_bytes()
+        self.program.reach([options.first_entry().name()], Vectors::Present).table_bytes()
+    }
+
+    fn forms(&self) -> Vec<(String, Form)> {
+        let jobs = || self.lowered.jobs.iter().zip(&self.choices);
+        let rows = jobs().flat_map(|(job, choice)| {
+            job.entries.iter().map(|entry| (entry.to_string(), choice.row_form()))
+        });
+        let batches = jobs().flat_map(|(job, choice)| {
+            job.batches.iter().map(|entry| (entry.batch_name(), choice.batch_form()))
+        });
+        rows.chain(batches).collect()
     }
 }
 
 fn generate(
     model: &Model,
     options: &Options,
+    language: Language,
     print: impl FnOnce(&Unit) -> (String, Option<String>),
 ) -> Result<Generated, Error> {
-    let compiled = Compiled::new(model, options)?;
-    let Compiled { domain, rewritten, emitted: Emitted { program, most_tests } } = &compiled;
-    let (names, output) = (Names::new(model), options.output_type());
-    let (source, header) = print(&Unit { model, program, names, domain, output });
+    let compiled = Compiled::new(model, options, language)?;
+    let (Lowered { domain, rewritten, output, jobs }, program) =
+        (&compiled.lowered, &compiled.program);
+    let names = Identifiers::new(model);
+    let (source, header) = print(&Unit { model, program, names, domain, output: *output });
     Ok(Generated {
         source,
         header,
         is_const: program.is_const(),
+        forms: compiled.forms(),
         table_bytes: compiled.table_bytes(options),
         all_table_bytes: program.table_bytes(),
-        most_comparisons: *most_tests,
+        most_comparisons: jobs[0].forest.most_tests(),
         output_scale: rewritten.scale,
         error_bound: rewritten.error_bound,
-        notes: notes::notes(model, options, domain, rewritten),
+        notes: notes(model, options, domain, rewritten),
     })
 }

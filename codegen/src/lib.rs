@@ -22,25 +22,24 @@
 #![forbid(unsafe_code)]
 
 mod build_script;
-mod domain;
+mod choose;
 mod emit;
-mod forest;
 mod generate;
 mod ir;
-mod layout;
+mod lower;
 mod names;
 mod notes;
 mod options;
 mod overwrite;
 mod print;
-mod probes;
-mod rewrite;
 mod scales;
+mod target;
+mod types;
 
 pub use build_script::{Build, ModelSource};
 pub use generate::{Generated, generate_c, generate_rust, name_from, table_bytes};
 pub use names::field_names;
-pub use options::{Entry, InputType, Language, Layout, Options, OutputType};
+pub use options::{Entry, Form, InputType, Language, Layout, Options, OutputType};
 pub use overwrite::check_generated;
 pub use scales::Scales;
 pub use treeforge_model::{Error, ErrorKind};

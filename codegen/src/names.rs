@@ -18,7 +18,7 @@ const TAKEN_TYPES: &str = "Aligned Box Class Clone Copy Debug Default Drop Eq Er
     Hash Input Into Iterator None Ok Option Ord Output Result Self Send Sized Some String Sync Vec";
 
 /// The identifiers of one model, in Rust's styles. C spells the same words in capitals.
-pub(crate) struct Names {
+pub(crate) struct Identifiers {
     /// Empty when the features go by number.
     pub(crate) features: Vec<FeatureNames>,
     /// Empty unless the model has a single target with classes.
@@ -36,7 +36,7 @@ pub(crate) struct Name {
     pub(crate) camel: String,
 }
 
-impl Names {
+impl Identifiers {
     pub(crate) fn new(model: &Model) -> Self {
         let fields =
             if model.features.len() <= MAX_NAMED { field_names(model) } else { Vec::new() };

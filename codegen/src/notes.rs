@@ -4,12 +4,12 @@ use std::borrow::Cow;
 
 use treeforge_model::{Feature, Kind, Model, Precision};
 
-use crate::domain::Domain;
-use crate::ir::Type;
-use crate::probes::Probes;
-use crate::rewrite::Rewritten;
+use crate::lower::domain::Domain;
+use crate::lower::probes::Probes;
+use crate::lower::rewrite::Rewritten;
+use crate::options::{Options, OutputType};
 use crate::scales::{self, some_of};
-use crate::{Options, OutputType};
+use crate::types::Type;
 
 /// The change in predictions is measured on this many rows, or as many as take this many steps.
 const MAX_ROWS: usize = 2000;
@@ -50,12 +50,12 @@ fn on_integers(model: &Model, domain: &Domain) -> Vec<String> {
     };
     let gaps = note(
         &|at, feature| feature.has_missing && !domain.can_be_missing[at],
-        "NAMES may have been missing in training, but no integer input is; the option `missing` \
+        "NAMES may have been missing in training, but no integer input is; `missing` \
          sets the least one aside for that",
     );
     let overflows = note(
         &|at, feature| {
-            scales::reach(feature, &thresholds[at]) * domain.scales[at]
+            scales::greatest_magnitude(feature, &thresholds[at]) * domain.scales[at]
                 > domain.inputs.ty.range()[1]
         },
         "the input type cannot hold all the values that NAMES had in training; a smaller scale can",

@@ -3,11 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use treeforge_model::{Model, Precision, error};
+use treeforge_model::{Error, Model, Precision, ensure, error};
 
-use crate::ir::Type;
-use crate::scales::parse_scale;
-use crate::{Error, Scales};
+use crate::scales::{Scales, parse_scale};
+use crate::types::Type;
 
 /// An enum whose variants have names, by which it is parsed and displayed.
 macro_rules! choice {
@@ -77,6 +76,28 @@ choice! {
 }
 
 choice! {
+    /// One way to find leaves. A [`Layout`] allows some of these, and the cheapest is chosen.
+    "form" Form {
+        /// Nested `if` and `else`.
+        IfElse = "if-else",
+        /// Steps down tables of nodes, after converting the whole row.
+        Walk = "walk",
+        /// A walk that converts only the features that are tested.
+        WalkListed = "walk-listed",
+        /// A walk that converts an input each time that it is tested.
+        WalkOnDemand = "walk-on-demand",
+        /// A byte for each row of a batch goes through every split.
+        Lanes = "lanes",
+        /// Each input's rank selects bit masks of the leaves that remain possible.
+        Masks = "masks",
+        /// Masks in two tiers, for one tree of many leaves.
+        TieredMasks = "tiered-masks",
+        /// One string of bits, read by a short loop.
+        Compact = "compact",
+    }
+}
+
+choice! {
     /// The type of a row's inputs.
     "input type" InputType {
         /// `f32` or `float`.
@@ -113,6 +134,13 @@ choice! {
         PredictProba = "predict_proba",
         /// The scores before the link function.
         PredictRaw = "predict_raw",
+    }
+}
+
+impl Entry {
+    /// The name of the function that does this for many rows.
+    pub(crate) fn batch_name(self) -> String {
+        format!("{self}_batch")
     }
 }
 
@@ -156,10 +184,14 @@ pub struct Options {
     /// Whether to add `self_test`, which checks the compiled code on the device.
     pub self_test: bool,
     /// Whether to add a copy of the table code for AVX2, which is chosen at run time. Rust code
-    /// then needs `std`, has one `unsafe` call in each function, and is not `const`.
+    /// then needs `std`, has one `unsafe` call in each function, and is not `const`. It conflicts
+    /// with the compact layout.
     pub runtime_avx2: bool,
     /// Generates just this function, which builds faster than the whole interface.
     pub only: Option<Entry>,
+    /// Forces a form whatever it costs, for tests and benchmarks. Forms come and go.
+    #[doc(hidden)]
+    pub form: Option<Form>,
 }
 
 impl Default for Options {
@@ -176,6 +208,7 @@ impl Default for Options {
             self_test: false,
             runtime_avx2: false,
             only: None,
+            form: None,
         }
     }
 }
@@ -226,12 +259,19 @@ impl Options {
         })
     }
 
-    /// Whether the options say that the processor is small, and may have no FPU.
-    pub(crate) fn is_for_firmware(&self) -> bool {
-        self.no_fpu
-            || self.layout == Layout::Compact
-            || self.input.is_some_and(InputType::is_integer)
-            || self.output.is_integer()
+    /// Refuses options that conflict with each other, or ask for what the model lacks.
+    pub(crate) fn check(&self, model: &Model) -> Result<(), Error> {
+        ensure!(
+            !(self.layout == Layout::Compact && self.runtime_avx2),
+            Options,
+            "`layout = compact` conflicts with `runtime_avx2`: compact code has no use for vectors"
+        );
+        ensure!(
+            self.only != Some(Entry::PredictProba) || model.is_classifier(),
+            Options,
+            "a regression model has no probabilities"
+        );
+        Ok(())
     }
 
     /// The function whose size is reported, and which `self_test` checks.

@@ -2,9 +2,9 @@
 
 use std::str::FromStr;
 
-use treeforge_model::{Feature, Kind, Model, Test, error};
+use treeforge_model::{Error, Feature, Kind, Model, Test, error};
 
-use crate::{Error, field_names};
+use crate::names::field_names;
 
 /// An `f32` has about seven digits, so an automatic scale gives an `i32` no more.
 const MAX_AUTOMATIC_INPUT: f64 = 16_777_216.0;
@@ -83,8 +83,8 @@ impl Scales {
         for ((feature, scale), thresholds) in
             model.features.iter().zip(&mut chosen).zip(thresholds(model))
         {
-            let reach = reach(feature, &thresholds);
-            let overflows = self.others == Some(Scale::Automatic) && reach > greatest;
+            let magnitude = greatest_magnitude(feature, &thresholds);
+            let overflows = self.others == Some(Scale::Automatic) && magnitude > greatest;
             if feature.kind == Kind::Numeric && (feature.whole_numbers != Some(true) || overflows) {
                 *scale = scale.or(self.others);
                 if scale.is_none() && !thresholds.is_empty() && !is_whole(feature, &thresholds) {
@@ -94,7 +94,9 @@ impl Scales {
             scales.push(match *scale {
                 None => 1.0,
                 Some(Scale::Given(scale)) => scale,
-                Some(Scale::Automatic) => power_of_ten(reach, greatest.min(MAX_AUTOMATIC_INPUT)),
+                Some(Scale::Automatic) => {
+                    power_of_ten(magnitude, greatest.min(MAX_AUTOMATIC_INPUT))
+                }
             });
         }
         match lacking.first() {
@@ -159,13 +161,13 @@ pub(crate) fn is_whole(feature: &Feature, thresholds: &[f64]) -> bool {
 }
 
 /// The greatest magnitude that the feature is known to take.
-pub(crate) fn reach(feature: &Feature, thresholds: &[f64]) -> f64 {
+pub(crate) fn greatest_magnitude(feature: &Feature, thresholds: &[f64]) -> f64 {
     let known = feature.range.iter().flatten().chain(thresholds).filter(|x| x.is_finite());
     known.fold(0.0, |most, x| x.abs().max(most))
 }
 
-fn power_of_ten(reach: f64, greatest: f64) -> f64 {
+fn power_of_ten(magnitude: f64, greatest: f64) -> f64 {
     let mut powers = (-30..=30).rev().flat_map(|power| format!("1e{power}").parse::<f64>());
-    let fitting = powers.find(|scale| reach * scale < greatest);
-    if reach == 0.0 { 1.0 } else { fitting.unwrap_or(*SCALES.start()) }
+    let fitting = powers.find(|scale| magnitude * scale < greatest);
+    if magnitude == 0.0 { 1.0 } else { fitting.unwrap_or(*SCALES.start()) }
 }

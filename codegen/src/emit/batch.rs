@@ -1,8 +1,9 @@
-//! Batch functions: blocks of rows through a [`BlockKernel`], and the remaining rows one by one.
+//! Batch functions: tiles of rows through a [`TileCode`], and the remaining rows one by one.
 
+use super::kernels::TileCode;
 use super::sums::Sums;
 use crate::ir::{Array, Block, Dim, Expr, Function, Program, Shape, Statement};
-use crate::layout::{BlockKernel, Inputs};
+use crate::lower::inputs::Inputs;
 
 /// A batch function whose body is being written.
 pub(super) struct Batch {
@@ -11,40 +12,46 @@ pub(super) struct Batch {
     out: Array,
     /// The first row that is not done yet.
     start: Expr,
+    tiles_need_vectors: bool,
 }
 
 impl Batch {
-    pub(super) fn new(mut function: Function, inputs: Inputs, result: &Shape) -> Self {
+    pub(super) fn new(
+        mut function: Function,
+        inputs: Inputs,
+        result: &Shape,
+        tiles_need_vectors: bool,
+    ) -> Self {
         let rows = function.reads("rows", inputs.shape().repeated(Dim::Rows));
         let out = function.writes("out", result.repeated(Dim::Rows));
         function.body.push(Statement::CheckBatch);
-        Self { function, rows, out, start: Expr::index(0) }
+        Self { function, rows, out, start: Expr::index(0), tiles_need_vectors }
     }
 
-    /// Goes through blocks of rows whose leaves are their answers.
-    pub(super) fn answer_blocks(&mut self, program: &mut Program, kernel: &dyn BlockKernel) {
-        self.in_blocks(kernel, &[], |block, [rows, out], workspace, _| {
-            kernel.block(program, block, rows, workspace, &|block, row, leaves| {
+    /// Goes through tiles of rows whose leaves are their answers.
+    pub(super) fn answer_tiles(&mut self, program: &mut Program, kernel: &dyn TileCode) {
+        self.in_tiles(kernel, &[], |block, [rows, out], workspace, _| {
+            kernel.tile(program, block, rows, workspace, &|block, row, leaves| {
                 block.set(&out.at(row), &leaves[0].payload);
             });
         });
     }
 
-    /// Goes through blocks of rows, adding up their leaves. `finish` turns sums into an output.
-    pub(super) fn sum_blocks(
+    /// Goes through tiles of rows, adding up their leaves. `finish` turns sums into an output.
+    pub(super) fn sum_tiles(
         &mut self,
         program: &mut Program,
-        kernel: &dyn BlockKernel,
+        kernel: &dyn TileCode,
         sums: &Sums,
         finish: impl Fn(&mut Block, &Array, &Array),
     ) {
-        self.in_blocks(
+        self.in_tiles(
             kernel,
             std::slice::from_ref(&sums.shape),
             |block, [rows, out], workspace, totals| {
                 let total = |row: &Expr| totals[0].row(row);
                 block.each("row", rows.length(), |block, row| sums.start(block, &total(row)));
-                kernel.block(program, block, rows, workspace, &|block, row, leaves| {
+                kernel.tile(program, block, rows, workspace, &|block, row, leaves| {
                     sums.add_all(block, &total(row), leaves);
                 });
                 block.each("row", rows.length(), |block, row| {
@@ -55,9 +62,9 @@ impl Batch {
     }
 
     /// Gives `body` the kernel's workspace, and a buffer for each shape that every row needs.
-    fn in_blocks(
+    fn in_tiles(
         &mut self,
-        kernel: &dyn BlockKernel,
+        kernel: &dyn TileCode,
         for_each_row: &[Shape],
         body: impl FnOnce(&mut Block, &[Array; 2], &[Array], &[Array]),
     ) {
@@ -65,23 +72,24 @@ impl Batch {
         let (total, start) =
             (Expr::row_count(), self.function.body.variable("start", Expr::index(0)));
         // Rust clears its buffers, which a small batch should not pay for.
-        let is_worthwhile = match kernel.needs_vectors() {
-            true => Expr::has_vectors().and(total.ge(count)),
-            false => total.ge(count),
-        };
-        self.function.body.when(is_worthwhile, |block| {
+        let is_worthwhile = total.ge(count);
+        let tiles = self.function.body.nested(|block| {
             let workspace = kernel.workspace(block);
             let buffers: Vec<_> =
                 for_each_row.iter().map(|shape| block.buffer("sums", shape.times(count))).collect();
             block.repeat_while((&total - &start).gt(count / 2), |block| {
-                // Every block is full, so that its loops have a fixed length. The last may overlap.
+                // Every tile is full, so that its loops have a fixed length. The last may overlap.
                 let last = block.bind("last", &total - count);
                 block.when(start.gt(&last), |block| block.set(&start, &last));
-                let windows = [("block", &self.rows), ("results", &self.out)]
+                let windows = [("tile", &self.rows), ("results", &self.out)]
                     .map(|(name, batch)| block.window(name, batch, &start, count));
                 body(block, &windows, &workspace, &buffers);
                 block.add_to(&start, count);
             });
+        });
+        self.function.body.push(match self.tiles_need_vectors {
+            true => Statement::IfVectors(is_worthwhile, tiles),
+            false => Statement::If(is_worthwhile, tiles, Block::default()),
         });
         self.start = start;
     }

@@ -2,23 +2,96 @@
 
 use std::ops::Range;
 
-use treeforge_model::{Combine, Link, Model, Target};
+use treeforge_model::{Combine, Link, Model, Precision, Target};
 
-use super::{Arithmetic, Emulated, math};
-use crate::ir::{Array, Block, Expr, Program, Type};
+use super::math;
+use super::soft_float::SoftFloat;
+use crate::ir::{Array, Block, Call, Expr, Function, Linkage, Program, Shape};
+use crate::lower::arithmetic::Arithmetic;
+use crate::options::Entry;
+use crate::types::Type;
+
+/// A function that turns sums into an entry's result, overwriting them.
+pub(super) struct Finisher {
+    name: String,
+    result: Shape,
+}
+
+impl Finisher {
+    pub(super) fn new(
+        program: &mut Program,
+        model: &Model,
+        arithmetic: Arithmetic,
+        sums: &Shape,
+        entry: Entry,
+        result: Shape,
+    ) -> Self {
+        let name = program.fresh_name(&format!("finish_{}", entry.name()));
+        let mut function = Function::new(&name, Linkage::Inline, "");
+        let scores = function.writes("scores", sums.clone());
+        let out = (!result.dims.is_empty()).then(|| function.writes("out", result.clone()));
+        let block = &mut function.body;
+
+        match arithmetic {
+            Arithmetic::SoftFloats(precision) => {
+                sort_keys(program, model, SoftFloat(precision), block, &scores)
+            }
+            _ => average_if(Combine::Mean, model, block, &scores),
+        }
+        let value = if entry == Entry::Predict && model.is_classifier() {
+            let mut last = None;
+            for (index, (target, range)) in model.target_scores().enumerate() {
+                let class = class(block, &scores, target, range, arithmetic);
+                out.iter().for_each(|out| block.set(&out.at(index), &class));
+                last = Some(class);
+            }
+            last
+        } else {
+            if entry != Entry::PredictRaw {
+                link(program, model, block, &scores, result.ty);
+            }
+            match &out {
+                Some(out) if entry == Entry::PredictRaw => block.copy(&scores, out),
+                Some(out) => outputs(model, block, &scores, out),
+                None => {}
+            }
+            Some(scores.at(0))
+        };
+        if let (None, Some(value)) = (out, value) {
+            function.returns(value.cast(result.ty));
+        }
+        program.functions.push(function);
+        Self { name, result }
+    }
+
+    /// The result, if it is a scalar.
+    pub(super) fn value(&self, scores: &Array) -> Option<Expr> {
+        self.result
+            .dims
+            .is_empty()
+            .then(|| Call::new(&self.name, [scores.lend_mut()]).returning(self.result.ty))
+    }
+
+    pub(super) fn write(&self, block: &mut Block, scores: &Array, out: &Array) {
+        match self.value(scores) {
+            Some(value) => block.set(&out.clone().element(), value),
+            None => block.call(Call::new(&self.name, [scores.lend_mut(), out.lend_mut()])),
+        }
+    }
+}
 
 /// Divides the sums by the number of rounds, if the model combines them in this way.
-pub(super) fn average_if(combine: Combine, model: &Model, block: &mut Block, scores: &Array) {
+fn average_if(combine: Combine, model: &Model, block: &mut Block, scores: &Array) {
     if model.combine == combine && model.n_rounds() > 1 {
         each_score(block, scores, |_, sum| sum / model.n_rounds() as f64);
     }
 }
 
 /// Turns the bits of sums into integers that sort as the raw scores do.
-pub(super) fn rank(
+fn sort_keys(
     program: &mut Program,
     model: &Model,
-    floats: Emulated,
+    floats: SoftFloat,
     block: &mut Block,
     scores: &Array,
 ) {
@@ -29,7 +102,7 @@ pub(super) fn rank(
         } else {
             sum.clone()
         };
-        floats.rank(&block.bind("raw", raw))
+        floats.sort_key(&block.bind("raw", raw))
     });
 }
 
@@ -46,13 +119,7 @@ fn each_score(block: &mut Block, scores: &Array, change: impl FnOnce(&mut Block,
 }
 
 /// Applies the link in place, in the same steps as the interpreter. No type is wider than `widest`.
-pub(super) fn link(
-    program: &mut Program,
-    model: &Model,
-    block: &mut Block,
-    scores: &Array,
-    widest: Type,
-) {
+fn link(program: &mut Program, model: &Model, block: &mut Block, scores: &Array, widest: Type) {
     average_if(Combine::MeanInLink, model, block, scores);
     let one = Expr::float(scores.ty(), 1.0);
     let magnitude = |m: &Expr| m.lt(0.0).select(-m, m);
@@ -112,7 +179,7 @@ fn sort(block: &mut Block, scores: &Array) {
 }
 
 /// Writes the linked scores as values or probabilities.
-pub(super) fn outputs(model: &Model, block: &mut Block, scores: &Array, out: &Array) {
+fn outputs(model: &Model, block: &mut Block, scores: &Array, out: &Array) {
     if model.n_outputs() == model.n_scores() {
         return block.copy(scores, out);
     }
@@ -131,7 +198,7 @@ pub(super) fn outputs(model: &Model, block: &mut Block, scores: &Array, out: &Ar
 }
 
 /// The index of a target's class, from the raw scores.
-pub(super) fn class(
+fn class(
     block: &mut Block,
     scores: &Array,
     target: &Target,
@@ -141,7 +208,7 @@ pub(super) fn class(
     let Some(cutoff) = target.cutoff else {
         return first_greatest(block, scores, range);
     };
-    arithmetic.is_at_least(&scores.at(range.start), cutoff).cast(Type::Index)
+    is_at_least(arithmetic, &scores.at(range.start), cutoff).cast(Type::Index)
 }
 
 /// The position within `range` of its first greatest score.
@@ -160,4 +227,21 @@ fn first_greatest(block: &mut Block, scores: &Array, range: Range<usize>) -> Exp
         block.set(&greatest, score.gt(&greatest).select(&score, &greatest));
     });
     best
+}
+
+/// Whether a raw score reaches a cutoff. A soft float has become its [key](sort_keys).
+fn is_at_least(arithmetic: Arithmetic, score: &Expr, cutoff: f64) -> Expr {
+    let least = |precision: Precision| -precision.round_down(-cutoff) + 0.0;
+    match arithmetic {
+        Arithmetic::Integers(_) => score.ge(cutoff),
+        Arithmetic::SoftFloats(precision) => {
+            score.ge(SoftFloat(precision).sort_key_of(least(precision)))
+        }
+        Arithmetic::Floats(precision) => {
+            let (least, below) = (least(precision), precision.next_down(least(precision)));
+            // Strictly above zero is written as such, since some processors treat subnormals
+            // as zero.
+            if below == 0.0 || least.is_infinite() { score.gt(below) } else { score.ge(least) }
+        }
+    }
 }

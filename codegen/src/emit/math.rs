@@ -2,13 +2,14 @@
 
 use std::f64::consts::{LN_2, LOG2_E};
 
-use crate::ir::{Block, Expr, Program, Type};
+use crate::ir::{Block, Expr, Program};
+use crate::types::Type;
 
 /// What `ln 2` is above its nearest `f64`.
 const LN_2_REST: f64 = 2.319_046_813_846_299_6e-17;
 
 /// The facts of the type that is computed in.
-struct Format {
+struct FloatFormat {
     fraction_bits: usize,
     exponent_bias: f64,
     /// Beyond this, `exp` is infinite or zero.
@@ -19,7 +20,7 @@ struct Format {
     ln_terms: u32,
 }
 
-impl Format {
+impl FloatFormat {
     fn of(ty: Type) -> Self {
         let ln_2_to = |bits: u32| f64::from_bits(LN_2.to_bits() & u64::MAX << (53 - bits));
         match ty {
@@ -44,7 +45,8 @@ impl Format {
 /// `exp(x)`, within an ulp of the type of `x`. It is computed in `wide`.
 pub(super) fn exp(program: &mut Program, x: Expr, wide: Type) -> Expr {
     let ty = x.ty;
-    let Format { fraction_bits, exponent_bias, exp_limit, ln_2_high, .. } = Format::of(wide);
+    let FloatFormat { fraction_bits, exponent_bias, exp_limit, ln_2_high, .. } =
+        FloatFormat::of(wide);
     let degree = if ty == Type::F32 { 9 } else { 13 };
     let (name, doc) =
         (format!("exp{}", ty.bits()), "`e` to the power `x`: `2^k * exp(r)` for a small `r`.");
@@ -53,7 +55,8 @@ pub(super) fn exp(program: &mut Program, x: Expr, wide: Type) -> Expr {
         let x = block
             .bind("clamped", capped.lt(-exp_limit).select(Expr::float(wide, -exp_limit), &capped));
         // Adding this rounds to a whole number, and leaves that in the low bits. Unlike a
-        // conversion to an integer, it vectorises everywhere.
+        // conversion to an integer, it vectorises everywhere. Near 1.5 * 2^fraction_bits floats
+        // are 1 apart, so the low bits are `k + 2 * bias`: two exponent fields that add up to `k`.
         let rounder = (3_u64 << (fraction_bits - 1)) as f64 + 2.0 * exponent_bias;
         let rounded = block.bind("rounded", &x * LOG2_E + rounder);
         let k = block.bind("k", &rounded - rounder);
@@ -83,7 +86,7 @@ pub(super) fn ln_1p(program: &mut Program, x: Expr) -> Expr {
         let s = block.bind("s", &x / (&x + 2.0));
         let square = block.bind("square", &s * &s);
         let terms: Vec<_> =
-            (1..=Format::of(x.ty).ln_terms).map(|n| 2.0 / f64::from(2 * n + 1)).collect();
+            (1..=FloatFormat::of(x.ty).ln_terms).map(|n| 2.0 / f64::from(2 * n + 1)).collect();
         let rest = polynomial(block, &square, &terms) * square;
         // 2s equals x - sx, and in that form the largest term is exact.
         &x - s * (&x - rest)

@@ -2,8 +2,9 @@
 
 use treeforge_model::{Combine, Link, Model, Side};
 
-use crate::domain::Domain;
-use crate::ir::{Constant, Expr, Function, Linkage, Lookup, Program, Statement, Type};
+use crate::ir::{Constant, Expr, Function, Linkage, Lookup, Program, Statement};
+use crate::lower::domain::Domain;
+use crate::types::Type;
 
 /// Generated `exp` and `ln` stay well within this many ulps of the interpreter's.
 pub(super) const LINK_SLACK: usize = 8;

@@ -3,10 +3,11 @@
 use treeforge_model::Model;
 
 use super::range::LINK_SLACK;
-use crate::Entry;
-use crate::domain::Domain;
-use crate::ir::{Array, Call, Expr, Function, Linkage, Program, Shape, Type};
-use crate::probes::Probes;
+use crate::ir::{Array, Call, Expr, Function, Linkage, Program, Shape};
+use crate::lower::domain::Domain;
+use crate::lower::probes::Probes;
+use crate::options::Entry;
+use crate::types::Type;
 
 /// As many rows as take this much flash, within [`ROWS`].
 const BYTES: usize = 2048;

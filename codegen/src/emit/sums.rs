@@ -2,18 +2,18 @@
 
 use treeforge_model::Model;
 
-use super::Arithmetic;
-use crate::forest::{Forest, Payload};
-use crate::ir::{Array, Block, Expr, Helper, Lookup, Program, Shape, Type};
-use crate::layout::Leaf;
-
-/// A leaf's terms are stored one by one, without the zeros, when that saves this factor.
-const SPARSE_SAVING: usize = 8;
+use super::kernels::Leaf;
+use super::soft_float::SoftFloat;
+use crate::choose::terms::Terms;
+use crate::ir::{Array, Block, Expr, Helper, Lookup, Program, Shape};
+use crate::lower::arithmetic::Arithmetic;
+use crate::lower::forest::{Forest, Payload};
+use crate::types::Type;
 
 pub(super) struct Sums {
     pub(super) shape: Shape,
     base: Base,
-    terms: Terms,
+    terms: TermTables,
     /// What adds two numbers, unless the processor does.
     adder: Option<Helper<2>>,
 }
@@ -23,15 +23,18 @@ enum Base {
     Table(Array),
 }
 
-enum Terms {
-    /// The payload is the term, for the score that each tree has.
+/// The tables that each way of storing [`Terms`] reads.
+enum TermTables {
+    /// The score of each tree.
     Single(Lookup),
-    /// The payload selects a term for every score.
-    Dense(Array),
-    /// The payload selects a run of scores and terms, which may be positions in a pool.
-    Sparse { starts: Array, scores: Array, terms: Array, pool: Option<Array> },
-    /// The payload is the score that gains one.
     Votes,
+    Dense(Array),
+    Sparse {
+        starts: Array,
+        scores: Array,
+        terms: Array,
+        pool: Option<Array>,
+    },
 }
 
 impl Sums {
@@ -40,6 +43,7 @@ impl Sums {
         model: &Model,
         forest: &Forest,
         arithmetic: Arithmetic,
+        terms: &Terms,
     ) -> Self {
         let (ty, bases) = (arithmetic.ty(), &model.base_scores);
         let base = if bases.iter().all(|base| *base == bases[0]) {
@@ -52,24 +56,24 @@ impl Sums {
                 bases.iter().map(|base| arithmetic.encode(*base)).collect(),
             ))
         };
-        let terms = match &forest.payload {
-            Payload::Vector(vectors)
-                if matches!(arithmetic, Arithmetic::Integers(_)) && are_votes(vectors) =>
-            {
-                Terms::Votes
+        let terms = match (&forest.payload, terms) {
+            (_, Terms::Votes) => TermTables::Votes,
+            (Payload::Vector(vectors), Terms::Dense) => {
+                dense(program, vectors, arithmetic, bases.len())
             }
-            Payload::Vector(vectors) => vector_terms(program, vectors, arithmetic, bases.len()),
-            _ => Terms::Single(
-                program
-                    .lookup("score", forest.trees.iter().map(|tree| tree.score as u64).collect()),
-            ),
+            (Payload::Vector(vectors), Terms::Sparse { pool }) => {
+                sparse(program, vectors, arithmetic, pool.as_deref())
+            }
+            _ => {
+                let scores = forest.trees.iter().map(|tree| tree.score as u64).collect();
+                TermTables::Single(program.lookup("score", scores))
+            }
         };
-        Self {
-            shape: Shape::array(ty, &[bases.len()]),
-            base,
-            terms,
-            adder: arithmetic.adder(program),
-        }
+        let adder = match arithmetic {
+            Arithmetic::SoftFloats(precision) => Some(SoftFloat(precision).add(program)),
+            Arithmetic::Floats(_) | Arithmetic::Integers(_) => None,
+        };
+        Self { shape: Shape::array(ty, &[bases.len()]), base, terms, adder }
     }
 
     pub(super) fn start(&self, block: &mut Block, sums: &Array) {
@@ -95,7 +99,7 @@ impl Sums {
             block.set(&sum, terms.fold(sum.clone(), plus));
         };
         match &self.terms {
-            Terms::Single(score) => {
+            TermTables::Single(score) => {
                 for run in
                     leaves.chunk_by(|a, b| a.tree.is(&b.tree) || matches!(score, Lookup::Same(_)))
                 {
@@ -106,7 +110,7 @@ impl Sums {
                     );
                 }
             }
-            Terms::Dense(terms) => {
+            TermTables::Dense(terms) => {
                 let rows: Vec<_> = leaves
                     .iter()
                     .map(|leaf| terms.row(block.bind("leaf", leaf.payload.clone())))
@@ -115,10 +119,10 @@ impl Sums {
                     add(block, sums.at(k), &mut rows.iter().map(|row| row.at(k)))
                 });
             }
-            Terms::Votes => {
+            TermTables::Votes => {
                 leaves.iter().for_each(|leaf| block.add_to(&sums.at(&leaf.payload), 1.0));
             }
-            Terms::Sparse { starts, scores, terms, pool } => {
+            TermTables::Sparse { starts, scores, terms, pool } => {
                 for leaf in leaves {
                     let leaf = block.bind("leaf", leaf.payload.clone());
                     let [start, end] =
@@ -133,46 +137,39 @@ impl Sums {
     }
 }
 
-fn are_votes(vectors: &[Vec<(usize, f64)>]) -> bool {
-    vectors.iter().enumerate().all(|(number, vector)| vector[..] == [(number, 1.0)])
-}
-
-fn vector_terms(
+fn dense(
     program: &mut Program,
     vectors: &[Vec<(usize, f64)>],
     arithmetic: Arithmetic,
     width: usize,
-) -> Terms {
-    let (ty, entries) = (arithmetic.ty(), vectors.iter().flatten());
-    let count = entries.clone().count();
-    let saving = if program.is_for_firmware { 1 } else { SPARSE_SAVING };
-    if vectors.len() * width <= saving * (count + vectors.len()) || count == 0 {
-        let mut terms = vec![0; vectors.len() * width];
-        for (row, vector) in terms.chunks_mut(width).zip(vectors) {
-            vector.iter().for_each(|&(score, term)| row[score] = arithmetic.encode(term));
-        }
-        return Terms::Dense(program.table("terms", ty, &[width], terms));
+) -> TermTables {
+    let mut terms = vec![0; vectors.len() * width];
+    for (row, vector) in terms.chunks_mut(width).zip(vectors) {
+        vector.iter().for_each(|&(score, term)| row[score] = arithmetic.encode(term));
     }
+    TermTables::Dense(program.table("terms", arithmetic.ty(), &[width], terms))
+}
+
+fn sparse(
+    program: &mut Program,
+    vectors: &[Vec<(usize, f64)>],
+    arithmetic: Arithmetic,
+    pool: Option<&[u64]>,
+) -> TermTables {
+    let (ty, entries) = (arithmetic.ty(), vectors.iter().flatten());
     let mut starts = vec![0];
     vectors.iter().for_each(|vector| starts.push(starts[starts.len() - 1] + vector.len() as u64));
     let starts = program.index_table("term_starts", &[], starts);
     let scores = entries.clone().map(|(score, _)| *score as u64).collect();
     let scores = program.index_table("term_scores", &[], scores);
-    let (terms, pool) =
-        pooled(program, ty, entries.map(|(_, term)| arithmetic.encode(*term)).collect());
-    Terms::Sparse { starts, scores, terms, pool }
-}
-
-/// A table of terms or, where flash is scarce and many repeat, of their positions in a pool.
-fn pooled(program: &mut Program, ty: Type, terms: Vec<u64>) -> (Array, Option<Array>) {
-    let mut pool = if program.is_for_firmware { terms.clone() } else { Vec::new() };
-    pool.sort_unstable();
-    pool.dedup();
-    let positions_bytes = terms.len() * Type::narrowest(pool.len() as u64).bytes();
-    if pool.is_empty() || positions_bytes >= (terms.len() - pool.len()) * ty.bytes() {
-        return (program.table("terms", ty, &[], terms), None);
-    }
-    let positions = terms.iter().map(|term| pool.partition_point(|other| other < term) as u64);
-    let positions = program.index_table("terms", &[], positions.collect());
-    (positions, Some(program.table("term_pool", ty, &[], pool)))
+    let terms = entries.map(|(_, term)| arithmetic.encode(*term));
+    let terms = match pool {
+        None => program.table("terms", ty, &[], terms.collect()),
+        Some(pool) => {
+            let positions = terms.map(|term| pool.partition_point(|other| *other < term) as u64);
+            program.index_table("terms", &[], positions.collect())
+        }
+    };
+    let pool = pool.map(|pool| program.table("term_pool", ty, &[], pool.to_vec()));
+    TermTables::Sparse { starts, scores, terms, pool }
 }

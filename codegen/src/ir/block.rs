@@ -4,10 +4,14 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::expr::Operand;
-use super::{Array, Call, Dim, Expr, Kind, Shape, Storage, Type};
+use super::expr::{Array, Call, Expr, Kind, Operand, Storage};
+use super::shape::{Dim, Shape};
+use crate::target::Extension;
+use crate::types::Type;
 
 pub(crate) enum Statement {
+    /// Lines of our own text.
+    Comment(&'static str),
     /// A comment that names these category indexes of a feature.
     SetComment(usize, Rc<[u32]>),
     Let {
@@ -22,6 +26,9 @@ pub(crate) enum Statement {
     Window(Array, Array),
     Assign(Expr, Expr),
     If(Expr, Block, Block),
+    /// An `if` that is compiled only for a processor with vector instructions. So is every table
+    /// and function that nothing else reaches.
+    IfVectors(Expr, Block),
     While(Expr, Block),
     /// A counter that runs from a start up to, but not including, an end.
     Count {
@@ -36,8 +43,18 @@ pub(crate) enum Statement {
     Return(Expr),
     /// Where the lengths are known, fails unless a batch has as many outputs as rows.
     CheckBatch,
+    /// Returns what a function with the caller's own signature gives.
+    Forward {
+        call: Call,
+        result: Option<Shape>,
+        /// It does so only if the processor turns out to have this.
+        requires: Option<Extension>,
+    },
+    /// Stops the compiler from turning the loop that holds it into a call to a library.
+    KeepLoop,
 }
 
+/// Statements in order.
 #[derive(Default)]
 pub(crate) struct Block {
     pub(crate) statements: Vec<Statement>,
@@ -59,6 +76,10 @@ impl Block {
 
     pub(crate) fn push(&mut self, statement: Statement) {
         self.statements.push(statement);
+    }
+
+    pub(crate) fn comment(&mut self, lines: &'static str) {
+        self.push(Statement::Comment(lines));
     }
 
     /// A block within this one.

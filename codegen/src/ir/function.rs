@@ -1,6 +1,10 @@
 //! Functions and their parameters.
 
-use super::{Array, Block, Expr, Kind, Shape, Statement, Storage, Type};
+use super::block::{Block, Statement};
+use super::expr::{Array, Expr, Kind, Storage};
+use super::shape::Shape;
+use crate::target::Extension;
+use crate::types::Type;
 
 pub(crate) struct Function {
     pub(crate) name: String,
@@ -12,19 +16,20 @@ pub(crate) struct Function {
     pub(crate) body: Block,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Linkage {
     Public,
-    /// Public, with a second copy for processors that turn out to have AVX2.
-    Dispatched,
     /// Private, and always inlined.
     Inline,
     /// Private.
     Private,
     /// Private, and never inlined, since optimisers are slow on huge functions.
     Outlined,
+    /// Private, and compiled for an extension that its caller has found the processor to have.
+    Extended(Extension),
 }
 
+#[derive(Clone)]
 pub(crate) enum Parameter {
     Scalar(Expr),
     Array(Array),
@@ -50,7 +55,7 @@ impl Function {
     }
 
     pub(crate) fn is_public(&self) -> bool {
-        matches!(self.linkage, Linkage::Public | Linkage::Dispatched)
+        self.linkage == Linkage::Public
     }
 
     pub(crate) fn scalar_result(&self) -> Option<&Shape> {

@@ -2,38 +2,63 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{
-    Argument, Array, Block, Call, Expr, Function, Kind, Parameter, Program, Statement, Storage,
-    Type,
-};
+use super::block::{Block, Statement};
+use super::expr::{Argument, Array, Call, Expr, Kind, Storage};
+use super::function::{Function, Parameter};
+use super::program::Program;
+use crate::types::Type;
+
+/// Whether the code under [`Statement::IfVectors`] is compiled.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Vectors {
+    #[default]
+    Present,
+    Absent,
+}
 
 #[derive(Default)]
 pub(crate) struct Reach<'a> {
+    vectors: Vectors,
     /// The size of each table, by name.
     tables: BTreeMap<&'a str, usize>,
-    calls: BTreeSet<&'a str>,
+    functions: BTreeSet<&'a str>,
+    /// The functions whose bodies have not been visited yet.
+    pending: Vec<&'a str>,
     pub(crate) has_f32: bool,
     pub(crate) has_f64: bool,
 }
 
 impl Program {
-    /// What a linker keeps for the sake of this function.
-    pub(crate) fn reach<'a>(&'a self, function: &'a str) -> Reach<'a> {
+    /// What a linker keeps for the sake of these functions.
+    pub(crate) fn reach<'a>(
+        &'a self,
+        roots: impl IntoIterator<Item = &'a str>,
+        vectors: Vectors,
+    ) -> Reach<'a> {
         let functions: BTreeMap<_, _> = self.functions.iter().map(|f| (&*f.name, f)).collect();
-        let mut reach = Reach { calls: BTreeSet::from([function]), ..Reach::default() };
-        let mut seen = BTreeSet::new();
-        while let Some(name) = reach.calls.pop_first() {
-            if seen.insert(name) {
+        let mut reach = Reach { vectors, pending: Vec::from_iter(roots), ..Reach::default() };
+        while let Some(name) = reach.pending.pop() {
+            if reach.functions.insert(name) {
                 reach.function(functions[name]);
             }
         }
         reach
+    }
+
+    /// What the public functions bring with them.
+    pub(crate) fn public_reach(&self, vectors: Vectors) -> Reach<'_> {
+        self.reach(self.public_functions().map(|function| &*function.name), vectors)
     }
 }
 
 impl<'a> Reach<'a> {
     pub(crate) fn table_bytes(&self) -> usize {
         self.tables.values().sum()
+    }
+
+    /// Whether a table or function of this name is reached.
+    pub(crate) fn contains(&self, name: &str) -> bool {
+        self.tables.contains_key(name) || self.functions.contains(name)
     }
 
     fn function(&mut self, function: &'a Function) {
@@ -48,7 +73,9 @@ impl<'a> Reach<'a> {
     fn block(&mut self, block: &'a Block) {
         for statement in &block.statements {
             match statement {
-                Statement::SetComment(..)
+                Statement::Comment(_)
+                | Statement::SetComment(..)
+                | Statement::KeepLoop
                 | Statement::CheckBatch
                 | Statement::Buffer(_)
                 | Statement::Window(..) => {}
@@ -59,7 +86,8 @@ impl<'a> Reach<'a> {
                     self.block(yes);
                     self.block(no);
                 }
-                Statement::While(condition, body) => {
+                Statement::IfVectors(..) if self.vectors == Vectors::Absent => {}
+                Statement::IfVectors(condition, body) | Statement::While(condition, body) => {
                     self.expr(condition);
                     self.block(body);
                 }
@@ -67,7 +95,9 @@ impl<'a> Reach<'a> {
                     self.exprs([start, end]);
                     self.block(body);
                 }
-                Statement::Call(call) | Statement::Receive(_, call) => self.call(call),
+                Statement::Call(call)
+                | Statement::Receive(_, call)
+                | Statement::Forward { call, .. } => self.call(call),
             }
         }
     }
@@ -79,8 +109,7 @@ impl<'a> Reach<'a> {
     fn expr(&mut self, expr: &'a Expr) {
         self.ty(expr.ty);
         match &*expr.kind {
-            Kind::Literal(_) | Kind::Variable(_) | Kind::Feature(_) => {}
-            Kind::RowCount | Kind::HasVectors => {}
+            Kind::Literal(_) | Kind::Variable(_) | Kind::Feature(_) | Kind::RowCount => {}
             Kind::Element(array) => self.array(array),
             Kind::Binary(_, left, right) => self.exprs([left, right]),
             Kind::Below(operand, _)
@@ -96,7 +125,7 @@ impl<'a> Reach<'a> {
     }
 
     fn call(&mut self, call: &'a Call) {
-        self.calls.insert(&call.function);
+        self.pending.push(&call.function);
         for argument in &call.arguments {
             match argument {
                 Argument::Value(value) => self.expr(value),

@@ -1,19 +1,16 @@
-//! Spelling a [`Program`] as Rust or C. What the two languages spell alike is here.
+//! The last stage: spelling a [`Program`] as Rust or C. What the two languages spell alike is here.
 
 mod c;
-mod c_header;
-mod c_support;
 mod rust;
-mod rust_interface;
-mod rust_tables;
 
 use std::fmt::Display;
 
 use treeforge_model::Model;
 
-use crate::domain::Domain;
-use crate::ir::{Argument, Array, Block, Call, Expr, Kind, Op, Program, Statement, Type};
-use crate::names::Names;
+use crate::ir::{Argument, Array, Block, Call, Expr, Kind, Op, Program, Statement};
+use crate::lower::domain::Domain;
+use crate::names::Identifiers;
+use crate::types::Type;
 
 pub(crate) use c::print as c;
 pub(crate) use rust::print as rust;
@@ -27,7 +24,7 @@ const LINE_WIDTH: usize = 100;
 pub(crate) struct Unit<'a> {
     pub(crate) model: &'a Model,
     pub(crate) program: &'a Program,
-    pub(crate) names: Names,
+    pub(crate) names: Identifiers,
     pub(crate) domain: &'a Domain,
     pub(crate) output: Type,
 }
@@ -136,7 +133,7 @@ impl Text {
 }
 
 /// What differs between the languages. The provided methods are what does not.
-trait Language {
+trait Syntax {
     fn unit(&self) -> &Unit<'_>;
     fn literal(&self, ty: Type, bits: u64) -> String;
     /// A literal whose type the context does not settle.
@@ -145,13 +142,13 @@ trait Language {
     fn element(&self, array: &Array) -> String;
     fn array_argument(&self, array: &Array, mutable: bool) -> String;
     fn function_name(&self, name: &str) -> String;
-    /// The kinds of expression that [`Language::expr`] does not spell itself.
+    /// The kinds of expression that [`Syntax::expr`] does not spell itself.
     fn special(&self, expr: &Expr) -> String;
     /// Whether an expression can be an operand without brackets.
     fn is_atom(&self, expr: &Expr) -> bool;
     fn condition(&self, keyword: &str, condition: &Expr) -> String;
     fn comment(&self, text: &str) -> String;
-    /// The kinds of statement that [`Language::block`] does not spell itself.
+    /// The kinds of statement that [`Syntax::block`] does not spell itself.
     fn statement(&self, text: &mut Text, statement: &Statement, is_last: bool);
 
     fn expr(&self, expr: &Expr) -> String {
@@ -210,6 +207,7 @@ trait Language {
         for (index, statement) in block.statements.iter().enumerate() {
             let is_last = ends_function && index + 1 == block.statements.len();
             match statement {
+                Statement::Comment(lines) => text.lines(self.comment(lines)),
                 Statement::SetComment(feature, members) => {
                     if let Some(comment) = self.unit().set_comment(*feature, members) {
                         text.line(self.comment(&comment));

@@ -1,0 +1,101 @@
+//! The constants from which each form's cost is estimated.
+//!
+//! They are cycles, unless they say otherwise. They were fitted to the prediction benchmark,
+//! and only their ratios matter.
+
+/// Cycles for each row, or [`Cost::NEVER`].
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Cost {
+    /// When it is alone.
+    pub(super) row: f64,
+    /// When it is one of a tile.
+    pub(super) tile: f64,
+}
+
+impl Cost {
+    /// The cost of work that a form cannot do.
+    pub(super) const NEVER: f64 = f64::INFINITY;
+    /// The cost of work that a form does only when it is asked for by name.
+    pub(super) const LAST_RESORT: f64 = f64::MAX;
+}
+
+/// Tiles get tables of their own only if that saves this factor.
+pub(super) const WORTH_MORE_TABLES: f64 = 1.05;
+
+/// One comparison in the search for a rank.
+pub(super) const SEARCH_STEP: f64 = 1.2;
+
+/// How much slower code runs when it reads at random from tables of this size. Each doubling
+/// beyond the first cache costs a little, and each beyond the second far more.
+pub(super) fn cache_factor(bytes: usize) -> f64 {
+    let doublings = |beyond: f64| (bytes as f64 / beyond).log2().max(0.0);
+    1.0 + 0.05 * doublings(32_768.0) + 0.3 * doublings(524_288.0)
+}
+
+pub(super) mod if_else {
+    pub(crate) const CALL: f64 = 4.0;
+    pub(crate) const TEST: f64 = 1.5;
+    pub(crate) const MISPREDICTION: f64 = 28.0;
+}
+
+pub(super) mod walk {
+    /// To make keys with vector instructions, for each byte of input.
+    pub(crate) const KEY_BYTE: f64 = 0.09;
+    /// To make one key with scalar instructions.
+    pub(crate) const KEY: f64 = 3.0;
+
+    /// One walker's step among many.
+    pub(crate) const STEP: f64 = 1.6;
+    /// The step of a walker that is alone, and so waits for each load.
+    pub(crate) const STEP_ALONE: f64 = 5.5;
+    /// Added to a step whose comparison cannot be a carry.
+    pub(crate) const COMPARISON: f64 = 0.8;
+    /// Added to a step that makes its key.
+    pub(crate) const KEY_ON_DEMAND: f64 = 2.0;
+    /// Added to a step that may test a set in a word.
+    pub(crate) const NARROW_SET: f64 = 0.4;
+    /// Added to a step that may test a set in a table.
+    pub(crate) const WIDE_SET: f64 = 1.7;
+
+    /// To check whether all walkers are at a leaf.
+    pub(crate) const CHECK: f64 = 1.0;
+    pub(crate) const CHECK_PER_WALKER: f64 = 0.3;
+    /// Lost when that check is mispredicted, which is known only after the last step.
+    pub(crate) const STRAGGLE: f64 = 64.0;
+
+    pub(crate) const LEAF: f64 = 2.0;
+    /// One row finds no tree's nodes still in the nearest cache, as a tile's rows do.
+    pub(crate) const ONE_ROW_FACTOR: f64 = 1.35;
+}
+
+pub(super) mod lanes {
+    /// To gather a column from the rows, for each byte of input.
+    pub(crate) const READ_BYTE: f64 = 0.5;
+    pub(crate) const NUMERIC_PLANE: f64 = 0.3;
+    pub(crate) const SET_PLANE: f64 = 1.0;
+    pub(crate) const SPLIT: f64 = 0.045;
+    /// Where any split tests a set, each masks its byte first.
+    pub(crate) const SETS_FACTOR: f64 = 1.2;
+    /// To load a split, once for each tile.
+    pub(crate) const SPLIT_SETUP: f64 = 2.0;
+    pub(crate) const LEAF: f64 = 1.0;
+}
+
+pub(super) mod masks {
+    /// To find a column's bucket.
+    pub(crate) const RANK: f64 = 2.0;
+    pub(crate) const LINE: f64 = 2.9;
+    pub(crate) const LEAF: f64 = 3.0;
+}
+
+pub(super) mod tiered_masks {
+    pub(crate) const COLUMN: f64 = 1.5;
+    pub(crate) const LEAF: f64 = 12.0;
+    /// A walk gains from seeing many rows, as this does not, so a near tie goes to the walk.
+    pub(crate) const TILE_FACTOR: f64 = 1.7;
+}
+
+pub(super) mod compact {
+    /// In bits, about what one more look-up adds to the code. A table has to save more than this.
+    pub(crate) const LOOKUP_BITS: usize = 16 * 8;
+}

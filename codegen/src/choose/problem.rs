@@ -1,0 +1,45 @@
+//! What every form is given to plan with.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use super::ranks::Ranks;
+use crate::lower::forest::Forest;
+use crate::lower::inputs::Inputs;
+use crate::lower::{Job, Summation};
+use crate::target::{Stack, Target};
+
+pub(super) struct Problem<'a> {
+    pub(super) forest: &'a Forest,
+    pub(super) inputs: Inputs,
+    pub(super) target: Target,
+    /// Whether there is a batch function, and the stack for its tiles.
+    pub(super) wants_tiles: bool,
+    /// What each row of a tile takes beside its kernel's buffers.
+    pub(super) sums_bytes: usize,
+    ranks: OnceCell<Option<Rc<[Ranks]>>>,
+}
+
+impl<'a> Problem<'a> {
+    pub(super) fn new(job: &'a Job, inputs: Inputs, target: Target) -> Self {
+        Self {
+            forest: &job.forest,
+            inputs,
+            target,
+            wants_tiles: !job.batches.is_empty() && target.stack != Stack::Small,
+            sums_bytes: job.summation.as_ref().map_or(0, Summation::bytes),
+            ranks: OnceCell::new(),
+        }
+    }
+
+    /// [`Ranks::of`] the forest. They take time to make, so forms share them.
+    pub(super) fn ranks(&self) -> Option<Rc<[Ranks]>> {
+        self.ranks.get_or_init(|| Ranks::of(self.forest, self.inputs, self.target)).clone()
+    }
+
+    /// The most rows, among powers of two up to `most`, whose buffers and sums fit the stack.
+    pub(super) fn rows_that_fit(&self, buffer_bytes_per_row: usize, most: usize) -> usize {
+        let rows = Target::TILE_BYTES / (buffer_bytes_per_row + self.sums_bytes).max(1);
+        rows.checked_ilog2().map_or(0, |power| most.min(1 << power))
+    }
+}

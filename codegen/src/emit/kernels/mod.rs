@@ -1,0 +1,69 @@
+//! The code that finds leaves: a module for each form, which writes out what was chosen for it.
+
+mod code;
+mod compact;
+mod if_else;
+mod lanes;
+mod masks;
+mod search;
+mod sets;
+mod walk;
+
+use std::rc::Rc;
+
+use crate::choose::{Choice, Kernel};
+use crate::ir::Program;
+use crate::lower::forest::Forest;
+use crate::lower::inputs::Inputs;
+use code::RowByRow;
+pub(super) use code::{Leaf, RowCode, TileCode};
+
+/// The code for single rows, and for tiles if there are any.
+pub(super) struct Kernels<'a> {
+    pub(super) row: Rc<dyn RowCode + 'a>,
+    pub(super) tiles: Option<Rc<dyn TileCode + 'a>>,
+}
+
+type Codes<'a> = (Option<Rc<dyn RowCode + 'a>>, Option<Rc<dyn TileCode + 'a>>);
+
+impl<'a> Kernels<'a> {
+    /// Adds the tables of the chosen kernels to the program.
+    pub(super) fn new(
+        program: &mut Program,
+        forest: &'a Forest,
+        inputs: Inputs,
+        choice: &'a Choice,
+    ) -> Self {
+        let codes: Vec<_> =
+            choice.kernels.iter().map(|kernel| define(program, forest, inputs, kernel)).collect();
+        let able = "a kernel is chosen only for work that it can do";
+        Self {
+            row: codes[choice.for_rows].0.clone().expect(able),
+            tiles: choice.for_tiles.map(|at| codes[at].1.clone().expect(able)),
+        }
+    }
+}
+
+fn define<'a>(
+    program: &mut Program,
+    forest: &'a Forest,
+    inputs: Inputs,
+    kernel: &'a Kernel,
+) -> Codes<'a> {
+    let row: Rc<dyn RowCode> = match kernel {
+        Kernel::Walk(walk) => {
+            let code = Rc::new(walk::WalkCode::new(program, forest, walk));
+            return (Some(code.clone()), Some(code));
+        }
+        Kernel::Lanes(lanes) => {
+            return (None, Some(Rc::new(lanes::LanesCode::new(program, forest, inputs, lanes))));
+        }
+        Kernel::IfElse(plan) => Rc::new(if_else::IfElseCode::new(program, forest, inputs, plan)),
+        Kernel::Masks(plan) => Rc::new(masks::MasksCode::new(program, forest, inputs, plan)),
+        Kernel::TieredMasks(plan) => {
+            Rc::new(masks::TieredMasksCode::new(program, forest, inputs, plan))
+        }
+        Kernel::Compact(plan) => Rc::new(compact::CompactCode::new(program, inputs, plan)),
+    };
+    (Some(row.clone()), Some(Rc::new(RowByRow(row))))
+}

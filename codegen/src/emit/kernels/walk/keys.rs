@@ -1,0 +1,204 @@
+//! Making a row's keys, and the step from a node to one of its children.
+//!
+//! Children are adjacent, so a step is `child + (key > cut)`. With keys of 32 bits that is a single
+//! addition. `!cut` is `2^32 - 1 - cut`, so `!cut + key` overflows exactly when `key > cut`:
+//!
+//! ```text
+//!            63            32 31             0
+//! node      |     child      |      !cut      |
+//! + key     |       0        |      key       |
+//!           | child + carry  |      ....      |      >> 32 is the next node
+//! ```
+//!
+//! Sets take the same step, with their children swapped, and every node then has a mask:
+//!
+//! | Node | Key | Mask | Cut | Second child if |
+//! |---|---|---|---|---|
+//! | Threshold, among narrow sets | the number's | all ones | the threshold's key | `key & mask > cut` |
+//! | Narrow set | `1 << index` | the members | 0 | `key & mask > cut` |
+//! | Threshold, among wide sets | the number's | 0 | the threshold's key | `key > cut`, since bit 0 is clear |
+//! | Wide set | the index | all ones | the handle | bit `(key + cut) & mask` is set, since `key < cut` |
+
+use treeforge_model::Side;
+
+use crate::choose::sets::{self, WideSets};
+use crate::choose::walk::Walk;
+use crate::choose::walk::slots::{Numbers, Sets, Slots, route};
+use crate::emit::kernels::sets::SetCode;
+use crate::ir::{Array, Block, Expr, Helper, Program, Shape};
+use crate::lower::forest::{Split, Test, View};
+use crate::types::Type;
+
+const HOW_IT_WORKS: &str = "\
+A walk without branches. Inputs become keys: integers that sort as they do. A node names the
+slot of a key, a cut and the first of two adjacent children, and a key above the cut takes
+the second. A leaf leads to itself, so several trees or rows can take their steps together.";
+const HOW_IT_CARRIES: &str = "\
+A node's word is its child above its inverted cut, so adding a greater key carries into it.";
+
+/// What a node stores about its test. When the test holds, a row takes the second child.
+#[derive(Clone, Copy)]
+pub(super) struct KeyTest {
+    pub(super) slot: u64,
+    pub(super) cut: u64,
+    /// Stored only if [`Slots::has_masks`].
+    pub(super) mask: u64,
+}
+
+/// The code that makes and compares keys.
+pub(super) struct Keys<'a> {
+    pub(super) slots: &'a Slots,
+    key: Option<Helper<1>>,
+    wide_sets: Option<(&'a WideSets, SetCode)>,
+}
+
+/// Where one row's keys are.
+#[derive(Clone)]
+pub(super) struct RowKeys {
+    pub(super) x: Array,
+    /// A buffer of [`Keys::buffer`], and the row's number within it.
+    pub(super) stored: Option<(Array, Expr)>,
+}
+
+/// The fields of a node, in code. With [`Slots::carries`], `cut` holds the child too.
+pub(super) struct Fields {
+    pub(super) slot: Expr,
+    pub(super) cut: Expr,
+    pub(super) child: Option<Expr>,
+    pub(super) mask: Option<Expr>,
+}
+
+impl<'a> Keys<'a> {
+    pub(super) fn new(program: &mut Program, Walk { slots, wide_sets, .. }: &'a Walk) -> Self {
+        let key = (slots.numbers == Numbers::OnDemand).then(|| slots.inputs.key(program));
+        let wide_sets = wide_sets.as_ref().map(|sets| (sets, SetCode::new(program, sets)));
+        Self { slots, key, wide_sets }
+    }
+
+    pub(super) fn explain(&self, block: &mut Block) {
+        block.comment(HOW_IT_WORKS);
+        if self.slots.carries() {
+            block.comment(HOW_IT_CARRIES);
+        }
+    }
+
+    /// Room for the keys of some rows, unless they are made on demand. `spare` room for any byte
+    /// as a slot saves Rust a bounds check at each step, but takes time to clear.
+    pub(super) fn buffer(&self, block: &mut Block, rows: usize, spare: bool) -> Option<Array> {
+        let stored = self.slots.stored();
+        let length = (rows - 1) * stored + if spare { stored.max(256) } else { stored };
+        (stored > 0).then(|| block.buffer("keys", Shape::array(self.slots.key_type(), &[length])))
+    }
+
+    pub(super) fn fill(
+        &self,
+        program: &mut Program,
+        block: &mut Block,
+        RowKeys { x, stored }: &RowKeys,
+    ) {
+        let Some((keys, row)) = stored else { return };
+        let (slots, inputs, ty) = (self.slots, self.slots.inputs, self.slots.key_type());
+        let place = |slot: Expr| keys.at(row * slots.stored() + slot);
+        let store = |program: &mut Program, block: &mut Block, number, [right, left]: [Expr; 2]| {
+            let key = block.bind("key", inputs.key(program).call([number]));
+            block.set(&place(right), &key);
+            if slots.missing_left {
+                block.set(
+                    &place(left),
+                    key.wrapping_add(Expr::literal(ty, inputs.missing_left_shift())),
+                );
+            }
+        };
+        block.each("k", slots.n_numbers(), |block, k| {
+            let feature = match &slots.numbers {
+                Numbers::Listed(features) => program
+                    .lookup("used", features.iter().map(|feature| *feature as u64).collect())
+                    .at(k),
+                _ => k.clone(),
+            };
+            store(program, block, inputs.number(x, feature), [k.clone(), k + slots.n_numbers()]);
+        });
+        for &column in &slots.special {
+            let value = inputs.read(program, x, column);
+            let [right, left] =
+                [Side::Right, Side::Left].map(|side| Expr::index(slots.slot(column, side)));
+            match (column.view, slots.sets) {
+                (View::Category(_), Sets::Narrow) => {
+                    block.set(&place(right), Expr::literal(ty, 1) << value)
+                }
+                (View::Category(_), _) => block.set(&place(right), value.cast(ty)),
+                _ => store(program, block, value, [right, left]),
+            }
+        }
+    }
+
+    /// The test of a split, and its first and second child.
+    pub(super) fn test(&self, split: &Split) -> (KeyTest, [usize; 2]) {
+        let slot = self.slots.slot(split.column, route(split)) as u64;
+        let [left, right] = split.children;
+        match (&split.test, &self.wide_sets) {
+            (&Test::AtMost { threshold, missing }, _) => {
+                let cut = self.slots.inputs.key_of(threshold, missing);
+                (KeyTest { slot, cut, ..self.never() }, [left, right])
+            }
+            (Test::OneOf(members), None) => {
+                (KeyTest { slot, cut: 0, mask: sets::as_word(members) }, [right, left])
+            }
+            (Test::OneOf(_), Some((sets, _))) => {
+                let mask = self.slots.key_type().ones();
+                (KeyTest { slot, cut: sets.handle(split), mask }, [right, left])
+            }
+        }
+    }
+
+    /// A test that never holds. No split has its cut.
+    pub(super) fn never(&self) -> KeyTest {
+        let ones = self.slots.key_type().ones();
+        KeyTest { slot: 0, cut: ones, mask: if self.wide_sets.is_some() { 0 } else { ones } }
+    }
+
+    /// The child that a row takes from a node.
+    pub(super) fn next(&self, block: &mut Block, row: &RowKeys, node: Fields) -> Expr {
+        let Fields { slot, cut, child, mask } = node;
+        let key = self.read(block, row, slot.cast(Type::Index));
+        let (Some(mask), Some((_, sets)), Some(child)) = (&mask, &self.wide_sets, &child) else {
+            let key = mask.map_or(key.clone(), |mask| &key & mask);
+            return match child {
+                Some(child) => child.cast(Type::Index) + key.gt(cut).cast(Type::Index),
+                // The cut is stored inverted below the child, so a greater key carries into it.
+                None => ((cut + key.cast(Type::U64)) >> 32).cast(Type::Index),
+            };
+        };
+        let (key, cut) = (block.bind("key", key), block.bind("cut", cut));
+        let above = key.gt(&cut).cast(Type::U32);
+        let second = match sets {
+            SetCode::Bitmap(bit) => above | bit.call([key.wrapping_add(&cut) & mask]),
+            SetCode::Search(_) => mask.ne(0).select(sets.contains(cut, key), above),
+        };
+        child.cast(Type::Index) + second.cast(Type::Index)
+    }
+
+    fn read(&self, block: &mut Block, row: &RowKeys, slot: Expr) -> Expr {
+        let inputs = self.slots.inputs;
+        match (&row.stored, &self.key) {
+            (Some((keys, row)), _) => {
+                let stored = self.slots.stored();
+                let is_spare = stored <= 256 && keys.length() >= 256;
+                keys.at(row * stored + if is_spare { slot } else { slot.below(stored) })
+            }
+            (None, key) => {
+                let slot = block.bind("slot", slot);
+                let key = key
+                    .as_ref()
+                    .expect("keys are stored or made")
+                    .call([inputs.number(&row.x, &slot >> 1)]);
+                let shift = Expr::literal(key.ty, inputs.missing_left_shift());
+                if self.slots.missing_left {
+                    key.wrapping_add((slot & 1).cast(key.ty) * shift)
+                } else {
+                    key
+                }
+            }
+        }
+    }
+}

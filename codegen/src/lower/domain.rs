@@ -1,0 +1,115 @@
+//! Which number each input stands for.
+
+use treeforge_model::{Error, Kind, Model, Precision, Test, error};
+
+use super::inputs::Inputs;
+use crate::options::{InputType, Options};
+use crate::scales::Scales;
+use crate::types::Type;
+
+/// The inputs that generated code takes, and their meaning to the model.
+///
+/// An integer stands for itself divided by its feature's scale. Like any other input, that
+/// quotient is rounded to the model's precision.
+pub(crate) struct Domain {
+    pub(crate) inputs: Inputs,
+    /// One for each feature, or none if the inputs are floats.
+    pub(crate) scales: Vec<f64>,
+    /// For each feature, whether an input can be missing.
+    pub(crate) can_be_missing: Vec<bool>,
+    precision: Precision,
+}
+
+impl Domain {
+    pub(crate) fn new(model: &Model, options: &Options) -> Result<Self, Error> {
+        let (ty, comparison) = match options.input_type(model) {
+            InputType::F32 => (Type::F32, Precision::F32),
+            InputType::F64 => (Type::F64, model.input_precision),
+            InputType::I32 => (Type::I32, Precision::F64),
+            InputType::I16 => (Type::I16, Precision::F64),
+        };
+        let scales = if !ty.is_float() {
+            check_integers(model, options, ty)?;
+            options.scale.resolve(model, ty.range()[1])?
+        } else if options.scale == Scales::default() && !options.missing {
+            Vec::new()
+        } else {
+            return Err(error!(Options, "`scale` and `missing` are for inputs of type i16 or i32"));
+        };
+        let can_be_missing = model
+            .features
+            .iter()
+            .map(|feature| ty.is_float() || options.missing || feature.kind == Kind::Categorical);
+        let features = model.features.len();
+        Ok(Self {
+            inputs: Inputs { ty, features, comparison },
+            scales,
+            can_be_missing: can_be_missing.collect(),
+            precision: model.input_precision,
+        })
+    }
+
+    /// The number that the model sees for an input.
+    pub(crate) fn value(&self, feature: usize, input: f64) -> f64 {
+        match self.scales.get(feature) {
+            None => input,
+            Some(_) if self.can_be_missing[feature] && input == self.inputs.missing() => f64::NAN,
+            Some(scale) => input / scale,
+        }
+    }
+
+    /// The numbers that the model sees for a row of inputs.
+    pub(crate) fn values(&self, row: &[f64]) -> Vec<f64> {
+        row.iter().enumerate().map(|(feature, input)| self.value(feature, *input)).collect()
+    }
+
+    /// The input that comes closest to a number.
+    pub(crate) fn nearest(&self, feature: usize, value: f64) -> f64 {
+        match self.scales.get(feature) {
+            None => self.inputs.ty.round(value),
+            Some(_) if value.is_nan() => self.inputs.missing(),
+            Some(scale) => {
+                let [least, greatest] = self.inputs.ty.range();
+                let least = least + f64::from(self.can_be_missing[feature]);
+                (value * scale).round().clamp(least, greatest)
+            }
+        }
+    }
+
+    /// The greatest input that is at most `threshold` to the model. If no integer is, this is one
+    /// less than the least.
+    pub(crate) fn floor(&self, feature: usize, threshold: f64) -> f64 {
+        match self.scales.get(feature) {
+            None => self.inputs.comparison.round_down(threshold) + 0.0,
+            Some(scale) => last_integer_where(self.inputs.ty.range(), |input| {
+                self.precision.round(input / scale) <= threshold
+            }),
+        }
+    }
+}
+
+/// The last whole number of a range at which `holds` does, given that it holds for all before.
+pub(crate) fn last_integer_where([least, greatest]: [f64; 2], holds: impl Fn(f64) -> bool) -> f64 {
+    let (mut low, mut high) = (least - 1.0, greatest + 1.0);
+    while high - low > 1.0 {
+        let middle = ((low + high) / 2.0).floor();
+        *if holds(middle) { &mut low } else { &mut high } = middle;
+    }
+    low + 0.0
+}
+
+fn check_integers(model: &Model, options: &Options, ty: Type) -> Result<(), Error> {
+    let too_many = |count: usize| count as f64 > ty.range()[1] + 1.0;
+    if let Some(feature) = model.features.iter().find(|f| too_many(f.categories.len())) {
+        let name = &feature.name;
+        return Err(error!(Options, "{name:?} has too many categories for `input = i16`"));
+    }
+    let mut splits = model.trees.iter().flat_map(|tree| tree.nodes()).flat_map(|node| &node.split);
+    if !options.missing && splits.any(|split| matches!(split.test, Test::AtMostNonzero(_))) {
+        return Err(error!(
+            Options,
+            "this model counts zeros as missing, so integer inputs need `missing`"
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,122 @@
+//! The first stage: from a model and options to simplified trees, and what their leaves mean.
+
+pub(crate) mod arithmetic;
+pub(crate) mod domain;
+pub(crate) mod forest;
+pub(crate) mod inputs;
+mod passes;
+pub(crate) mod probes;
+pub(crate) mod rewrite;
+#[cfg(test)]
+pub(crate) mod samples;
+mod trees;
+
+use treeforge_model::{Error, Link, Model};
+
+use crate::options::{Entry, Options};
+use crate::target::{Stack, Target};
+use crate::types::Type;
+use arithmetic::Arithmetic;
+use domain::Domain;
+use forest::Forest;
+use rewrite::Rewritten;
+
+/// All that the later stages know of a model.
+pub(crate) struct Lowered<'a> {
+    pub(crate) domain: Domain,
+    pub(crate) rewritten: Rewritten<'a>,
+    /// The type of values and probabilities.
+    pub(crate) output: Type,
+    /// The first holds the [first entry](Options::first_entry).
+    pub(crate) jobs: Vec<Job>,
+}
+
+/// Trees, and the public functions that are computed from their leaves. A model may need two
+/// jobs, since its class can often be had more cheaply than its probabilities.
+pub(crate) struct Job {
+    pub(crate) forest: Forest,
+    /// `None` if the leaves hold the answer itself.
+    pub(crate) summation: Option<Summation>,
+    /// The functions for one row.
+    pub(crate) entries: Vec<Entry>,
+    /// The functions for many rows.
+    pub(crate) batches: Vec<Entry>,
+}
+
+/// How a job's leaves are added up.
+pub(crate) struct Summation {
+    pub(crate) arithmetic: Arithmetic,
+    pub(crate) n_scores: usize,
+    /// The model that is summed, if it is [in whole numbers](rewrite::in_whole_numbers).
+    pub(crate) substitute: Option<Model>,
+}
+
+pub(crate) fn lower<'a>(
+    model: &'a Model,
+    options: &Options,
+    target: Target,
+) -> Result<Lowered<'a>, Error> {
+    let (domain, rewritten) = (Domain::new(model, options)?, Rewritten::new(model, options)?);
+    let jobs = jobs(&rewritten.model, &domain, options, target);
+    Ok(Lowered { domain, rewritten, output: options.output_type(), jobs })
+}
+
+/// Shares out the wanted functions: first those that have a short cut, then the rest.
+fn jobs(model: &Model, domain: &Domain, options: &Options, target: Target) -> Vec<Job> {
+    let mut entries: Vec<_> = [Entry::Predict, Entry::PredictProba, Entry::PredictRaw]
+        .into_iter()
+        .filter(|entry| *entry != Entry::PredictProba || model.is_classifier())
+        .filter(|entry| options.only.is_none_or(|only| only == *entry))
+        .collect();
+    let mut batches = entries.clone();
+    batches.retain(|entry| options.only.is_none() && *entry != Entry::PredictRaw);
+
+    let (output, mut jobs) = (options.output_type(), Vec::new());
+    let has_answers = model.trees.len() == 1
+        && model.targets.len() == 1
+        && (model.is_classifier() || model.link == Link::Identity);
+    if entries[0] == Entry::Predict && has_answers {
+        // Without a link, a regression tree's raw score is its answer too.
+        let takes = |entry: &mut Entry| *entry == Entry::Predict || !model.is_classifier();
+        let ty = if model.is_classifier() { Type::Class } else { output };
+        jobs.push(Job {
+            forest: trees::of_answers(model, domain, ty),
+            summation: None,
+            entries: entries.extract_if(.., takes).collect(),
+            batches: batches.extract_if(.., takes).collect(),
+        });
+    } else if entries[0] == Entry::Predict && model.is_classifier() && !target.has_fpu {
+        let (substitute, arithmetic) = match rewrite::in_whole_numbers(model) {
+            Some((whole, ty)) => (Some(whole), Arithmetic::Integers(ty)),
+            None => (None, Arithmetic::SoftFloats(model.score_precision)),
+        };
+        // Tiles run only where there is an FPU after all, which is far faster than soft floats.
+        let takes_batch = substitute.is_some() || target.stack == Stack::Small;
+        let takes = |entry: &mut Entry| *entry == Entry::Predict && takes_batch;
+        let batches = batches.extract_if(.., takes).collect();
+        let summation = Summation { arithmetic, n_scores: model.n_scores(), substitute };
+        jobs.push(summation.job(model, domain, vec![entries.remove(0)], batches));
+    }
+    if !entries.is_empty() {
+        let arithmetic = match output.is_float() {
+            true => Arithmetic::Floats(model.score_precision),
+            false => Arithmetic::Integers(output),
+        };
+        let summation = Summation { arithmetic, n_scores: model.n_scores(), substitute: None };
+        jobs.push(summation.job(model, domain, entries, batches));
+    }
+    jobs
+}
+
+impl Summation {
+    fn job(self, model: &Model, domain: &Domain, entries: Vec<Entry>, batches: Vec<Entry>) -> Job {
+        let model = self.substitute.as_ref().unwrap_or(model);
+        let forest = trees::of_terms(model, domain, self.arithmetic);
+        Job { forest, summation: Some(self), entries, batches }
+    }
+
+    /// The size of one row's sums.
+    pub(crate) fn bytes(&self) -> usize {
+        self.n_scores * self.arithmetic.ty().bytes()
+    }
+}

@@ -1,0 +1,217 @@
+//! The Rust items that carry a model's names: constants, enums and the `Features` struct.
+
+use treeforge_model::Feature;
+
+use super::{Rust, shape_name, type_name};
+use crate::names::{FeatureNames, Name};
+use crate::print::{SCALES_DOC, Syntax, Text};
+
+pub(super) fn constants(rust: &Rust, text: &mut Text) {
+    let unit = rust.unit;
+    text.lines(format!("\n/// One input.\npub type Input = {};", type_name(unit.domain.inputs.ty)));
+    text.lines(format!("/// A predicted number.\npub type Output = {};", type_name(unit.output)));
+    for (name, doc, length) in unit.lengths() {
+        text.lines(format!("/// {doc}\npub const {name}: usize = {length};"));
+    }
+    for constant in &unit.program.constants {
+        let (name, value) = (constant.name, rust.expr(&constant.value));
+        let ty = constant.alias.unwrap_or(type_name(constant.value.ty));
+        text.lines(format!("/// {}\npub const {name}: {ty} = {value};", constant.doc));
+    }
+    if !unit.domain.scales.is_empty() {
+        text.line(format!("\n/// {SCALES_DOC}"));
+        let scales = unit.domain.scales.iter().map(|scale| format!("{scale:?}"));
+        text.list("pub const SCALES: [f64; N_FEATURES] = [", scales, "];");
+        text.line("\n/// [`SCALES`] by name.");
+        text.open("pub mod scale {");
+        for (field, scale) in unit.scales() {
+            text.lines(format!(
+                "/// `{field}`\npub const {}: f64 = {scale:?};",
+                field.to_uppercase()
+            ));
+        }
+        text.close("}");
+    }
+}
+
+/// The input that stands for a missing value.
+fn missing(rust: &Rust) -> &'static str {
+    if rust.unit.domain.inputs.ty.is_float() { "Input::NAN" } else { "Input::MIN" }
+}
+
+pub(super) fn types(rust: &Rust, text: &mut Text, whole: bool) {
+    let (model, names) = (rust.unit.model, &rust.unit.names);
+    if !names.features.is_empty() {
+        text.line("\n/// Each feature's position in a row.");
+        text.open("pub mod feature {");
+        for (index, FeatureNames { field, .. }) in names.features.iter().enumerate() {
+            text.lines(format!(
+                "/// `{field}`\npub const {}: usize = {index};",
+                field.to_uppercase()
+            ));
+        }
+        text.close("}");
+    }
+    if model.is_classifier() {
+        text.line("\n/// The name of each class, in the order of the probabilities.");
+        text.list(
+            "pub const CLASS_NAMES: [&str; N_CLASSES] = [",
+            quoted(rust.unit.class_names()),
+            "];",
+        );
+    }
+    if !names.classes.is_empty() {
+        class(text, &names.classes);
+    }
+    if model.features.iter().any(|feature| !feature.categories.is_empty()) {
+        category_codes(text, &model.features, missing(rust));
+    }
+    if whole {
+        text.line("\n/// The name of each feature, in the order of a row.");
+        let feature_names = quoted(model.features.iter().map(|feature| &feature.name));
+        text.list("pub const FEATURE_NAMES: [&str; N_FEATURES] = [", feature_names, "];");
+        if !names.features.is_empty() {
+            features(rust, text);
+        }
+    }
+}
+
+fn quoted<'a>(names: impl IntoIterator<Item = &'a String>) -> impl Iterator<Item = String> {
+    names.into_iter().map(|name| format!("{name:?}"))
+}
+
+/// An enum, and the start of its `impl`.
+fn open_enum(text: &mut Text, doc: &str, name: &str, variants: &[Name]) {
+    text.lines(format!(
+        "\n/// {doc}\n#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]\n#[allow(missing_docs)]"
+    ));
+    text.open(format!("pub enum {name} {{"));
+    variants.iter().for_each(|variant| text.line(format!("{},", variant.camel)));
+    text.close("}");
+    text.line("");
+    text.open(format!("impl {name} {{"));
+    text.line("/// All of them, in order.");
+    let all = variants.iter().map(|variant| format!("Self::{}", variant.camel));
+    text.list(&format!("pub const ALL: [Self; {}] = [", variants.len()), all, "];");
+    text.line("");
+}
+
+fn class(text: &mut Text, classes: &[Name]) {
+    open_enum(text, "What the model predicts. `as usize` gives its index.", "Class", classes);
+    text.lines("/// The name that it had in training.\npub const fn name(self) -> &'static str {\n    CLASS_NAMES[self as usize]\n}");
+    text.close("}");
+    text.line("\nconst CLASSES: &[Class; N_CLASSES] = &Class::ALL;");
+}
+
+fn category_codes(text: &mut Text, features: &[Feature], missing: &str) {
+    text.line("\n/// Each feature's categories, where a name's position is its code.");
+    text.open("pub static CATEGORY_NAMES: [&[&str]; N_FEATURES] = [");
+    features.iter().for_each(|feature| text.list("&[", quoted(&feature.categories), "],"));
+    text.close("];");
+    text.line("\n/// Each feature's codes, in the order of their names.");
+    text.open("static SORTED_CODES: [&[u32]; N_FEATURES] = [");
+    for Feature { categories, .. } in features {
+        let mut codes: Vec<_> = (0..categories.len()).collect();
+        codes.sort_by_key(|code| &categories[*code]);
+        text.list("&[", codes, "],");
+    }
+    text.close("];");
+    text.lines(CATEGORY_CODE.replace("MISSING", missing));
+}
+
+const CATEGORY_CODE: &str = "
+/// The input for a feature's category. An unseen name is missing.
+pub const fn category_code(feature: usize, name: &str) -> Input {
+    let (name, codes) = (name.as_bytes(), SORTED_CODES[feature]);
+    let (mut low, mut high) = (0, codes.len());
+    while low < high {
+        let middle = low + (high - low) / 2;
+        let other = CATEGORY_NAMES[feature][codes[middle] as usize].as_bytes();
+        let mut at = 0;
+        while at < name.len() && at < other.len() && name[at] == other[at] {
+            at += 1;
+        }
+        if at == name.len() && at == other.len() {
+            return codes[middle] as Input;
+        } else if at == name.len() || (at < other.len() && name[at] < other[at]) {
+            high = middle;
+        } else {
+            low = middle + 1;
+        }
+    }
+    MISSING
+}";
+
+fn features(rust: &Rust, text: &mut Text) {
+    let features = || rust.unit.model.features.iter().zip(&rust.unit.domain.can_be_missing);
+    let are_optional = || features().map(|(feature, can)| feature.has_missing && *can);
+    let fields = || are_optional().zip(&rust.unit.names.features);
+    let missing = missing(rust);
+    text.lines(
+        "\n/// A row, by name.\n#[derive(Debug, Clone, Copy, PartialEq)]\n#[allow(missing_docs)]",
+    );
+    text.open("pub struct Features {");
+    for (is_optional, FeatureNames { field, categories }) in fields() {
+        let ty = categories.as_ref().map_or("Input", |(name, _)| name);
+        text.line(if is_optional {
+            format!("pub {field}: Option<{ty}>,")
+        } else {
+            format!("pub {field}: {ty},")
+        });
+    }
+    text.close("}");
+
+    text.line("");
+    text.open("impl Features {");
+    text.line("/// The row that the functions take.");
+    text.open("pub const fn to_array(self) -> [Input; N_FEATURES] {");
+    let inputs = fields().map(|(is_optional, FeatureNames { field, categories })| {
+        let code = if categories.is_some() { ".code()" } else { "" };
+        match is_optional {
+            true => format!("match self.{field} {{ Some(x) => x{code}, None => {missing} }}"),
+            false => format!("self.{field}{code}"),
+        }
+    });
+    text.list("[", inputs, "]");
+    text.close("}");
+    for function in rust.unit.program.public_functions() {
+        if let (name, Some(result), [_]) =
+            (&function.name, &function.result, &function.parameters[..])
+        {
+            text.lines(format!("\n/// [`{name}`] for this row."));
+            text.open(format!("pub {} {name}(&self) -> {} {{", rust.keyword(), shape_name(result)));
+            text.line(format!("{name}(&self.to_array())"));
+            text.close("}");
+        }
+    }
+    text.close("}");
+
+    for FeatureNames { field, categories } in &rust.unit.names.features {
+        if let Some((name, variants)) = categories {
+            open_enum(text, &format!("The categories of `{field}`."), name, variants);
+            text.lines(category_methods(rust, field));
+            text.close("}");
+        }
+    }
+}
+
+fn category_methods(rust: &Rust, field: &str) -> String {
+    let (feature, zero) = (rust.feature(field), rust.literal(rust.unit.domain.inputs.ty, 0));
+    format!(
+        "/// The category with this name, if training saw it.
+pub const fn from_name(name: &str) -> Option<Self> {{
+    let code = category_code({feature}, name);
+    if code >= {zero} {{ Some(Self::ALL[code as usize]) }} else {{ None }}
+}}
+
+/// The name that it had in training.
+pub const fn name(self) -> &'static str {{
+    CATEGORY_NAMES[{feature}][self as usize]
+}}
+
+/// Its input in a row.
+pub const fn code(self) -> Input {{
+    self as u32 as Input
+}}"
+    )
+}

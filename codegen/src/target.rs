@@ -1,0 +1,84 @@
+//! What generated code runs on. Every stage asks the [`Target`], and none reads it off the options.
+
+use crate::options::{InputType, Layout, Options};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Target {
+    /// The width of the vectors that loops are shaped for, or 0 if there are none.
+    pub(crate) vector_bytes: usize,
+    /// Table code gets a copy for each of these, best first, and one is picked at run time.
+    pub(crate) extensions: &'static [Extension],
+    /// Without one, floats are compared through their bits, and classes found with integers.
+    pub(crate) has_fpu: bool,
+    pub(crate) stack: Stack,
+    /// Whether every byte counts: no padding, no table that only buys speed, no panic machinery.
+    pub(crate) has_small_flash: bool,
+}
+
+/// Instructions that only some processors of an architecture have.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Extension {
+    Avx2,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stack {
+    /// Room for a row's sums and a few words.
+    Small,
+    /// Large if the code is compiled for a processor with vector instructions, and else small.
+    LargeWithVectors,
+    /// Room for a *tile*: the rows of a batch that go through the trees together.
+    Large,
+}
+
+impl Target {
+    /// The stack that a tile's buffers may take. The smallest usual thread has 128 KiB, on musl.
+    pub(crate) const TILE_BYTES: usize = 96 << 10;
+
+    pub(crate) const SERVER: Self = Self {
+        vector_bytes: 32,
+        extensions: &[],
+        has_fpu: true,
+        stack: Stack::Large,
+        has_small_flash: false,
+    };
+
+    pub(crate) const MICROCONTROLLER: Self = Self {
+        vector_bytes: 0,
+        extensions: &[],
+        has_fpu: false,
+        stack: Stack::Small,
+        has_small_flash: true,
+    };
+
+    /// One row suits a microcontroller, and batches are fast if the compiler targets a server.
+    pub(crate) const EITHER: Self = Self {
+        vector_bytes: Self::SERVER.vector_bytes,
+        stack: Stack::LargeWithVectors,
+        ..Self::MICROCONTROLLER
+    };
+
+    pub(crate) fn new(options: &Options) -> Self {
+        let has_integers =
+            options.input.is_some_and(InputType::is_integer) || options.output.is_integer();
+        let processor = if options.no_fpu || options.layout == Layout::Compact {
+            Self::MICROCONTROLLER
+        } else if has_integers {
+            Self::EITHER
+        } else {
+            Self::SERVER
+        };
+        Self {
+            extensions: if options.runtime_avx2 { &[Extension::Avx2] } else { &[] },
+            ..processor
+        }
+    }
+}
+
+impl Extension {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Avx2 => "avx2",
+        }
+    }
+}
