@@ -1,5 +1,6 @@
 //! Arguments that name something to read. `-` is stdin.
 
+use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -46,13 +47,30 @@ impl ModelArg {
 
 /// Reads a model from a file or stdin, and prints the importer's notes.
 pub(crate) fn load_model(path: &Path, importer: Importer) -> Result<Model> {
-    let imported = if is_standard_stream(path) {
-        let mut bytes = Vec::new();
-        stdin()?.read_to_end(&mut bytes).context("stdin")?;
-        importer.read(&bytes).context("stdin")?
-    } else {
-        importer.load(path)?
-    };
-    imported.notes.iter().for_each(terminal::note);
-    Ok(imported.model)
+    ModelFile::read(path)?.load(&importer)
+}
+
+/// The contents of a model file, or of stdin.
+pub(crate) struct ModelFile {
+    name: String,
+    pub(crate) bytes: Vec<u8>,
+}
+
+impl ModelFile {
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        let (name, mut bytes) = (name(path), Vec::new());
+        if is_standard_stream(path) {
+            stdin()?.read_to_end(&mut bytes).context("stdin")?;
+        } else {
+            bytes = fs::read(path).with_context(|| name.clone())?;
+        }
+        Ok(Self { name, bytes })
+    }
+
+    /// Imports the model, and prints the importer's notes.
+    pub(crate) fn load(&self, importer: &Importer) -> Result<Model> {
+        let imported = importer.read(&self.bytes).map_err(|error| error.in_file(&self.name))?;
+        imported.notes.iter().for_each(terminal::note);
+        Ok(imported.model)
+    }
 }

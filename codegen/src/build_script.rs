@@ -1,9 +1,10 @@
 //! Generating code from `build.rs`.
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use treeforge_model::{Importer, Model, error, replace_file};
+use treeforge_model::{Imported, Importer, Model, error, replace_file};
 
 use crate::generate::check_name;
 use crate::{
@@ -85,9 +86,34 @@ impl Build {
         Self { out_dir: Some(folder.into()), ..self }
     }
 
-    /// Keeps the trees that XGBoost grew after its best iteration.
+    /// Whether to keep the trees that XGBoost grew after its best iteration. Either answer
+    /// silences the warning about them.
     pub fn all_trees(self, enabled: bool) -> Self {
         Self { importer: self.importer.all_trees(enabled), ..self }
+    }
+
+    /// Names a column's categories, as [`Importer::categories`] does.
+    pub fn categories(
+        self,
+        column: impl Into<String>,
+        names: impl IntoIterator<Item: Into<String>>,
+    ) -> Self {
+        Self { importer: self.importer.categories(column, names), ..self }
+    }
+
+    /// Says that a column holds category codes, as [`Importer::codes`] does.
+    pub fn codes(self, column: impl Into<String>) -> Self {
+        Self { importer: self.importer.codes(column), ..self }
+    }
+
+    /// Names the classes, as [`Importer::classes`] does.
+    pub fn classes(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self { importer: self.importer.classes(names), ..self }
+    }
+
+    /// Adds a number that stands for a missing value, as [`Importer::missing_value`] does.
+    pub fn missing_value(self, value: f64) -> Self {
+        Self { importer: self.importer.missing_value(value), ..self }
     }
 
     /// Sets [`Options::layout`].
@@ -157,7 +183,8 @@ impl Build {
     }
 
     /// Generates the code, and returns the path of the source file. A file that would not change
-    /// is left untouched. What lossy options cost goes to stderr, which `cargo build -vv` shows.
+    /// is left untouched. The importer's notes become Cargo warnings.
+    /// What lossy options cost goes to stderr, which `cargo build -vv` shows.
     ///
     /// # Errors
     /// If the model cannot be read, the options do not suit it, or a file cannot be written.
@@ -168,9 +195,9 @@ impl Build {
             error!(Options, "OUT_DIR is not set; outside a build script, call `out_dir`")
         })?;
         let (model, stem) = match self.source {
-            ModelSource::Model(model) => (*model, None),
+            ModelSource::Model(model) => (warn(self.importer.revise(*model)?, "the model"), None),
             ModelSource::File(path) => (
-                load(self.importer, &path)?,
+                load(&self.importer, &path)?,
                 path.file_stem().map(|stem| name_from(&stem.to_string_lossy())),
             ),
         };
@@ -194,11 +221,18 @@ impl Build {
     }
 }
 
-fn load(importer: Importer, path: &Path) -> Result<Model, Error> {
+fn load(importer: &Importer, path: &Path) -> Result<Model, Error> {
     println!("cargo::rerun-if-changed={}", path.display());
-    let imported = importer.load(path)?;
-    imported.notes.iter().for_each(|note| println!("cargo::warning={}: {note}", path.display()));
-    Ok(imported.model)
+    Ok(warn(importer.load(path)?, path.display()))
+}
+
+/// Has Cargo show the importer's notes.
+fn warn(imported: Imported, source: impl Display) -> Model {
+    for note in &imported.notes {
+        // A name from the file must not start a line, which Cargo would take for an instruction.
+        println!("cargo::warning={source}: {}", note.replace(char::is_control, " "));
+    }
+    imported.model
 }
 
 fn write_if_changed(path: &Path, text: &str) -> Result<(), Error> {

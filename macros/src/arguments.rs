@@ -4,18 +4,23 @@ use std::env;
 use std::path::PathBuf;
 
 use proc_macro2::{Span, TokenStream};
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::parse::{Parse, ParseStream};
 use syn::{Error, Ident, Lit, LitStr, Result, Token};
-use treeforge_codegen::{Generated, Options, generate_rust};
+use treeforge_codegen::{Entry, Generated, Options, generate_rust};
 use treeforge_model::{Importer, Model};
 
 use crate::errors::{Errors, bail};
+
+/// The options that add to what they were given before.
+const REPEATABLE: [&str; 3] = ["categories", "codes", "missing_value"];
 
 /// `"path", option = "value", switch, …`
 pub(crate) struct Arguments {
     path: LitStr,
     importer: Importer,
+    /// What the importer had to say, once the model is loaded.
+    notes: Vec<String>,
     pub(crate) options: Options,
     /// The switch that asks for scores before the link function.
     pub(crate) raw: Option<Ident>,
@@ -26,8 +31,13 @@ impl Parse for Arguments {
         let path = input.parse().map_err(|error| {
             Error::new(error.span(), "expected the model's path, as in `#[model(\"model.json\")]`")
         })?;
-        let mut arguments =
-            Self { path, importer: Importer::new(), options: Options::default(), raw: None };
+        let mut arguments = Self {
+            path,
+            importer: Importer::new(),
+            notes: Vec::new(),
+            options: Options::default(),
+            raw: None,
+        };
         let (mut errors, mut seen) = (Errors::default(), Vec::new());
         while !input.is_empty() {
             input.parse::<Token![,]>()?;
@@ -36,7 +46,7 @@ impl Parse for Arguments {
             }
             let name: Ident = input.parse()?;
             let value = input.parse::<Option<Token![=]>>()?.map(|_| input.parse()).transpose()?;
-            if seen.contains(&name) {
+            if seen.contains(&name) && !REPEATABLE.iter().any(|option| name == option) {
                 errors.push(Error::new_spanned(&name, format_args!("`{name}` is given twice")));
             }
             errors.keep(arguments.set(&name, value.as_ref()));
@@ -48,42 +58,51 @@ impl Parse for Arguments {
 
 impl Arguments {
     fn set(&mut self, name: &Ident, value: Option<&Lit>) -> Result<()> {
+        let option = name.to_string();
+        let is_importers = Importer::OPTIONS.contains(&option.as_str());
         let text = match value {
             None if name == "raw" => {
                 self.raw = Some(name.clone());
                 return Ok(());
             }
-            None if name == "all_trees" => {
-                self.importer = self.importer.all_trees(true);
-                return Ok(());
-            }
-            Some(value) if name == "raw" || name == "all_trees" => {
-                bail!(value, "`{name}` takes no value")
-            }
+            Some(value) if name == "raw" => bail!(value, "`{name}` takes no value"),
+            None if name != "all_trees" && is_importers => bail!(name, "`{name}` needs a value"),
             None => "true".to_owned(),
             Some(Lit::Str(text)) => text.value(),
+            Some(Lit::Int(number)) => number.base10_digits().to_owned(),
+            Some(Lit::Float(number)) => number.base10_digits().to_owned(),
             Some(other) => quote!(#other).to_string(),
         };
-        let outcome = self.options.set(&name.to_string(), &text);
-        outcome.map_err(|error| Error::new_spanned(quote!(#name #value), error))
+        let outcome = match is_importers {
+            true => self.importer.set(&option, &text),
+            false => self.options.set(&option, &text),
+        };
+        outcome.map_err(|error| {
+            // The generator lists only its own options.
+            let mut message = error.to_string();
+            if message.starts_with("unknown option") {
+                message += &format!(", {}", Importer::OPTIONS.join(", "));
+            }
+            Error::new_spanned(quote!(#name #value), message)
+        })
     }
 
     fn file(&self) -> PathBuf {
         PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default()).join(self.path.value())
     }
 
-    pub(crate) fn load(&self) -> Result<Model> {
-        self.importer
-            .load(self.file())
-            .map(|imported| imported.model)
-            .map_err(|error| Error::new_spanned(&self.path, error))
+    pub(crate) fn load(&mut self) -> Result<Model> {
+        let imported = self.importer.load(self.file());
+        let imported = imported.map_err(|error| Error::new_spanned(&self.path, error))?;
+        self.notes = imported.notes;
+        Ok(imported.model)
     }
 
     pub(crate) fn generate(&self, model: &Model) -> Result<Generated> {
         generate_rust(model, &self.options).map_err(|error| Error::new_spanned(&self.path, error))
     }
 
-    /// The generated items, and the `include_bytes!` through which Cargo watches the model.
+    /// The generated items, any warnings, and the `include_bytes!` through which Cargo watches the model.
     pub(crate) fn items(&self, code: &Generated) -> Result<TokenStream> {
         let file =
             std::path::absolute(self.file()).map_err(|e| Error::new_spanned(&self.path, e))?;
@@ -94,7 +113,25 @@ impl Arguments {
         let mut tokens = quote!(
             const _: &[u8] = ::core::include_bytes!(#file);
         );
-        tokens.extend([TokenStream::from(items)]);
+        tokens.extend([self.warnings(), TokenStream::from(items)]);
         Ok(tokens)
+    }
+
+    /// The importer's notes. A stable macro can warn only by using something deprecated. They stay
+    /// warnings under `deny(warnings)`, as a build script's do.
+    fn warnings(&self) -> TokenStream {
+        let gives_labels = self.options.only.is_none_or(|entry| entry == Entry::Predict);
+        let notes = self.notes.iter().filter(|note| gives_labels || !note.contains("`classes`"));
+        let warning = |note| {
+            quote_spanned! {self.path.span()=>
+                #[warn(warnings)]
+                const _: () = {
+                    #[deprecated(note = #note)]
+                    const IMPORT_NOTE: () = ();
+                    IMPORT_NOTE
+                };
+            }
+        };
+        notes.map(warning).collect()
     }
 }

@@ -67,8 +67,12 @@ use syn::{ForeignItemFn, ItemFn, ItemMod};
 ///
 /// After the path come `name = "value"` pairs, with the names and values that
 /// `treeforge_codegen::Build` takes, such as `layout = "if-else"`. On a function, `raw` returns
-/// the scores before the link function. `all_trees` keeps the trees that XGBoost grew after its
-/// best iteration.
+/// the scores before the link function.
+///
+/// The importer's options say what a file cannot: `categories = "town=Bern,Zürich"`,
+/// `codes = "zone"` and `missing_value = -999`, which may each be repeated; `classes = "No,Yes"`;
+/// and `all_trees` or `all_trees = false`. A note from the importer is a warning on the path, until
+/// the option that it names is given.
 #[proc_macro_attribute]
 pub fn model(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let arguments = arguments.into();

@@ -16,9 +16,10 @@ pub(crate) fn expand(arguments: TokenStream, mut module: ItemMod) -> TokenStream
 }
 
 fn items(arguments: TokenStream) -> Result<TokenStream> {
-    let arguments: Arguments = syn::parse2(arguments)?;
+    let mut arguments: Arguments = syn::parse2(arguments)?;
     if let Some(raw) = &arguments.raw {
         bail!(raw, "`raw` is for a function; a module has `predict_raw`");
     }
-    arguments.items(&arguments.generate(&arguments.load()?)?)
+    let model = arguments.load()?;
+    arguments.items(&arguments.generate(&model)?)
 }

@@ -29,24 +29,17 @@ impl Draft {
         count: usize,
         mut read: impl FnMut(usize, &mut [f64]) -> Result<SourceNode, Error>,
     ) -> Result<Self, Error> {
-        ensure!(count > 0, Model, "has no nodes");
         let mut value = vec![0.0; scores.len()];
         let mut draft = Self { scores, nodes: Vec::new(), values: Vec::new(), gains: Vec::new() };
-        let mut reached = vec![false; count];
-        reached[0] = true;
-        let mut pending = vec![0];
-        while let Some(id) = pending.pop() {
-            let place = |e: Error| e.at(format_args!("node {id}"));
-            let SourceNode { node, children, gain } = read(id, &mut value).map_err(place)?;
-            check_numbers(&node, &value).map_err(place)?;
-            if node.split.is_some() {
-                pending.push(reach(children[1], &mut reached).map_err(place)?);
-                pending.push(reach(children[0], &mut reached).map_err(place)?);
-            }
+        preorder(count, |id| {
+            let SourceNode { node, children, gain } = read(id, &mut value)?;
+            check_numbers(&node, &value)?;
+            let children = node.split.is_some().then_some(children);
             draft.nodes.push(node);
             draft.values.extend_from_slice(&value);
             draft.gains.push(gain);
-        }
+            Ok(children)
+        })?;
         Ok(draft)
     }
 
@@ -104,8 +97,28 @@ impl Draft {
     }
 }
 
+/// Visits the nodes that the links lead to from node 0, among `count` nodes. `visit` gives the ids
+/// of a split's left and right child.
+pub(super) fn preorder(
+    count: usize,
+    mut visit: impl FnMut(usize) -> Result<Option<[i64; 2]>, Error>,
+) -> Result<(), Error> {
+    ensure!(count > 0, Model, "has no nodes");
+    let mut reached = vec![false; count];
+    reached[0] = true;
+    let mut pending = vec![0];
+    while let Some(id) = pending.pop() {
+        let place = |e: Error| e.at(format_args!("node {id}"));
+        if let Some([left, right]) = visit(id).map_err(place)? {
+            pending.push(reach(right, &mut reached).map_err(place)?);
+            pending.push(reach(left, &mut reached).map_err(place)?);
+        }
+    }
+    Ok(())
+}
+
 /// Validation would find these too, but by then the nodes have lost their library's ids.
-fn check_numbers(node: &Node, value: &[f64]) -> Result<(), Error> {
+pub(super) fn check_numbers(node: &Node, value: &[f64]) -> Result<(), Error> {
     match &node.split {
         Some(Split { test: Test::AtMost(threshold) | Test::AtMostNonzero(threshold), .. }) => {
             ensure!(!threshold.is_nan(), Model, "the threshold is NaN");

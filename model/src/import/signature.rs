@@ -14,7 +14,7 @@ pub(super) fn features(
         // Nothing but a number in the file stands for these, so it must not decide our memory.
         ensure!(
             count <= MAX_UNNAMED_FEATURES.max(file_size / 4),
-            Model,
+            Limit,
             "the model claims {count} unnamed features, too many for a file of {file_size} bytes"
         );
         (0..count).map(|index| format!("f{index}")).collect()
@@ -85,5 +85,14 @@ pub(super) fn label(value: &Json) -> String {
         Json::Bool(true) => "True".to_owned(),
         Json::Bool(false) => "False".to_owned(),
         other => other.plain(),
+    }
+}
+
+/// The number that a [`label`] stands for in a numeric column.
+pub(super) fn label_value(label: &str) -> Option<f64> {
+    match label {
+        "False" => Some(0.0),
+        "True" => Some(1.0),
+        _ => label.parse().ok().filter(|x: &f64| x.is_finite()),
     }
 }

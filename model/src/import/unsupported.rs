@@ -33,33 +33,31 @@ const PICKLED: [&[u8]; 5] = [b"ccopy_reg\n", b"\x80\x02", b"\x80\x03", b"\x80\x0
 pub(super) fn file(bytes: &[u8]) -> Error {
     let starts = |prefixes: &[&[u8]]| prefixes.iter().any(|prefix| bytes.starts_with(prefix));
     let first_key = bytes.iter().filter(|byte| !byte.is_ascii_whitespace()).take(10);
-    error!(
-        Unsupported,
-        "{}",
-        if bytes.is_empty() {
-            "the file is empty".to_owned()
-        } else if starts(&PICKLED) {
-            format!("this is a Python pickle or joblib file. {EXPORT}")
-        } else if starts(&COMPRESSED) {
-            format!("this file is compressed; unpack it, unless it is a joblib pickle. {EXPORT}")
-        } else if starts(&[b"\xff\xfe", b"\xfe\xff"]) {
-            "the file is UTF-16 text; save it as UTF-8".to_owned()
-        } else if starts(&[b"booster[", b"0:["]) || first_key.eq(b"[{\"nodeid\"") {
-            XGBOOST_DUMP.to_owned()
-        } else if starts(&[b"binf"]) || has_legacy_booster_name(bytes) {
-            "this is XGBoost's old binary format; load it in XGBoost 3.0 or earlier and save it with \
+    if bytes.is_empty() {
+        return error!(Model, "the file is empty");
+    }
+    let message = if starts(&PICKLED) {
+        format!("this is a Python pickle or joblib file. {EXPORT}")
+    } else if starts(&COMPRESSED) {
+        format!("this file is compressed; unpack it, unless it is a joblib pickle. {EXPORT}")
+    } else if starts(&[b"\xff\xfe", b"\xfe\xff"]) {
+        "the file is UTF-16 text; save it as UTF-8".to_owned()
+    } else if starts(&[b"booster[", b"0:["]) || first_key.eq(b"[{\"nodeid\"") {
+        XGBOOST_DUMP.to_owned()
+    } else if starts(&[b"binf"]) || has_legacy_booster_name(bytes) {
+        "this is XGBoost's old binary format; load it in XGBoost 3.0 or earlier and save it with \
          `save_model(\"model.json\")`"
             .to_owned()
-        } else if starts(&[b"version https://git-lfs"]) {
-            "this is a Git LFS pointer, not the model; fetch it with `git lfs pull`".to_owned()
-        } else if starts(&[b"CBM1"]) {
-            format!("CatBoost models are not supported. {SUPPORTED}")
-        } else if matches!(bytes, [0x08, _, 0x12, ..]) {
-            format!("ONNX models are not supported. {SUPPORTED}")
-        } else {
-            format!("this is not a model file. {SUPPORTED}")
-        }
-    )
+    } else if starts(&[b"version https://git-lfs"]) {
+        "this is a Git LFS pointer, not the model; fetch it with `git lfs pull`".to_owned()
+    } else if starts(&[b"CBM1"]) {
+        format!("CatBoost models are not supported. {SUPPORTED}")
+    } else if matches!(bytes, [0x08, _, 0x12, ..]) {
+        format!("ONNX models are not supported. {SUPPORTED}")
+    } else {
+        format!("this is not a model file. {SUPPORTED}")
+    };
+    error!(Unsupported, "{message}")
 }
 
 /// The old format may have no signature, but names its booster after a short binary header.
@@ -68,17 +66,14 @@ fn has_legacy_booster_name(bytes: &[u8]) -> bool {
 }
 
 pub(super) fn json(document: &Value<'_>) -> Error {
-    error!(
-        Unsupported,
-        "{}",
-        if document.get("tree_info").is_some() {
-            "this is a LightGBM dump; save the model with `save_model(\"model.txt\")`".to_owned()
-        } else if document.get("nodeid").is_some() {
-            XGBOOST_DUMP.to_owned()
-        } else if document.get("oblivious_trees").is_some() {
-            format!("CatBoost models are not supported. {SUPPORTED}")
-        } else {
-            format!("this JSON is not a model: it has no \"format\" or \"learner\". {SUPPORTED}")
-        }
-    )
+    let message = if document.get("tree_info").is_some() {
+        "this is a LightGBM dump; save the model with `save_model(\"model.txt\")`".to_owned()
+    } else if document.get("nodeid").is_some() {
+        XGBOOST_DUMP.to_owned()
+    } else if document.get("oblivious_trees").is_some() {
+        format!("CatBoost models are not supported. {SUPPORTED}")
+    } else {
+        format!("this JSON is not a model: it has no \"format\" or \"learner\". {SUPPORTED}")
+    };
+    error!(Unsupported, "{message}")
 }

@@ -1,6 +1,6 @@
 //! LightGBM's rules, on small files written out here.
 
-use treeforge_model::{Model, ZERO_BAND};
+use treeforge_model::{ErrorKind, Importer, Model, Naming, ZERO_BAND};
 
 use crate::{assert_each_refused, assert_refused, edited, import};
 
@@ -82,26 +82,66 @@ fn categories(model: &Model) -> Vec<String> {
 fn pandas_categories_find_their_columns() {
     for (infos, lists, expected) in [
         ("[0:1] -1:0:1 none", r#"[["x", "y"]]"#, ["", "x|y", ""]),
-        ("[0:1] -1:0:1 [0:1]", "[[true, false], [5, 2.5]]", ["", "", ""]),
         ("[0:7] -1:0:1 [0:1]", "[[true, false], [5, 2.5]]", ["", "True|False", "5|2.5"]),
         ("-1:0:1 none -1:1:0", r#"[["a", "b"], ["c"], ["d", "e"]]"#, ["a|b", "c", "d|e"]),
         ("-1:0:9 [0.5:1] -1:1:0", "[[3, 4]]", ["", "", "3|4"]),
     ] {
         let file = with_pandas(infos, lists);
-        if expected == [""; 3] {
-            assert_refused(file, "does not say which of [\"b\", \"c\"] has the categories [\"5\"");
-        } else {
-            assert_eq!(categories(&import(&file, &[]).model), expected, "{infos} {lists}");
-        }
+        assert_eq!(categories(&import(&file, &[]).model), expected, "{infos} {lists}");
     }
+}
+
+fn namings(model: &Model) -> Vec<Naming> {
+    model.features.iter().map(|feature| feature.naming).collect()
 }
 
 #[test]
 fn pandas_names_that_could_be_either_columns_are_not_guessed() {
-    let imported = import(&with_pandas("[0:1] [0:1] [0:9]", r#"[["low", "high"]]"#), &[]);
-    assert_eq!(categories(&imported.model), [""; 3]);
-    assert!(imported.notes[0].contains("which of [\"a\", \"b\"]"), "{:?}", imported.notes);
+    use Naming::{Guessed, Known, Unknown};
+    for (list, doubt) in [(r#"[["low", "high"]]"#, Guessed), ("[[5, 7]]", Unknown)] {
+        let file = with_pandas("[0:1] [0:1] [0:9]", list);
+        let imported = import(&file, &[]);
+        assert_eq!(categories(&imported.model), [""; 3]);
+        assert_eq!(namings(&imported.model), [doubt, doubt, Known]);
+        assert!(imported.notes[0].contains("which of \"a\", \"b\""), "{:?}", imported.notes);
+
+        let mut named = Importer::new();
+        named.set("categories", &format!("b={}", &list[1..list.len() - 1])).unwrap();
+        for importer in [named, Importer::new().codes("a")] {
+            let settled = importer.read(file.as_bytes()).unwrap();
+            assert_eq!(settled.model.features[1].categories.len(), 2);
+            assert_eq!((namings(&settled.model), settled.notes), (vec![Known; 3], vec![]));
+        }
+    }
     assert_refused(with_pandas("[0:9] [0:9] [0:9]", "[[1]]"), "lists do not fit the model's");
+}
+
+#[test]
+fn a_threshold_between_fractions_rules_a_column_out() {
+    let file = with_pandas("[0:1] [0:1] [0:9]", "[[5, 7]]");
+    assert_eq!(categories(&import(&file, &[("=-1", "=0.37")]).model), ["", "5|7", ""]);
+}
+
+#[test]
+fn a_list_that_fits_a_numeric_column_too_is_a_guess() {
+    let file = edited(&with_pandas("-1:0:1 [0:1] [0:9]", "[[5, 7]]"), &[("threshold=-1", "threshold=0.5")]);
+    let guess = import(&file, &[]);
+    assert_eq!(categories(&guess.model), ["5|7", "", ""]);
+    assert_eq!(guess.model.features[0].naming, Naming::Guessed);
+    assert!(guess.notes[0].contains("would fit \"b\" too"), "{:?}", guess.notes);
+
+    let read = |importer: Importer| importer.read(file.as_bytes());
+    let moved = read(Importer::new().categories("b", ["5", "7"])).unwrap();
+    assert_eq!((categories(&moved.model).join(","), moved.notes), (",5|7,".to_owned(), vec![]));
+    let denied = read(Importer::new().codes("a")).unwrap().model;
+    assert_eq!(namings(&denied), [Naming::Known, Naming::Unknown, Naming::Known]);
+    let reordered = read(Importer::new().categories("b", ["7", "5"]));
+    assert_eq!(reordered.unwrap_err().kind(), ErrorKind::Options);
+}
+
+#[test]
+fn files_from_before_2_0_5_are_refused_by_name() {
+    assert_each_refused(FILE, &[("version=v4\n", "", "before LightGBM 2.0.5")]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Tests of the model crate through its public interface.
 
+mod declared;
 mod evaluate;
 mod explain;
 mod format;

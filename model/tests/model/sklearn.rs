@@ -41,6 +41,28 @@ fn small_whole_categories_stay_their_own_codes() {
 }
 
 #[test]
+fn exports_that_lack_what_their_estimator_knew_are_not_trusted() {
+    let forest = [("GradientBoosting", "RandomForest"), ("[0, -2, -4]", "[1, 0, 1, 0, 0, 1]")];
+    let categorical = [("\"inf\"", "\"-inf\"", "node 0: this is a categorical split")];
+    assert_each_refused(&edited(BOOSTED, &forest), &categorical);
+    assert!(import(BINNED, &[("\"3\"", "\"None\"")]).notes[0].contains("was a gap"));
+}
+
+#[test]
+fn nonzero_values_must_fit_their_nodes() {
+    let nonzero = r#"[1, 1, 1], "value_counts": [1, 1, 1], "value_positions": [0, 1, 0]"#;
+    let forest = edited(BOOSTED, &[("GradientBoosting", "RandomForest"), ("[0, -2, -4]", nonzero)]);
+    assert_eq!(import(&forest, &[]).model.predict(&[0.0, 0.0]), [0.0, 1.0]);
+    assert_each_refused(
+        &forest,
+        &[
+            ("[0, 1, 0]", "[0, 2, 0]", "value_positions must lie below 2"),
+            ("counts\": [1,", "counts\": [18446744073709551615,", "value has 3 entries"),
+        ],
+    );
+}
+
+#[test]
 fn names_are_kept() {
     let names = r#""feature_names": ["a", "b"], "target_names": ["y"], "loss""#;
     let model = import(BOOSTED, &[("\"loss\"", names)]).model;
@@ -66,7 +88,7 @@ fn what_is_not_supported_is_refused_by_name() {
             ),
             ("prior", "stratified", "its score varies by row"),
             ("1.9.1", "1.3.2", "scikit-learn \"1.3.2\" is not supported, only 1.4 and later"),
-            ("\"version\": 1", "\"version\": 2", "format version 2, but this Treeforge reads 1"),
+            ("\"version\": 1", "\"version\": 3", "version 3, but this Treeforge reads up to 2"),
         ],
     );
 }

@@ -1,6 +1,6 @@
 //! XGBoost's rules, on small files written out here.
 
-use treeforge_model::{Importer, Model};
+use treeforge_model::{Importer, Model, Naming};
 
 use crate::{assert_each_refused, assert_refused, edited, import};
 
@@ -10,7 +10,7 @@ const TREE: &str = r#"{"tree_param": {"num_nodes": "3", "size_leaf_vector": "1"}
   "sum_hessian": [4, 3, 1], "loss_changes": [6, 0, 0]}"#;
 
 /// A model of copies of [`TREE`], which add to these outputs.
-fn file(outputs: &[usize]) -> String {
+pub(crate) fn file(outputs: &[usize]) -> String {
     let trees = vec![TREE; outputs.len()].join(",");
     format!(
         r#"{{"version": [3, 2, 0], "learner": {{"attributes": {{}},
@@ -25,7 +25,7 @@ fn stump(edits: &[(&str, &str)]) -> Model {
     import(&file(&[0]), edits).model
 }
 
-const SET: (&str, &str) = (
+pub(crate) const SET: (&str, &str) = (
     "\"default_left\"",
     r#""split_type": [1, 0, 0], "categories_nodes": [0], "categories_segments": [0],
     "categories_sizes": [2], "categories": [0, 70], "default_left""#,
@@ -91,6 +91,10 @@ fn early_stopping_keeps_the_best_iteration_and_says_so() {
 
     let all = Importer::new().all_trees(true).read(text.as_bytes()).unwrap();
     assert_eq!((all.model.predict(&[0.0]), all.notes), (vec![3.0], vec![]));
+    let chosen = Importer::new().all_trees(false).read(text.as_bytes()).unwrap();
+    assert_eq!((&chosen.model, chosen.notes), (&best.model, vec![]));
+    let too_late = Importer::new().all_trees(true).read(best.model.to_json().as_bytes());
+    assert!(too_late.unwrap_err().to_string().contains("needs XGBoost's own file"));
     assert!(import(&text, &[("\"1\"", "\"2\"")]).notes.is_empty());
 }
 
@@ -109,9 +113,9 @@ fn an_old_classifiers_labels_are_restored() {
 }
 
 #[test]
-fn an_old_wrappers_missing_value_is_noted() {
-    let notes = import(&file(&[0]), &[("{}", r#"{"scikit_learn": "{\"missing\": -999}"}"#)]).notes;
-    assert!(notes[0].starts_with("training took -999 for a missing value"), "{notes:?}");
+fn an_old_wrappers_missing_value_is_kept() {
+    let model = stump(&[("{}", r#"{"scikit_learn": "{\"missing\": 7}"}"#)]);
+    assert_eq!([7.0, 8.0].map(|x| model.predict(&[x])[0]), [1.0, 2.0]);
 }
 
 #[test]
@@ -140,7 +144,8 @@ fn category_names_that_xgboost_damaged_are_not_used() {
         r#""cats": {"enc": [{"offsets": [0, 2, 3], "values": [-61, -74, 120]}]}, "tree_info""#;
     let damaged = import(&file(&[0]), &[SET, ("\"tree_info\"", cats)]);
     assert!(damaged.model.features[0].categories.is_empty());
-    assert!(damaged.notes[0].contains("takes category codes"));
+    assert_eq!(damaged.model.features[0].naming, Naming::Unknown);
+    assert!(damaged.notes[0].contains(r#"left "öx", "?" for"#), "{:?}", damaged.notes);
     let whole = stump(&[SET, ("\"tree_info\"", cats), ("3, 2, 0", "3, 4, 1")]);
     assert_eq!(whole.features[0].categories, ["ö", "x"]);
 }

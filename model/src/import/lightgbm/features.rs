@@ -1,7 +1,6 @@
 //! The names, kinds and ranges of a LightGBM model's features.
 
-use super::pandas;
-use super::text::{PANDAS, Sections};
+use super::text::Sections;
 use crate::document::{each, numbers};
 use crate::import::signature;
 use crate::{Codes, Error, Feature, Kind};
@@ -32,10 +31,7 @@ impl Seen {
     }
 }
 
-pub(super) fn read(
-    sections: &Sections<'_>,
-    notes: &mut Vec<String>,
-) -> Result<Vec<Feature>, Error> {
+pub(super) fn read(sections: &Sections<'_>) -> Result<(Vec<Feature>, Vec<Seen>), Error> {
     let header = &sections.header;
     let count = header.number::<usize>("max_feature_idx")?.saturating_add(1);
     let names = header.field("feature_names")?.split(' ').map(str::to_owned).collect();
@@ -57,11 +53,7 @@ pub(super) fn read(
             make_categorical(&mut features[index]);
         }
     }
-    if let Some(lists) = sections.trailing(PANDAS) {
-        pandas::name_categories(lists, &seen, &mut features, notes)
-            .map_err(|e| e.at("pandas_categorical"))?;
-    }
-    Ok(features)
+    Ok((features, seen))
 }
 
 pub(super) fn make_categorical(feature: &mut Feature) {

@@ -1,26 +1,22 @@
 //! LightGBM's text models.
 
+mod alignment;
 mod features;
 mod pandas;
 mod text;
 mod tree;
 
-use super::Imported;
+use super::declared::Declared;
+use super::reading::Reading;
 use super::signature::Task;
 use crate::document::{each, numbers};
 use crate::{Combine, Error, Link, Model, ModelParts, Precision, ensure, error};
-use text::Sections;
+use text::{PANDAS, Sections};
 
-pub(super) fn read(text: &str) -> Result<Imported, Error> {
+pub(super) fn read(text: &str, declared: &Declared) -> Result<Reading, Error> {
     let sections = Sections::parse(text)?;
+    check_version(&sections)?;
     let header = &sections.header;
-    let version = header.field("version")?;
-    let known = matches!(version, "v2" | "v3" | "v4");
-    ensure!(
-        known,
-        Unsupported,
-        "LightGBM's model version {version:?} is not supported, only v2 to v4"
-    );
 
     let scores: usize = header.number("num_tree_per_iteration")?;
     let count = sections.trees.len();
@@ -33,13 +29,21 @@ pub(super) fn read(text: &str) -> Result<Imported, Error> {
     if let (true, Task::Binary(cutoff)) = (is_forest, &mut task) {
         *cutoff *= (count / scores) as f64;
     }
-    let targets = task.targets(scores)?;
+    let mut targets = task.targets(scores)?;
+    // `LGBMClassifier` takes any labels, and keeps them out of the file.
+    targets.iter_mut().for_each(|target| target.unlabelled = !target.classes.is_empty());
 
-    let mut notes = Vec::new();
-    let mut features = features::read(&sections, &mut notes)?;
+    let (mut features, seen) = features::read(&sections)?;
     let trees = each("tree", sections.trees.iter().enumerate(), |(index, block)| {
         tree::read(block, index % scores, &mut features)
     })?;
+    let notes = match sections.trailing(PANDAS) {
+        Some(lists) => {
+            let cells = declared.cells(&features)?;
+            pandas::name_categories(lists, &seen, &trees, &cells, &mut features)?
+        }
+        None => Vec::new(),
+    };
     let mut parts = ModelParts {
         positional: features::have_placeholder_names(&features),
         input_precision: Precision::F64,
@@ -49,7 +53,22 @@ pub(super) fn read(text: &str) -> Result<Imported, Error> {
     };
     parts.training.source = "lightgbm".to_owned();
     parts.training.parameters.insert("objective".to_owned(), objective.into());
-    Ok(Imported { model: Model::new(parts)?, notes })
+    Ok(Reading { model: Model::new(parts)?, notes })
+}
+
+fn check_version(sections: &Sections<'_>) -> Result<(), Error> {
+    match sections.header.get("version") {
+        Some("v2" | "v3" | "v4") => Ok(()),
+        Some(other) => Err(error!(
+            Unsupported,
+            "LightGBM's model version {other:?} is not supported, only v2 to v4"
+        )),
+        None if sections.trees.iter().all(|tree| tree.get("num_cat").is_some()) => Ok(()),
+        None => Err(error!(
+            Unsupported,
+            "models from before LightGBM 2.0.5 are not supported, here or by later releases"
+        )),
+    }
 }
 
 /// Reads an objective line, such as `multiclassova num_class:3 sigmoid:1`.
@@ -73,9 +92,6 @@ fn task_and_link(objective: &str) -> Result<(Task, Link), Error> {
         "binary" => (Task::above_half(sigmoid, Precision::F64), sigmoid),
         "multiclass" => (Task::Multiclass, Link::Softmax),
         "multiclassova" => (Task::Multiclass, sigmoid),
-        _ => {
-            let message = format!("the LightGBM objective {name:?} is not supported");
-            return Err(error!(Model, "{message}"));
-        }
+        _ => return Err(error!(Unsupported, "the LightGBM objective {name:?} is not supported")),
     })
 }

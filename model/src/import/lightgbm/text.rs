@@ -30,6 +30,13 @@ impl<'a> Sections<'a> {
                     sections.check_trailer().map_err(|e| e.at(format_args!("line {last}")))?;
                     return Ok(sections);
                 }
+                ("feature importances:", _) if sections.may_be_old() => {
+                    sections.trailer = lines.map(|(line, _)| line).collect();
+                    let last = number + sections.trailer.len();
+                    let is_whole = sections.has_whole_old_trailer(text.ends_with('\n'));
+                    ensure!(is_whole, Model, "line {last}: the file is cut short after the trees");
+                    return Ok(sections);
+                }
                 ("Tree", index) => {
                     let next = sections.trees.len();
                     let cause = "the file is damaged or cut short";
@@ -57,6 +64,23 @@ impl<'a> Sections<'a> {
         };
         ensure!(is_whole, Model, "the file is cut short after `end of trees`");
         Ok(())
+    }
+
+    /// Up to LightGBM 2.1, the importances follow the trees with no `end of trees`.
+    fn may_be_old(&self) -> bool {
+        matches!(self.header.get("version"), None | Some("v2"))
+    }
+
+    /// Nothing marks the end of such a file, but its importances count every split that gains.
+    fn has_whole_old_trailer(&self, ends_line: bool) -> bool {
+        if let Some(lists) = self.trailing(PANDAS) {
+            return lists.parse::<crate::Json>().is_ok();
+        }
+        let count = |line: &&str| line.rsplit_once('=')?.1.parse::<u32>().ok().map(u64::from);
+        let counted: Option<u64> =
+            self.trailer.iter().filter(|line| !line.is_empty()).map(count).sum();
+        let gains = self.trees.iter().flat_map(|tree| tree.numbers::<f64>("split_gain")).flatten();
+        ends_line && counted >= Some(gains.filter(|&gain| gain > 0.0).count() as u64)
     }
 
     /// The rest of the last line after the trees that starts with `prefix`.

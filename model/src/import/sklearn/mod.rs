@@ -1,20 +1,27 @@
 //! scikit-learn estimators, from the arrays that `treeforge.export` writes out.
 
+mod categories;
 mod histogram;
 mod tree;
+mod values;
 
-use super::Imported;
+use super::declared::Declared;
+use super::reading::Reading;
 use super::signature::{self, Task};
 use crate::document::{Value, each, numbers};
 use crate::{Combine, Error, Link, Model, ModelParts, Precision, Target, ensure, error};
 
 pub(super) const FORMAT: &str = "treeforge-scikit-learn";
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 /// Older releases keep class counts in their nodes, and code categories differently.
 const OLDEST_LIBRARY: [u32; 2] = [1, 4];
 
-pub(super) fn read(document: &Value<'_>, file_size: usize) -> Result<Imported, Error> {
+pub(super) fn read(
+    document: &Value<'_>,
+    file_size: usize,
+    declared: &Declared,
+) -> Result<Reading, Error> {
     let library = check_versions(document)?;
     let estimator = document.read("estimator", Value::text)?;
     let names = document.read_or_default("feature_names", Value::texts)?;
@@ -28,12 +35,15 @@ pub(super) fn read(document: &Value<'_>, file_size: usize) -> Result<Imported, E
     parts.training.parameters.insert("estimator".to_owned(), estimator.into());
 
     let trees = document.read("trees", Value::list)?;
-    let mut notes = Vec::new();
+    let exported = document.read_or_default("declared", read_declared)?;
+    let (encodings, notes) = categories::read(document, &mut parts, [&exported, declared])?;
     let family = estimator.strip_suffix("Regressor").or(estimator.strip_suffix("Classifier"));
     match family {
         Some("DecisionTree" | "ExtraTree" | "RandomForest" | "ExtraTrees") => {
             parts.combine = if trees.len() > 1 { Combine::Mean } else { Combine::Sum };
-            parts.trees = each("tree", trees, |arrays| tree::read_plain(arrays, &parts))?;
+            let mut sets = tree::SetReader::new(&encodings);
+            parts.trees =
+                each("tree", trees, |arrays| tree::read_plain(arrays, &parts, &mut sets))?;
         }
         Some("GradientBoosting") => {
             check_init_is_constant(document)?;
@@ -48,23 +58,38 @@ pub(super) fn read(document: &Value<'_>, file_size: usize) -> Result<Imported, E
         Some("HistGradientBoosting") => {
             let scores = start_boosting(document, 0_f64.next_up(), &mut parts)?;
             parts.input_precision = Precision::F64;
-            let columns = histogram::columns(document, &mut parts.features, &mut notes)?;
+            let columns = histogram::column_order(&encodings);
             parts.trees = each("tree", trees.iter().enumerate(), |(index, arrays)| {
-                histogram::read_tree(arrays, index % scores, &columns)
+                histogram::read_tree(arrays, index % scores, &columns, &encodings)
             })?;
         }
         _ => return Err(error!(Unsupported, "the estimator {estimator:?} is not supported")),
     }
-    Ok(Imported { model: Model::new(parts)?, notes })
+    Ok(Reading { model: exported.apply(Model::new(parts)?)?, notes })
+}
+
+/// The importer's options, as they were given to `treeforge.export`.
+fn read_declared(options: &Value<'_>) -> Result<Declared, Error> {
+    options.check_keys(&["categories", "classes", "missing_values"])?;
+    let named = |entry: &Value<'_>| {
+        Ok((entry.read("column", Value::text)?.to_owned(), entry.read("names", Value::texts)?))
+    };
+    Ok(Declared {
+        categories: options
+            .read_or_default("categories", |all| each("entry", all.list()?, named))?,
+        codes: Vec::new(),
+        classes: options.read_optional("classes", Value::texts)?,
+        missing_values: options.read_or_default("missing_values", Value::numbers)?,
+    })
 }
 
 /// Returns the release of scikit-learn that fitted the estimator.
 fn check_versions<'a>(document: &'a Value<'_>) -> Result<&'a str, Error> {
     let version: u64 = document.read("version", Value::number)?;
     ensure!(
-        version == VERSION,
-        Model,
-        "the export has format version {version}, but this Treeforge reads {VERSION}; upgrade \
+        (1..=VERSION).contains(&version),
+        Unsupported,
+        "the export has format version {version}, but this Treeforge reads up to {VERSION}; upgrade \
          Treeforge"
     );
     let library = document.read("library_version", Value::text)?;

@@ -2,8 +2,11 @@
 
 use super::Version;
 use crate::document::{Value, numbers};
+use crate::import::declared::Cells;
+use crate::import::reading::{Note, naming_advice};
 use crate::import::signature;
-use crate::{Codes, Error, Feature, Kind, ensure};
+use crate::prose::{excerpt, listed};
+use crate::{Codes, Error, Feature, Kind, Naming, ensure};
 
 /// XGBoost's numbers for two types of integer categories.
 const UNSIGNED_16: u32 = 12;
@@ -31,34 +34,91 @@ pub(super) fn make_categorical(feature: &mut Feature) {
     feature.codes = Codes::NonNegative;
 }
 
+/// A data frame's categories were coded by their order in its column, so a cell's value need not
+/// be its code. Releases before 3.1 save no names, and later ones drop them from a slice of a model.
+pub(super) fn doubt_unnamed(features: &mut [Feature]) {
+    for feature in features {
+        if feature.kind == Kind::Categorical && feature.categories.is_empty() {
+            feature.naming = Naming::Unknown;
+        }
+    }
+}
+
 /// Adds the category names that XGBoost keeps from 3.1 on.
 pub(super) fn name_categories(
     model: &Value<'_>,
     version: Version,
     features: &mut [Feature],
-    notes: &mut Vec<String>,
-) -> Result<(), Error> {
+    declared: &[Option<Cells<'_>>],
+) -> Result<Vec<Note>, Error> {
     let columns = model.read_or_default("cats", |cats| cats.read("enc", Value::list))?;
-    for (feature, column) in features.iter_mut().zip(columns) {
+    let mut notes = Vec::new();
+    for (at, (feature, column)) in features.iter_mut().zip(columns).enumerate() {
         let place = |e: Error| e.at(format_args!("the categories of {:?}", feature.name));
-        match names(column, version).map_err(place)? {
-            Some(names) if names.is_empty() => {}
-            Some(names) => {
-                make_categorical(feature);
-                feature.categories = names;
+        match saved_names(column, version).map_err(place)? {
+            Saved::Whole(names) if names.is_empty() => continue,
+            Saved::Whole(names) => feature.categories = names,
+            Saved::Damaged(remains) => {
+                feature.naming = Naming::Unknown;
+                notes.push(Note { features: vec![at], text: remains.note(feature) });
+                if let Some(Cells::Names(names)) = declared[at] {
+                    remains.check(feature, names)?;
+                }
             }
-            None => notes.push(format!(
-                "this XGBoost release damaged the non-ASCII category names of {:?} when it saved \
-                 them, so that feature takes category codes; XGBoost 3.4 and later keep the names",
-                feature.name
-            )),
         }
+        make_categorical(feature);
     }
-    Ok(())
+    Ok(notes)
 }
 
-/// One column's categories, or `None` when they were saved damaged.
-fn names(column: &Value<'_>, version: Version) -> Result<Option<Vec<String>>, Error> {
+enum Saved {
+    Whole(Vec<String>),
+    Damaged(Remains),
+}
+
+/// What 3.1 to 3.3 leave of names that are not ASCII. They count characters for bytes, and so lose
+/// the end of the text.
+struct Remains {
+    bytes: Vec<u8>,
+    /// Where each name starts, in characters, and where the last one ends.
+    offsets: Vec<usize>,
+}
+
+impl Remains {
+    fn describe(&self) -> String {
+        let text = String::from_utf8_lossy(&self.bytes);
+        let mut letters = text.chars().chain(std::iter::repeat(char::REPLACEMENT_CHARACTER));
+        let name = |ends: &[usize]| {
+            let name = String::from_iter(letters.by_ref().take(ends[1] - ends[0]));
+            excerpt(&name.replace(char::REPLACEMENT_CHARACTER, "?"))
+        };
+        listed(self.offsets.windows(2).map(name), 8)
+    }
+
+    fn note(&self, feature: &Feature) -> String {
+        format!(
+            "XGBoost before 3.4 damages category names that are not ASCII, and has left {} for \
+             those of {}; {}",
+            self.describe(),
+            excerpt(&feature.name),
+            naming_advice(feature)
+        )
+    }
+
+    fn check(&self, feature: &Feature, names: &[String]) -> Result<(), Error> {
+        ensure!(
+            names.len() + 1 == self.offsets.len()
+                && names.concat().as_bytes().starts_with(&self.bytes),
+            Options,
+            "`categories` of {} must follow what the file has left of them: {}",
+            excerpt(&feature.name),
+            self.describe()
+        );
+        Ok(())
+    }
+}
+
+fn saved_names(column: &Value<'_>, version: Version) -> Result<Saved, Error> {
     let values: Vec<i64> = column.read("values", Value::numbers)?;
     if column.get("offsets").is_none() {
         // UBJSON has no wide unsigned types, so XGBoost writes their bits as signed ones.
@@ -67,16 +127,16 @@ fn names(column: &Value<'_>, version: Version) -> Result<Option<Vec<String>>, Er
             UNSIGNED_32 => u32::MAX.into(),
             _ => !0,
         };
-        return Ok(Some(values.iter().map(|value| (value & mask).to_string()).collect()));
+        return Ok(Saved::Whole(values.iter().map(|value| (value & mask).to_string()).collect()));
     }
     let bytes: Vec<u8> = values.iter().map(|&signed| signed as u8).collect();
     let offsets: Vec<usize> = column.read("offsets", Value::numbers)?;
     ensure!(offsets.is_sorted(), Model, "offsets must ascend");
     let bytes = numbers::sized("values", bytes, offsets.last().copied().unwrap_or(0))?;
-    // These releases count characters for bytes, and so lose the end of the text.
-    if version < [3, 4] && !bytes.is_ascii() {
-        return Ok(None);
-    }
     let name = |ends: &[usize]| String::from_utf8(bytes[ends[0]..ends[1]].to_vec()).ok();
-    Ok(offsets.windows(2).map(name).collect())
+    let names = offsets.windows(2).map(name).collect::<Option<_>>();
+    Ok(match names.filter(|_| version >= [3, 4] || bytes.is_ascii()) {
+        Some(names) => Saved::Whole(names),
+        None => Saved::Damaged(Remains { bytes, offsets }),
+    })
 }

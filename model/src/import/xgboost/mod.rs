@@ -3,12 +3,21 @@
 mod features;
 mod objective;
 mod tree;
+mod wrapper;
 
-use super::{Imported, signature};
+use super::Importer;
+use super::declared::set_missing_values;
+use super::reading::{Note, Reading};
 use crate::document::numbers::{self, Separator};
-use crate::document::{Value, each, json};
-use crate::{Error, Model, ModelParts, Precision, Target, ensure, error};
+use crate::document::{Value, each};
+use crate::{Error, Json, Model, ModelParts, Precision, ensure, error};
 use objective::Objective;
+use wrapper::Wrapper;
+
+/// How XGBoost itself begins a JSON file.
+pub(super) const JSON_START: &[u8] = br#"{"learner":{""#;
+/// The training parameter that counts the trees after the best iteration.
+pub(super) const TREES_LEFT_OUT: &str = "trees_left_out";
 
 /// The major and minor number of the release that saved a file.
 type Version = [u32; 2];
@@ -16,8 +25,8 @@ type Version = [u32; 2];
 pub(super) fn read(
     document: &Value<'_>,
     file_size: usize,
-    all_trees: bool,
-) -> Result<Imported, Error> {
+    options: &Importer,
+) -> Result<Reading, Error> {
     let version: Vec<u32> = document.column("version", 3)?;
     let (major, minor, patch) = (version[0], version[1], version[2]);
     let learner = document.field("learner")?;
@@ -34,26 +43,24 @@ pub(super) fn read(
         "several multi-class targets are not supported"
     );
     let scores = classes.max(outputs).max(1);
-    let mut targets = objective.task.targets(scores)?;
+    let wrapper = Wrapper::read(learner);
+    let mut targets = wrapper.task(&objective, classes).targets(scores)?;
+    wrapper.label_classes(&mut targets, [major, minor]);
+    let (mut features, positional) = features::read(learner, file_size)?;
 
     let mut notes = Vec::new();
-    if let Some(wrapper) = wrapper_settings(learner) {
-        restore_class_names(&wrapper, &mut targets);
-        notes.extend(missing_value_note(&wrapper));
-    }
-    let (mut features, positional) = features::read(learner, file_size)?;
-    features::name_categories(booster.model, [major, minor], &mut features, &mut notes)?;
-
-    let mut kept = booster.trees.len();
-    if !all_trees
+    let (grown, mut kept) = (booster.trees.len(), booster.trees.len());
+    if options.all_trees != Some(true)
         && let Some((iteration, best)) = booster.best_iteration(learner, scores)?
-        && best < kept
+        && best < grown
     {
-        notes.push(format!(
-            "training stopped early, so the first {best} of {kept} trees are used, up to the best \
-             iteration ({iteration}); `treeforge import --all-trees` keeps them all"
-        ));
         kept = best;
+        notes.extend(options.all_trees.is_none().then(|| {
+            Note::general(format!(
+                "training stopped early, so the first {best} of {grown} trees are used, up to the \
+                 best iteration ({iteration}); import it with `all_trees` to keep them all"
+            ))
+        }));
     }
     let trees = each("tree", 0..kept, |index| {
         let (score, weight) = (booster.first_scores[index], booster.weights[index]);
@@ -65,6 +72,12 @@ pub(super) fn read(
         tree::read(&booster.trees[index], score..scores, weight, &mut features)
     })?;
 
+    let cells = options.declared.cells(&features)?;
+    notes.extend(features::name_categories(booster.model, [major, minor], &mut features, &cells)?);
+    if !positional {
+        features::doubt_unnamed(&mut features);
+    }
+
     let bases = shape.read("base_score", |base| base_scores(base, scores))?;
     let mut parts = ModelParts {
         positional,
@@ -75,7 +88,12 @@ pub(super) fn read(
     };
     parts.training.source = format!("xgboost {major}.{minor}.{patch}");
     parts.training.parameters.insert("objective".to_owned(), name.into());
-    Ok(Imported { model: Model::new(parts)?, notes })
+    if kept < grown {
+        let count = Json::Integer((grown - kept) as _);
+        parts.training.parameters.insert(TREES_LEFT_OUT.to_owned(), count);
+    }
+    set_missing_values(&mut parts, wrapper.missing_value().as_slice());
+    Ok(Reading { model: Model::new(parts)?, notes })
 }
 
 struct Booster<'a> {
@@ -94,7 +112,7 @@ impl<'a> Booster<'a> {
             "dart" => booster.field("gbtree")?.field("model")?,
             other => {
                 let cause = "is not supported, only gbtree and dart";
-                return Err(error!(Model, "the XGBoost booster {other:?} {cause}"));
+                return Err(error!(Unsupported, "the XGBoost booster {other:?} {cause}"));
             }
         };
         let trees = model.read("trees", Value::list)?;
@@ -142,25 +160,5 @@ fn base_scores(base: &Value<'_>, scores: usize) -> Result<Vec<f32>, Error> {
     match bases[..] {
         [base] => Ok(vec![base; scores]),
         _ => numbers::sized("the list", bases, scores),
-    }
-}
-
-/// The settings that the scikit-learn wrapper saved with its model before 2.0.
-fn wrapper_settings<'a>(learner: &'a Value<'_>) -> Option<Value<'a>> {
-    json::parse(learner.get("attributes")?.get("scikit_learn")?.text().ok()?).ok()
-}
-
-fn missing_value_note(wrapper: &Value<'_>) -> Option<String> {
-    let missing = wrapper.get("missing")?.number::<f64>().ok().filter(|x| !x.is_nan())?;
-    Some(format!("training took {missing} for a missing value; give NaN or an empty cell for it"))
-}
-
-/// Before 1.6, `XGBClassifier` took any labels.
-fn restore_class_names(wrapper: &Value<'_>, targets: &mut [Target]) {
-    let labels = || wrapper.get("classes_")?.json().ok();
-    if let ([target], Some(labels)) = (targets, labels())
-        && labels.items().len() == target.classes.len()
-    {
-        target.classes = labels.items().iter().map(signature::label).collect();
     }
 }

@@ -15,6 +15,7 @@ impl Objective {
     pub(super) fn named(name: &str, version: Version) -> Result<Self, Error> {
         let sigmoid = Link::Sigmoid { scale: 1.0 };
         let same = std::convert::identity;
+        let logit = if version >= [3, 2] { clamped_logit } else { logit };
         let (task, link, margin): (_, _, fn(f32) -> f32) = match name {
             "reg:quantileerror" if version >= [3, 4] => (Task::Regression, Link::Sorted, same),
             "reg:squarederror" | "reg:linear" | "reg:squaredlogerror" | "reg:pseudohubererror" => {
@@ -32,8 +33,7 @@ impl Objective {
             "binary:hinge" => (Task::above_half(Link::Step, Precision::F32), Link::Step, same),
             "multi:softprob" | "multi:softmax" => (Task::Multiclass, Link::Softmax, same),
             _ => {
-                let message = format!("the XGBoost objective {name:?} is not supported");
-                return Err(error!(Model, "{message}"));
+                return Err(error!(Unsupported, "the XGBoost objective {name:?} is not supported"));
             }
         };
         Ok(Self { task, link, margin })
@@ -41,5 +41,9 @@ impl Objective {
 }
 
 fn logit(probability: f32) -> f32 {
-    -(1.0 / probability.clamp(1e-6, 1.0 - 1e-6) - 1.0).ln()
+    -(1.0 / probability - 1.0).ln()
+}
+
+fn clamped_logit(probability: f32) -> f32 {
+    logit(probability.clamp(1e-6, 1.0 - 1e-6))
 }
