@@ -1,13 +1,15 @@
 """Export fitted scikit-learn trees and ensembles for Treeforge."""
 
-import json
+import hashlib
 import os
-import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from treeforge import _files, _json, _sample
 from treeforge._arrays import describe
+from treeforge._labels import label
 
 __all__ = ["export"]
 
@@ -18,14 +20,24 @@ def export(
     *,
     feature_names: Iterable[str] | None = None,
     target_names: Iterable[str] | None = None,
-) -> None:
+    categories: Mapping[str, Iterable[Any]] | None = None,
+    classes: Iterable[Any] | None = None,
+    missing_value: float | None = None,
+    sample: Any = None,
+) -> Path | None:
     """Write a fitted estimator to `path`, as a file that every part of Treeforge reads.
 
     `feature_names` defaults to the columns of the data frame that was fitted. `target_names`
-    names each output.
+    names each output. `categories` names the codes 0, 1, 2 and so on of columns that were encoded
+    before fitting, and `classes` renames the classes. `missing_value` is a number that the exported
+    model takes as NaN.
+
+    `sample` is some rows as the estimator takes them. They are written, with its predictions, to a
+    table for `treeforge verify`, whose path is returned: `model.sample.csv` for `model.json`.
 
     Raises `TypeError` for an estimator that is not supported, `NotFittedError` for one that is
-    not fitted, and `ValueError` for names that do not fit it.
+    not fitted, `ValueError` for arguments that do not fit it, and `FileExistsError` if the table
+    would replace a file that this function did not write.
     """
     document = describe(estimator)
     if feature_names is None:
@@ -34,7 +46,25 @@ def export(
         document["feature_names"] = _names("feature", feature_names, document["n_features"])
     if target_names is not None:
         document["target_names"] = _names("target", target_names, document["n_outputs"])
-    _replace(Path(path), json.dumps(document, separators=(",", ":"), allow_nan=False) + "\n")
+    columns = document.get("feature_names") or [f"f{k}" for k in range(document["n_features"])]
+    named = _named_codes(document, columns, categories or {})
+    document["declared"] = {
+        "categories": [{"column": columns[at], "names": names} for at, names in named.items()],
+        "classes": None if classes is None else _class_names(document, classes),
+        "missing_values": [] if missing_value is None else [str(float(missing_value))],
+    }
+
+    model, table = Path(path), None
+    digest = _files.recorded_digest(model)
+    with ExitStack() as files:
+        if sample is not None:
+            contents = _sample.table(estimator, document, sample, columns, named)
+            table = _files.sample_path(model, contents)
+            digest = hashlib.sha256(contents).hexdigest()
+            files.enter_context(_files.replacing(table)).write(contents)
+        head = {key: document[key] for key in ("format", "version")} | {_files.DIGEST: digest}
+        _json.write(head | document, files.enter_context(_files.replacing(model)))
+    return table
 
 
 def _names(what: str, given: Iterable[str], count: int) -> list[str]:
@@ -44,17 +74,33 @@ def _names(what: str, given: Iterable[str], count: int) -> list[str]:
     return names
 
 
-def _replace(path: Path, text: str) -> None:
-    """Write `text` so that a failure leaves any old file whole."""
-    if path.exists() and not path.is_file():
-        path.write_text(text, encoding="ascii")  # A pipe or device cannot be replaced.
-        return
-    path = path.resolve()
-    draft = path.with_name(f".treeforge-{uuid.uuid4().hex}")
-    try:
-        draft.write_text(text, encoding="ascii")
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+def _distinct(argument: str, given: Iterable[Any]) -> list[str]:
+    names = [] if isinstance(given, str) else [label(name) for name in given]
+    if not names or len(set(names)) != len(names):
+        raise ValueError(f"{argument} needs a list of distinct names")
+    return names
+
+
+def _class_names(document: _json.Document, given: Iterable[Any]) -> list[str]:
+    names = _distinct("classes", given)
+    if {len(labels) for labels in document.get("classes", [])} != {len(names)}:
+        raise ValueError("classes needs a classifier, and a name for each of its classes_")
+    return names
+
+
+def _named_codes(
+    document: _json.Document, columns: list[str], given: Mapping[str, Iterable[Any]]
+) -> dict[int, list[str]]:
+    """The names of the codes of each column in `categories`, by the column's position."""
+    encoded = [at for at, is_so in enumerate(document.get("is_categorical", [])) if is_so]
+    seen = dict(zip(encoded, document.get("categories", []), strict=True))
+    named = {}
+    for column, labels in given.items():
+        if column not in columns:
+            raise ValueError(f"categories: there is no feature {column!r} among {columns}")
+        at, names = columns.index(column), _distinct(f"categories[{column!r}]", labels)
+        codes = {None, *map(str, range(min(len(names), 256)))}
+        if not codes.issuperset(seen.get(at, [])):
+            raise ValueError(f"categories[{column!r}] does not name the codes {seen[at]}")
+        named[at] = names
+    return named

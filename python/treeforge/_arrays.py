@@ -1,65 +1,45 @@
-"""Copy an estimator's arrays into plain lists. What they mean is decided by the Rust importer."""
+"""Pick out an estimator's arrays. What they mean is decided by the Rust importer."""
 
 import math
 from typing import Any
 
 import numpy as np
 import sklearn
-from sklearn import ensemble, tree
 from sklearn.utils.validation import check_is_fitted
 
-Document = dict[str, Any]
+from treeforge._json import Document
+from treeforge._labels import is_nan, label
+from treeforge._support import check_known, supported_name
 
-# A subclass comes before its base.
-SUPPORTED = (
-    tree.ExtraTreeRegressor,
-    tree.ExtraTreeClassifier,
-    tree.DecisionTreeRegressor,
-    tree.DecisionTreeClassifier,
-    ensemble.RandomForestRegressor,
-    ensemble.RandomForestClassifier,
-    ensemble.ExtraTreesRegressor,
-    ensemble.ExtraTreesClassifier,
-    ensemble.GradientBoostingRegressor,
-    ensemble.GradientBoostingClassifier,
-    ensemble.HistGradientBoostingRegressor,
-    ensemble.HistGradientBoostingClassifier,
-)
+TREE_ARRAYS = """
+    children_left children_right feature threshold missing_go_to_left n_node_samples
+    weighted_n_node_samples impurity
+"""
+TREE_FIELDS = f"""{TREE_ARRAYS}
+    max_depth node_count nodes values left_child right_child split_kind left_cat_bitset
+"""
 
-TREE_ARRAYS = (
-    "children_left",
-    "children_right",
-    "feature",
-    "threshold",
-    "missing_go_to_left",
-    "value",
-    "n_node_samples",
-    "weighted_n_node_samples",
-    "impurity",
-)
+HISTOGRAM_ARRAYS = """
+    is_leaf left right feature_idx num_threshold missing_go_to_left is_categorical bitset_idx value
+    count gain
+"""
+HISTOGRAM_FIELDS = f"""{HISTOGRAM_ARRAYS}
+    nodes raw_left_cat_bitsets binned_left_cat_bitsets depth bin_threshold
+"""
 
-HISTOGRAM_ARRAYS = (
-    "is_leaf",
-    "left",
-    "right",
-    "feature_idx",
-    "num_threshold",
-    "missing_go_to_left",
-    "is_categorical",
-    "bitset_idx",
-    "value",
-    "count",
-    "gain",
-)
+ENCODER_STEPS = "encoder categorical numerical remainder"
+
+#: A node with more values than this is written as its nonzero ones, which are few.
+WIDEST_IN_FULL = 4
 
 
 def describe(estimator: Any) -> Document:
-    """Everything that the importer needs, except the names of features and targets."""
-    name = _supported_name(estimator)
+    """What the importer needs of an estimator. Its `trees` are made one by one, as they are read."""
+    name = supported_name(estimator)
     check_is_fitted(estimator)
     document = {
         "format": "treeforge-scikit-learn",
-        "version": 1,
+        "version": 2,
         "library_version": sklearn.__version__,
         "estimator": name,
         "parameters": _parameters(estimator),
@@ -69,33 +49,27 @@ def describe(estimator: Any) -> Document:
     if name.endswith("Classifier"):
         classes = estimator.classes_ if document["n_outputs"] > 1 else [estimator.classes_]
         document["classes"] = [[str(label) for label in labels] for labels in classes]
+    if getattr(estimator, "is_categorical_", None) is not None:
+        document |= _categories(estimator)
     if name.startswith("HistGradientBoosting"):
         return document | _histogram_boosting(estimator)
     if name.startswith("GradientBoosting"):
-        return document | _gradient_boosting(estimator)
-    members = getattr(estimator, "estimators_", [estimator])
-    return document | {"trees": [_tree(member) for member in members]}
+        document |= _gradient_boosting(estimator)
+    trees = members(estimator)
+    for member in trees:
+        state = member.tree_.__getstate__()
+        check_known(f"The tree of {name}", [*state, *state["nodes"].dtype.names], TREE_FIELDS)
+        supported_name(member)
+        # Only a forest's own encoder is exported, so its trees cannot bring theirs.
+        if member is not estimator and getattr(member, "_preprocessor", None) is not None:
+            raise TypeError(f"{name} is not supported: one of its trees has its own categories")
+    return document | {"trees": map(_tree, trees)}
 
 
-def _supported_name(estimator: Any) -> str:
-    kind = type(estimator)
-    base = next((base for base in SUPPORTED if isinstance(estimator, base)), None)
-    if base is None:
-        raise TypeError(f"{kind.__name__} is not supported: {_advice(estimator)}")
-    for method in ("predict", "predict_proba", "decision_function"):
-        if getattr(kind, method, None) is not getattr(base, method, None):
-            raise TypeError(f"{kind.__name__} is not supported: it has its own {method}")
-    return str(base.__name__)
-
-
-def _advice(estimator: Any) -> str:
-    if type(estimator).__module__.split(".")[0] in ("xgboost", "lightgbm"):
-        return "Treeforge reads the file that its booster's save_model writes"
-    if hasattr(estimator, "best_estimator_"):
-        return "export its best_estimator_"
-    if hasattr(estimator, "steps"):
-        return "export its last step, and give that model transformed inputs"
-    return "export takes " + ", ".join(base.__name__ for base in SUPPORTED)
+def members(estimator: Any) -> list[Any]:
+    """The estimators that each hold a `tree_`."""
+    found = getattr(estimator, "estimators_", [estimator])
+    return list(found.ravel() if isinstance(found, np.ndarray) else found)
 
 
 def _parameters(estimator: Any) -> Document:
@@ -109,7 +83,21 @@ def _parameters(estimator: Any) -> Document:
 
 
 def _tree(estimator: Any) -> Document:
-    return {name: _flat(getattr(estimator.tree_, name)) for name in TREE_ARRAYS}
+    tree = estimator.tree_
+    arrays = {name: getattr(tree, name) for name in TREE_ARRAYS.split()}
+    nodes = tree.__getstate__()["nodes"]
+    if "split_kind" in nodes.dtype.names and (has_set := nodes["split_kind"] > 0).any():
+        arrays["split_kind"] = nodes["split_kind"]
+        arrays["left_cat_bitset"] = nodes["left_cat_bitset"][has_set]
+    values = tree.value.reshape(tree.node_count, -1)
+    if values.shape[1] <= WIDEST_IN_FULL or 3 * np.count_nonzero(values) > values.size:
+        return arrays | {"value": values}
+    owners, positions = np.nonzero(values)
+    return arrays | {
+        "value": values[owners, positions],
+        "value_counts": np.bincount(owners, minlength=tree.node_count),
+        "value_positions": positions,
+    }
 
 
 def _gradient_boosting(estimator: Any) -> Document:
@@ -119,52 +107,55 @@ def _gradient_boosting(estimator: Any) -> Document:
         "learning_rate": float(estimator.learning_rate),
         "init": _name(estimator.init_),
         "init_strategy": getattr(estimator.init_, "strategy", None),
-        "baseline": _flat(estimator._raw_predict_init(any_row)),
-        "trees": [_tree(member) for member in estimator.estimators_.ravel()],
+        "baseline": estimator._raw_predict_init(any_row),
     }
 
 
 def _histogram_boosting(estimator: Any) -> Document:
-    document = {
+    predictors = [predictor for stage in estimator._predictors for predictor in stage]
+    for predictor in predictors:
+        fields = [*vars(predictor), *predictor.nodes.dtype.names]
+        check_known(f"The tree of {type(estimator).__name__}", fields, HISTOGRAM_FIELDS)
+    return {
         "loss": _name(estimator.loss),
-        "baseline": _flat(estimator._baseline_prediction),
-        "trees": [
-            {name: _flat(predictor.nodes[name]) for name in HISTOGRAM_ARRAYS}
-            | {"raw_left_cat_bitsets": _flat(predictor.raw_left_cat_bitsets)}
-            for stage in estimator._predictors
-            for predictor in stage
-        ],
-    }
-    if estimator.is_categorical_ is None:
-        return document
-    encoder = estimator._preprocessor.named_transformers_["encoder"]
-    return document | {
-        "is_categorical": _flat(estimator.is_categorical_),
-        "categories": [
-            # The encoder lists NaN last, but gives it no code.
-            [_category(label) for label in labels if not _is_nan(label)]
-            for labels in encoder.categories_
-        ],
+        "baseline": np.asarray(estimator._baseline_prediction),
+        "trees": (
+            {name: predictor.nodes[name] for name in HISTOGRAM_ARRAYS.split()}
+            | {"raw_left_cat_bitsets": predictor.raw_left_cat_bitsets}
+            for predictor in predictors
+        ),
     }
 
 
-def _is_nan(label: Any) -> bool:
-    return isinstance(label, float | np.floating) and math.isnan(label)
+def _categories(estimator: Any) -> Document:
+    steps = estimator._preprocessor.named_transformers_
+    check_known(
+        f"The encoder of {type(estimator).__name__}", steps, ENCODER_STEPS
+    )
+    encoder = steps.get("encoder") or steps["categorical"]
+    names = getattr(estimator, "feature_names_in_", range(estimator.n_features_in_))
+    columns = np.asarray(names)[estimator.is_categorical_].tolist()
+    return {
+        "is_categorical": estimator.is_categorical_,
+        "categories": list(map(_column_categories, columns, encoder.categories_)),
+    }
 
 
-def _category(label: Any) -> str:
-    """A category's name. The encoder turns a column of integers with gaps into floats."""
-    return str(label).removesuffix(".0") if isinstance(label, float | np.floating) else str(label)
+def _column_categories(column: str | int, values: Any) -> list[str | None]:
+    """The names, in the order of their codes. The encoder gives `None` a code, but not NaN."""
+    if values.dtype.kind in "mM":
+        raise ValueError(
+            f"the categories of column {column!r} are times, which a table can write in many ways; "
+            "fit the estimator on their text"
+        )
+    names = [None if value is None else label(value) for value in values if not is_nan(value)]
+    if None in names and len(names) < len(values):
+        raise ValueError(
+            f"column {column!r} held both None and NaN, which the estimator tells apart and a "
+            "table cannot; fit it with only one of them"
+        )
+    return names
 
 
 def _name(option: Any) -> str:
     return option if isinstance(option, str) else type(option).__name__
-
-
-def _flat(array: Any) -> list[Any]:
-    """The array as one list, with strings for the floats that JSON cannot hold."""
-    numbers = np.ravel(array)
-    flat: list[Any] = numbers.tolist()
-    for index in np.flatnonzero(~np.isfinite(numbers)):
-        flat[index] = str(flat[index])
-    return flat

@@ -124,7 +124,10 @@ fn a_threshold_between_fractions_rules_a_column_out() {
 
 #[test]
 fn a_list_that_fits_a_numeric_column_too_is_a_guess() {
-    let file = edited(&with_pandas("-1:0:1 [0:1] [0:9]", "[[5, 7]]"), &[("threshold=-1", "threshold=0.5")]);
+    let file = edited(
+        &with_pandas("-1:0:1 [0:1] [0:9]", "[[5, 7]]"),
+        &[("threshold=-1", "threshold=0.5")],
+    );
     let guess = import(&file, &[]);
     assert_eq!(categories(&guess.model), ["5|7", "", ""]);
     assert_eq!(guess.model.features[0].naming, Naming::Guessed);

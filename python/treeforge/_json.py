@@ -1,0 +1,52 @@
+"""Write JSON piece by piece, so that a large model is never in memory as text."""
+
+import json
+from collections.abc import Iterator
+from typing import IO, Any
+
+import numpy as np
+
+Document = dict[str, Any]
+
+#: How many of an array's numbers become Python objects at once.
+CHUNK = 1 << 12
+
+
+def write(document: Document, file: IO[bytes]) -> None:
+    """Write a document, in which an array is a flat list and an iterator is a list."""
+    file.writelines(piece.encode("ascii") for piece in _pieces(document))
+    file.write(b"\n")
+
+
+def _pieces(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield "{"
+        for index, (key, item) in enumerate(value.items()):
+            yield "," * (index > 0) + _text(key) + ":"
+            yield from _pieces(item)
+        yield "}"
+    elif isinstance(value, Iterator):
+        yield "["
+        for index, item in enumerate(value):
+            yield "," * (index > 0)
+            yield from _pieces(item)
+        yield "]"
+    elif isinstance(value, np.ndarray):
+        yield "["
+        for start in range(0, value.size, CHUNK):
+            yield "," * (start > 0) + _text(_numbers(value.flat[start : start + CHUNK]))[1:-1]
+        yield "]"
+    else:
+        yield _text(value)
+
+
+def _text(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"), allow_nan=False)
+
+
+def _numbers(array: Any) -> list[Any]:
+    """The array as a list, with strings for the floats that JSON cannot hold."""
+    numbers: list[Any] = array.tolist()
+    for index in np.flatnonzero(~np.isfinite(array)):
+        numbers[index] = str(numbers[index])
+    return numbers
