@@ -2,7 +2,8 @@
 
 use std::str::FromStr;
 
-use treeforge_model::{Error, Feature, Kind, Model, Test, error};
+use treeforge_model::text::Names;
+use treeforge_model::{Error, Feature, Kind, Model, Test, error, prose};
 
 use crate::names::field_names;
 
@@ -14,8 +15,8 @@ const MAX_NAMES_IN_MESSAGE: usize = 5;
 /// What each feature is multiplied by to give its integer input.
 ///
 /// It is parsed from a list such as `depth=100,length=10`. An item without a name applies to the
-/// other numeric features, unless the model says that they are whole. `auto` in place of a number is the greatest power of ten
-/// at which the feature's training range fits.
+/// other numeric features, unless the model says that they are whole. `auto` in place of a number
+/// is the greatest power of ten at which the feature's training range fits.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Scales {
     named: Vec<(String, Scale)>,
@@ -113,14 +114,23 @@ impl Scales {
 
     fn by_position(&self, model: &Model) -> Result<Vec<Option<Scale>>, Error> {
         let mut chosen = vec![None; model.features.len()];
-        let fields = if self.named.is_empty() { Vec::new() } else { field_names(model) };
+        if self.named.is_empty() {
+            return Ok(chosen);
+        }
+        let names = Names::new(model.features.iter().map(|feature| &feature.name));
+        let fields = field_names(model);
         for (name, scale) in &self.named {
-            let exact = model.features.iter().position(|feature| feature.name == *name);
-            let fault = match exact.or_else(|| fields.iter().position(|field| field == name)) {
-                None => "the model has no such feature",
-                Some(at) if model.features[at].kind != Kind::Numeric => "it is categorical",
-                Some(at) if chosen[at].replace(*scale).is_some() => "it has a scale already",
-                Some(_) => continue,
+            let is_exact = names.all().contains(name);
+            let at = match fields.iter().position(|field| field == name) {
+                Some(at) if !is_exact => at,
+                _ => names.find(name, "feature").map_err(|error| error.at("`scale`"))?,
+            };
+            let fault = if model.features[at].kind != Kind::Numeric {
+                "it is categorical"
+            } else if chosen[at].replace(*scale).is_some() {
+                "it has a scale already"
+            } else {
+                continue;
             };
             return Err(error!(Options, "cannot scale {name:?}: {fault}"));
         }
@@ -130,11 +140,7 @@ impl Scales {
 
 /// The first few of these names, quoted.
 pub(crate) fn some_of(names: &[&str]) -> String {
-    let shown: Vec<_> = names.iter().take(MAX_NAMES_IN_MESSAGE).map(|n| format!("{n:?}")).collect();
-    match names.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
+    prose::listed(names.iter().map(|name| prose::excerpt(name)), MAX_NAMES_IN_MESSAGE)
 }
 
 /// The thresholds of each feature. Those that only set missing values apart are left out.

@@ -44,6 +44,7 @@ mod training;
 mod tree;
 mod validate;
 mod values;
+mod vote;
 
 pub use error::{Error, ErrorKind};
 pub use evaluate::{Evaluator, Predictions};

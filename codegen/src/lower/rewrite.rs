@@ -39,25 +39,18 @@ impl<'a> Rewritten<'a> {
     }
 }
 
-/// A copy in which `value` gives each node's entries.
-fn with_values(model: &Model, value: impl Fn(&Tree, usize) -> Vec<(usize, f64)>) -> ModelParts {
+/// A copy with each term and base score changed. Zero must stay zero.
+fn with_terms(model: &Model, change: impl Fn(f64) -> f64) -> ModelParts {
     let rebuild = |tree: &Tree| {
         let mut builder = TreeBuilder::new(tree.scores());
         for (at, node) in tree.nodes().iter().enumerate() {
-            let entries = if node.split.is_none() { value(tree, at) } else { Vec::new() };
-            builder.push_entries(node.clone(), entries);
+            let terms = tree.entries(at).filter(|_| node.split.is_none());
+            builder.push_entries(node.clone(), terms.map(|(at, term)| (at, change(term))));
         }
         builder.finish().expect("the shape is that of a tree")
     };
     let trees = model.trees.iter().map(rebuild).collect();
-    ModelParts { trees, ..model.clone().into_parts() }
-}
-
-/// A copy with each term and base score changed. Zero must stay zero.
-fn with_terms(model: &Model, change: impl Fn(f64) -> f64) -> ModelParts {
-    let mut parts = with_values(model, |tree, leaf| {
-        tree.entries(leaf).map(|(position, term)| (position, change(term))).collect()
-    });
+    let mut parts = ModelParts { trees, ..model.clone().into_parts() };
     parts.base_scores.iter_mut().for_each(|base| *base = change(*base));
     parts
 }
@@ -106,11 +99,8 @@ fn with_votes(model: &Model) -> Result<Model, Error> {
     if !has_shares {
         return Err(error!(Options, "only a forest of classification trees can vote"));
     }
-    Ok(Model::new(with_values(model, |tree, leaf| {
-        let shares = tree.value(leaf);
-        let starts = model.target_scores().map(|(_, scores)| scores.start);
-        starts.zip(model.classes_of(&shares)).map(|(start, class)| (start + class, 1.0)).collect()
-    }))?)
+    let trees = model.trees.iter().map(|tree| tree.voting(&model.targets)).collect();
+    Model::new(ModelParts { trees, ..model.clone().into_parts() })
 }
 
 fn in_f32(model: &Model) -> Result<Rewritten<'static>, Error> {
@@ -121,7 +111,7 @@ fn in_f32(model: &Model) -> Result<Rewritten<'static>, Error> {
         *scale = narrow(*scale);
     }
     let narrowed = Model::new(parts)
-        .map_err(|error| error!(Options, "the scores do not fit an f32: {error}"))?;
+        .map_err(|error| error!(Options, "the scores do not fit `output = f32`: {error}"))?;
     let error = greatest_total(model, |term| (term - narrow(term)).abs())
         + rounding_of_sums(&narrowed, Precision::F32)
         + rounding_of_sums(model, Precision::F64);

@@ -5,11 +5,12 @@ mod rust;
 
 use std::fmt::Display;
 
-use treeforge_model::Model;
+use treeforge_model::{Model, prose};
 
 use crate::ir::{Argument, Array, Block, Call, Expr, Kind, Op, Program, Statement};
 use crate::lower::domain::Domain;
 use crate::names::Identifiers;
+use crate::overwrite::MARK;
 use crate::types::Type;
 
 pub(crate) use c::print as c;
@@ -32,10 +33,9 @@ pub(crate) struct Unit<'a> {
 impl Unit<'_> {
     /// The first line of every generated file.
     fn banner(&self) -> String {
-        let (trees, nodes) = (self.model.trees.len(), self.model.n_nodes());
-        let plural = |count| if count == 1 { "" } else { "s" };
-        let size = format!("{trees} tree{}, {nodes} node{}", plural(trees), plural(nodes));
-        format!("{} from a model of {size}. Do not edit.", crate::overwrite::MARK)
+        let trees = prose::counted(self.model.trees.len(), "tree", "trees");
+        let nodes = prose::counted(self.model.n_nodes(), "node", "nodes");
+        format!("{MARK} from a model of {trees}, {nodes}. Do not edit.")
     }
 
     /// The public lengths: each one's name, meaning and value.
@@ -71,9 +71,8 @@ impl Unit<'_> {
         let (_, variants) = feature.categories.as_ref()?;
         let name =
             |index: &u32| variants.get(*index as usize).map_or("missing", |name| &name.camel);
-        let named: Vec<_> = members.iter().take(MAX_CATEGORIES_IN_COMMENT).map(name).collect();
-        let more = if members.len() > named.len() { ", ..." } else { "" };
-        Some(format!("{} is one of: {}{more}", feature.field, named.join(", ")))
+        let named = prose::listed(members.iter().map(name), MAX_CATEGORIES_IN_COMMENT);
+        Some(format!("{} is one of: {named}", feature.field))
     }
 }
 

@@ -77,7 +77,7 @@ impl<'a> Ensemble<'a> {
             if self.grower.problem.options.is_forest()
                 && self.grower.problem.data.is_classification()
             {
-                tree = voting(&tree, &self.grower.problem.data.model_targets())?;
+                tree = tree.voting(&self.grower.problem.data.model_targets());
             }
             Ok(Grown { tree, narrow_splits: grown.narrow_splits.clone() })
         };
@@ -99,29 +99,10 @@ fn penalties(grower: &Grower, tree: &Tree) -> Result<Penalties, Error> {
     let (mut costs, targets) = (TreeBuilder::new(0..1), grower.problem.data.model_targets());
     for (at, node) in tree.nodes().iter().enumerate() {
         let shares = tree.value(at);
-        let wrong: f64 = likeliest(&shares, &targets).map(|class| 1.0 - shares[class]).sum();
+        let wrong: f64 =
+            Target::likeliest(&targets, &shares).map(|class| 1.0 - shares[class]).sum();
         let impurity = wrong / targets.len() as f64 + IMPURITY_SHARE * node.impurity;
         costs.push(Node { impurity, ..node.clone() }, &[0.0]);
     }
     Ok(Penalties::of(&costs.finish()?))
-}
-
-/// The position of each target's likeliest class.
-pub(super) fn likeliest(shares: &[f64], targets: &[Target]) -> impl Iterator<Item = usize> {
-    targets.iter().scan(0, |end, target| {
-        let start = std::mem::replace(end, *end + target.n_scores());
-        Some(start + target.class_of(&shares[start..*end]))
-    })
-}
-
-/// The tree with one vote at each node, which takes a few bits where shares would take bytes.
-fn voting(tree: &Tree, targets: &[Target]) -> Result<Tree, Error> {
-    let mut votes = TreeBuilder::new(tree.scores());
-    for (at, node) in tree.nodes().iter().enumerate() {
-        votes.push_entries(
-            node.clone(),
-            likeliest(&tree.value(at), targets).map(|class| (class, 1.0)),
-        );
-    }
-    Ok(votes.finish()?)
 }

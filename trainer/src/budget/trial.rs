@@ -1,10 +1,10 @@
 //! Cross-validating the models that one way of growing trees gives.
 
 use rayon::prelude::*;
-use treeforge_model::{Model, error};
+use treeforge_model::{Model, Target, error};
 
 use super::Budget;
-use super::ensemble::{Ensemble, Shape, likeliest};
+use super::ensemble::{Ensemble, Shape};
 use crate::cart::Grower;
 use crate::draft::Draft;
 use crate::metrics::Metrics;
@@ -94,7 +94,7 @@ impl<'a> Trial<'a> {
             let starts =
                 targets.iter().scan(0, |end, t| Some(std::mem::replace(end, *end + t.n_scores())));
             let right = starts.zip(data.truth(row)).map(|(start, class)| start + class as usize);
-            likeliest(outputs, &targets).zip(right).filter(|(a, b)| a != b).count() as f64
+            Target::likeliest(&targets, outputs).zip(right).filter(|(a, b)| a != b).count() as f64
         };
         let of_fold = |fold| {
             let mut total = 0.0;
