@@ -1,13 +1,15 @@
 //! `treeforge compile`: a model as Rust or C source.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::error::{ContextKind, ContextValue};
 use treeforge_codegen::{
-    Entry, Error, Generated, InputType, Language, Layout, Options, OutputType, Scales,
+    Entry, Error, Form, Generated, InputType, Language, Layout, Options, OutputType, Scales,
     check_generated, generate_c, generate_rust, name_from,
 };
 
@@ -58,6 +60,9 @@ pub(crate) struct Args {
     /// Add a copy for AVX2 that is chosen at run time; Rust code then needs std
     #[arg(long)]
     runtime_avx2: bool,
+    /// Force a form whatever it costs, for tests and benchmarks
+    #[arg(long, hide = true, value_parser = choices::<Form>(Form::NAMES))]
+    form: Option<Form>,
 }
 
 pub(crate) const FIRMWARE: &str = "Microcontrollers";
@@ -69,7 +74,7 @@ pub(crate) struct NumberArgs {
     #[arg(long, value_name = "TYPE", value_parser = choices::<InputType>(InputType::NAMES))]
     input: Option<InputType>,
     /// The type of values and probabilities; an integer is in fixed point [default: f64]
-    #[arg(id = "output_type", long = "output", value_name = "TYPE", value_parser = choices::<OutputType>(OutputType::NAMES))]
+    #[arg(id = "output_type", long = "output", value_name = "TYPE", value_parser = OutputTypeParser)]
     output: Option<OutputType>,
     /// What features are multiplied by to give integer inputs: auto, 100 or depth=10,mass=0.5
     #[arg(long, value_name = "SCALES", requires = "input", help_heading = FIRMWARE)]
@@ -100,6 +105,34 @@ where
     T: FromStr<Err = Error> + Clone + Send + Sync + 'static,
 {
     PossibleValuesParser::new(names).try_map(|name| name.parse())
+}
+
+/// Other compilers take a file after `--output`, so one that is given here gets a tip.
+#[derive(Clone)]
+struct OutputTypeParser;
+
+impl TypedValueParser for OutputTypeParser {
+    type Value = OutputType;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        arg: Option<&clap::Arg>,
+        value: &OsStr,
+    ) -> Result<OutputType, clap::Error> {
+        choices(OutputType::NAMES).parse_ref(command, arg, value).map_err(|mut error| {
+            let value = value.to_string_lossy();
+            if value == "-" || value.contains(['.', '/', '\\']) {
+                let tip = format!("this is a type of number; to name the file, use '-o {value}'");
+                error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+            }
+            error
+        })
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(OutputType::NAMES.iter().map(PossibleValue::new)))
+    }
 }
 
 impl Args {
@@ -139,6 +172,7 @@ impl Args {
         options.self_test = self.self_test;
         options.only = self.only;
         options.runtime_avx2 = self.runtime_avx2;
+        options.form = self.form;
         options
     }
 }
@@ -182,7 +216,19 @@ fn report(generated: &Generated, entry: Entry) {
     };
     say(format_args!("table bytes: {table_bytes} for {entry}{others}"));
     say(format_args!("comparisons: at most {most_comparisons} for a row"));
+    say(format_args!("forms: {}", forms(generated)));
     generated.notes.iter().for_each(note);
+}
+
+/// Such as `masks for predict, predict_raw; lanes for predict_batch`.
+fn forms(generated: &Generated) -> String {
+    let mut functions = generated.forms.clone();
+    functions.sort_by_key(|(_, form)| generated.forms.iter().position(|(_, first)| first == form));
+    let groups = functions.chunk_by(|a, b| a.1 == b.1).map(|group| {
+        let names = Vec::from_iter(group.iter().map(|(name, _)| name.as_str()));
+        format!("{} for {}", group[0].1, names.join(", "))
+    });
+    Vec::from_iter(groups).join("; ")
 }
 
 /// Replaces no file until all are written, so that a source never meets an older header.

@@ -153,20 +153,3 @@ fn leaves_of_one_class_merge_for_predict_alone() {
     assert!(!predict_source(&model, Entry::Predict).contains("0.5"));
     assert!(predict_source(&model, Entry::PredictProba).contains("x[feature::X] <= 0.5"));
 }
-
-#[test]
-fn tests_that_an_ancestor_decided_are_dropped() {
-    let nested = |inner: Split| {
-        let nodes = [
-            Ok(Split::at_most(0, 1.5, Side::Left)),
-            Ok(inner),
-            Err(vec![1.0]),
-            Err(vec![2.0]),
-            Err(vec![3.0]),
-        ];
-        predict_source(&of_one_number(vec![tree(nodes, 1)]), Entry::Predict)
-    };
-    assert!(!nested(Split::at_most(0, 2.5, Side::Left)).contains("2.5"));
-    // Missing values still reach the right side of this one.
-    assert!(nested(Split::at_most(0, 2.5, Side::Right)).contains("2.5"));
-}

@@ -36,6 +36,14 @@ fn the_file_name_gives_the_language_and_prefix() {
 }
 
 #[test]
+fn the_report_names_the_form_of_each_function() {
+    let scratch = with_model(1.0);
+    let report = scratch.treeforge("compile model.json -o m.rs --form lanes").succeeds().stderr;
+    let forms = "forms: walk for predict, predict_raw; lanes for predict_batch\n";
+    assert!(report.contains(forms), "{report}");
+}
+
+#[test]
 fn check_fails_on_a_stale_file_and_leaves_it() {
     let scratch = with_model(1.0);
     scratch.treeforge("compile model.json -o m.c").succeeds();
@@ -58,6 +66,8 @@ fn a_failure_names_its_cause_and_leaves_the_old_file() {
         ("model.json -o m.c --name 9;", 1, "must start with a letter"),
         ("model.json -o m.c --layout fast", 2, "if-else"),
         ("model.json -o m.txt", 2, "--lang"),
+        ("model.json --output m.c", 2, "to name the file, use '-o m.c'"),
+        ("model.json -o m.c --output f16", 2, "[possible values: f64, f32, i32, i16]"),
         ("model.json -o model.json --lang rust", 1, "is also an input"),
     ] {
         let printed = scratch.treeforge(&format!("compile {arguments}")).exits_with(code);

@@ -1,6 +1,9 @@
-//! Random models in every layout and language, on rows at the edges of their splits.
+//! Random models in every form and language, on rows at the edges of their splits.
 
-use treeforge_codegen::{InputType, Layout, generate_rust};
+use treeforge_codegen::Form::{
+    Compact, IfElse, Lanes, Masks, TieredMasks, Walk, WalkListed, WalkOnDemand,
+};
+use treeforge_codegen::{Form, InputType, Layout, generate_rust};
 use treeforge_model::{Link, Model};
 
 use super::random::{Recipe, Task};
@@ -20,19 +23,30 @@ pub(super) fn samples(recipes: impl IntoIterator<Item = Recipe>) -> Vec<Sample> 
     recipes.into_iter().zip(first * 1000..).map(sample).collect()
 }
 
-/// Checks the recipes, and that the code they gave holds each of `marks`: the tables and
-/// functions by which a way of laying trees out is known.
-fn check(recipes: impl IntoIterator<Item = Recipe>, marks: &[&str]) {
-    let samples = samples(recipes);
-    let cases: Vec<_> = samples
-        .iter()
-        .flat_map(|(label, model, rows)| Case::in_every_layout(label, model, rows))
-        .collect();
+/// Checks each recipe in the forms that are chosen for it, and forced into those of `forms` that
+/// suit it.
+fn check(recipes: impl IntoIterator<Item = Recipe>, forms: &[Form]) {
+    let recipes = Vec::from_iter(recipes);
+    let samples = samples(recipes.iter().copied());
+    let mut cases = Vec::new();
+    for (recipe, (label, model, rows)) in recipes.iter().zip(&samples) {
+        cases.push(Case::new(label, model, Layout::Auto, rows));
+        let suitable = forms.iter().filter(|form| recipe.suits(**form));
+        cases.extend(suitable.map(|form| Case::in_form(label, model, *form, rows)));
+    }
+    assert_forms_are_used(&cases, forms);
     assert_agree_with_interpreter(&cases);
-    let source: String =
-        cases.iter().map(|case| generate_rust(case.model, &case.options).unwrap().source).collect();
-    for mark in marks {
-        assert!(source.contains(mark), "no model gave code with {mark}");
+}
+
+/// Not every case need use its form: a tree that merges into one leaf has none.
+pub(super) fn assert_forms_are_used(cases: &[Case], forms: &[Form]) {
+    for form in forms {
+        let mut forced = cases.iter().filter(|case| case.options.form == Some(*form));
+        let uses = |case: &Case| {
+            let used = generate_rust(case.model, &case.options).unwrap().forms;
+            used.iter().any(|(_, used)| used == form)
+        };
+        assert!(forced.any(uses), "no case uses the form {form}");
     }
 }
 
@@ -50,7 +64,7 @@ fn single_trees() {
     });
     let narrow =
         [0, 5].map(|categories| Recipe { leaves: 2000, features: 4, categories, ..Recipe::SMALL });
-    check(recipes.chain(narrow), &["NODES", "MASKS", "TIERS"]);
+    check(recipes.chain(narrow), &[IfElse, Walk, Lanes, Masks, TieredMasks, Compact]);
 }
 
 #[test]
@@ -70,7 +84,7 @@ fn ensembles() {
         features: 9,
         ..Recipe::SMALL
     });
-    check(recipes, &["SLOTS", "LINES", "SPLITS"]);
+    check(recipes, &[IfElse, Walk, WalkOnDemand, Lanes, Masks, Compact]);
 }
 
 #[test]
@@ -83,7 +97,7 @@ fn categories_and_zeros() {
             ..Recipe::SMALL
         })
     });
-    check(recipes, &["bit_of_sets", "search_sets", "nonzero", "LINES", "SET_BITS"]);
+    check(recipes, &[IfElse, Walk, Lanes, Masks, TieredMasks, Compact]);
 }
 
 #[test]
@@ -92,7 +106,7 @@ fn wide_rows() {
         [(1, 100, 0), (1, 80, 4), (20, 70, 0), (1, 5, 0)].map(|(trees, leaves, categories)| {
             Recipe { trees, leaves, categories, features: 400, ..Recipe::SMALL }
         });
-    check(recipes, &["slot >> 1", "USED"]);
+    check(recipes, &[IfElse, Walk, WalkListed, WalkOnDemand, Lanes, Compact]);
 }
 
 #[test]
@@ -111,7 +125,7 @@ fn links_and_outputs() {
     let recipes = tasks.flat_map(|task| {
         [(1, 6), (6, 6)].map(|(trees, leaves)| Recipe { trees, leaves, task, ..Recipe::SMALL })
     });
-    check(recipes, &["TERM_STARTS", "exp32", "exp64"]);
+    check(recipes, &[IfElse, Walk, Lanes, Compact]);
 }
 
 #[test]

@@ -1,9 +1,12 @@
 //! Generated code as a neighbour: its names, its typed interface and its compiler options.
 
-use treeforge_codegen::{Language, Options, generate_c, generate_rust};
-use treeforge_model::{Feature, Model, ModelParts, Side, Split, Target};
+use treeforge_codegen::{
+    Build, ErrorKind, Form, Language, Layout, Options, generate_c, generate_rust,
+};
+use treeforge_model::{Feature, Model, ModelParts, Precision, Side, Split, Target};
 
 use super::cases::{at_most, of_one_number, stump, tree};
+use super::random::{Recipe, Task};
 use crate::support::generated::compiler;
 use crate::support::{Run, Scratch};
 
@@ -119,6 +122,68 @@ fn two_c_models_link_when_each_is_included_twice() {
     scratch.write("main.c", format!("{includes}int main(void) {{ float x = 0; return (int)(both(1) + a_predict(&x) + b_predict(&x)); }}\n"));
     compiler(&scratch, Language::C).args(["main.c", "other.c", "a.c", "-o", "main"]).succeeds();
     scratch.command(scratch.path("main")).exits_with(33);
+}
+
+#[test]
+fn a_source_refuses_a_header_that_was_not_generated_with_it() {
+    let scratch = Scratch::new();
+    let model = |threshold| of_one_number(vec![stump(at_most(threshold), 1.0, 2.0)]);
+    // The two differ in nothing that a header shows.
+    write_c(&scratch, "m", &model(0.7), Some("m.h"));
+    let other_header = scratch.read("m.h");
+    write_c(&scratch, "m", &model(0.5), Some("m.h"));
+    compiler(&scratch, Language::C).args(["-c", "m.c"]).succeeds();
+    for header in [other_header.as_str(), "/* By hand. */"] {
+        scratch.write("m.h", header);
+        let printed = compiler(&scratch, Language::C).args(["-c", "m.c"]).exits_with(1);
+        assert!(printed.stderr.contains("m.h was not generated together"), "{}", printed.stderr);
+    }
+}
+
+#[test]
+fn a_batch_runs_on_a_small_stack_without_optimisation() {
+    let (scratch, mut modules, mut calls) = (Scratch::new(), String::new(), String::new());
+    // With 40 classes a tile takes nearly all that it may.
+    for (classes, form, runtime_avx2) in [
+        (26, None, false),
+        (26, Some(Form::Lanes), true),
+        (40, Some(Form::Walk), true),
+        (40, Some(Form::Lanes), false),
+    ] {
+        let recipe = Recipe { trees: 20, leaves: 60, task: Task::Shares(classes), ..Recipe::SMALL };
+        let parts = ModelParts { score_precision: Precision::F64, ..recipe.model(1).into_parts() };
+        let mut options = Options::default();
+        (options.form, options.runtime_avx2) = (form, runtime_avx2);
+        let name = format!("m{}", modules.lines().count());
+        let generated = generate_rust(&Model::new(parts).unwrap(), &options).unwrap();
+        scratch.write(&format!("{name}.rs"), generated.source);
+        modules += &format!("mod {name};\n");
+        calls += &format!(
+            "{{ use {name}::*;
+                let rows = vec![[0.5; N_FEATURES]; 600];
+                let (mut classes, mut shares) = (vec![Class::C0; 600], vec![[0.0; N_CLASSES]; 600]);
+                predict_batch(&rows, &mut classes);
+                predict_proba_batch(&rows, &mut shares);
+                assert_eq!((classes[0], shares[0]), (predict(&rows[0]), predict_proba(&rows[0])));
+            }}"
+        );
+    }
+    let thread = "std::thread::Builder::new().stack_size(128 << 10)";
+    let main = format!(
+        "{modules}fn main() {{ {thread}.spawn(|| {{ {calls} }}).unwrap().join().unwrap(); }}"
+    );
+    scratch.write("main.rs", main);
+    compiler(&scratch, Language::Rust).arg("main.rs").succeeds();
+    scratch.command(scratch.path("main")).succeeds();
+}
+
+#[test]
+fn a_build_script_hears_that_compact_code_has_no_avx2_copy() {
+    let (scratch, model) = (Scratch::new(), of_one_number(vec![stump(at_most(0.5), 1.0, 2.0)]));
+    let build = Build::new(model).out_dir(scratch.path("")).layout(Layout::Compact);
+    let error = build.runtime_avx2(true).compile().unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Options);
+    assert!(error.to_string().starts_with("`layout = compact` conflicts with `runtime_avx2`"));
 }
 
 #[test]

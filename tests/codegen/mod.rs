@@ -6,3 +6,4 @@ mod differential;
 mod firmware;
 mod hygiene;
 mod random;
+mod snapshots;

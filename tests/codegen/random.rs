@@ -1,6 +1,7 @@
 //! Seeded random models, of every shape that the format allows.
 
 use fastrand::Rng;
+use treeforge_codegen::Form;
 use treeforge_model::{
     Codes, Combine, Feature, Kind, Link, Model, ModelParts, Node, Precision, Side, Split, Target,
     Test, Tree, TreeBuilder,
@@ -41,6 +42,19 @@ impl Recipe {
         categories: 0,
         task: Task::Value(Link::Identity),
     };
+
+    /// Whether a form can take this recipe's model under any seed.
+    pub(crate) fn suits(self, form: Form) -> bool {
+        let has_few_codes = self.categories <= 300;
+        let has_few_columns = has_few_codes && self.features <= 64;
+        match form {
+            Form::WalkOnDemand => self.categories == 0,
+            Form::Lanes => has_few_codes && self.leaves <= 256,
+            Form::Masks => has_few_columns && self.leaves <= 64,
+            Form::TieredMasks => has_few_columns && self.trees == 1 && self.leaves <= 300,
+            _ => true,
+        }
+    }
 
     pub(crate) fn model(self, seed: u64) -> Model {
         let rng = &mut Rng::with_seed(seed);

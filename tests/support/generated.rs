@@ -6,7 +6,7 @@ use std::fmt::Write;
 use std::{env, fs};
 
 use treeforge_codegen::{
-    Generated, InputType, Language, Layout, Options, OutputType, generate_c, generate_rust,
+    Form, Generated, InputType, Language, Layout, Options, OutputType, generate_c, generate_rust,
 };
 use treeforge_model::{Kind, Link, Model, Node, Precision, TreeBuilder};
 
@@ -33,6 +33,12 @@ impl<'a> Case<'a> {
         let mut options = Options::default();
         options.layout = layout;
         Self { label: format!("{label}, {layout}"), model, options, rows, scales: Vec::new() }
+    }
+
+    pub(crate) fn in_form(label: &str, model: &'a Model, form: Form, rows: &'a [Vec<f64>]) -> Self {
+        let mut case = Self::new(label, model, Layout::Auto, rows);
+        (case.label, case.options.form) = (format!("{label}, form {form}"), Some(form));
+        case
     }
 
     /// Sets options from text such as `input=i16 vote=true`.

@@ -15,6 +15,9 @@ mod raw {}
 #[model("models/price.json", layout = "branchless", runtime_avx2)]
 const fn not_const(x: &[f32; 3]) -> f64;
 
+#[model("models/price.json", layout = "compact", runtime_avx2)]
+fn conflicting(x: &[f32; 3]) -> f64;
+
 // Each mistake is reported once: its callers compile.
 fn main() {
     no_path(&[0.0; 3]);

@@ -1,10 +1,10 @@
 //! Integer inputs, floats without an FPU, and narrow outputs.
 
-use treeforge_codegen::{Language, Layout, generate_c};
+use treeforge_codegen::{Form, Language, Layout, generate_c};
 use treeforge_model::{Kind, Link};
 
 use super::bit_for_each;
-use crate::codegen::differential::samples;
+use crate::codegen::differential::{assert_forms_are_used, samples};
 use crate::codegen::random::{Recipe, Task};
 use crate::support::generated::{Case, LAYOUTS, assert_agree_with_interpreter, run};
 use crate::support::rows;
@@ -34,9 +34,9 @@ fn every_i16_input() {
 }
 
 #[test]
-fn integer_inputs_in_every_layout() {
+fn integer_inputs_in_every_form() {
     let shapes = [(1, 60, 0), (7, 9, 0), (1, 70, 5), (9, 12, 40), (3, 70, 0), (4, 6, 300)];
-    let samples = samples(
+    let recipes = Vec::from_iter(
         shapes
             .into_iter()
             .zip(
@@ -50,6 +50,7 @@ fn integer_inputs_in_every_layout() {
                 ..Recipe::SMALL
             }),
     );
+    let samples = samples(recipes.iter().copied());
     let mut inputs = Vec::new();
     for (index, (_, model, _)) in samples.iter().enumerate() {
         let (bits, factors) = [(16, [100.0, 0.7, 20000.0]), (32, [1e9, 3.0, 1e-3])][index % 2];
@@ -63,14 +64,32 @@ fn integer_inputs_in_every_layout() {
             format!("input=i{bits} scale={} missing={missing} self_test=true", list.join(","));
         inputs.push((options, rows::probing_integers(model, 301, bits, &scales), scales));
     }
+    let forms = [Form::IfElse, Form::Walk, Form::Lanes, Form::Masks, Form::TieredMasks];
     let mut cases = Vec::new();
-    for ((label, model, _), (options, rows, scales)) in samples.iter().zip(&inputs) {
-        let case = |layout| Case {
-            scales: scales.clone(),
-            ..Case::new(label, model, layout, rows).with(options)
-        };
-        cases.extend(LAYOUTS[1..].iter().copied().map(case));
+    for (at, (options, rows, scales)) in inputs.iter().enumerate() {
+        let (label, model, _) = &samples[at];
+        let forced = forms.into_iter().filter(|form| recipes[at].suits(*form));
+        let forced = forced.map(|form| Case::in_form(label, model, form, rows));
+        let chosen =
+            [Layout::Auto, Layout::Compact].map(|layout| Case::new(label, model, layout, rows));
+        cases.extend(
+            forced.chain(chosen).map(|case| Case { scales: scales.clone(), ..case.with(options) }),
+        );
     }
+    assert_forms_are_used(&cases, &forms);
+    assert_agree_with_interpreter(&cases);
+}
+
+#[test]
+fn integer_outputs_rank_floats_by_their_keys() {
+    let samples =
+        samples([0, 5].map(|categories| Recipe { trees: 9, categories, ..Recipe::SMALL }));
+    let forms = [Form::Lanes, Form::Masks];
+    let cases = samples.iter().flat_map(|(label, model, rows)| {
+        forms.map(|form| Case::in_form(label, model, form, rows).with("input=f32 output=i32"))
+    });
+    let cases = Vec::from_iter(cases);
+    assert_forms_are_used(&cases, &forms);
     assert_agree_with_interpreter(&cases);
 }
 

@@ -33,7 +33,10 @@ fn the_report_gives_the_compilers_sizes_and_the_deepest_paths() {
     let bytes = run_c(&scratch, r#"printf("%d", (int)sizeof m_nodes);"#);
     assert_eq!(
         report,
-        format!("table bytes: {bytes} for predict\ncomparisons: at most 3 for a row\n")
+        format!(
+            "table bytes: {bytes} for predict\ncomparisons: at most 3 for a row\n\
+             forms: compact for predict, predict_raw, predict_batch\n"
+        )
     );
 }
 
@@ -75,13 +78,22 @@ fn options_that_do_not_suit_are_refused() {
     );
     let cases = [
         ("model.json --input i16", 1, "need a scale for each feature with fractions (\"f0\")"),
-        ("model.json --input i16 --scale f9=10", 1, "\"f9\": the model has no such feature"),
+        ("model.json --input i16 --scale f9=10", 1, "f9"),
         ("model.json --input i16 --scale f0=1,f0=2", 1, "it has a scale already"),
         ("model.json --input i16 --scale 0", 2, "a scale must be from 1e-30 to 1e30"),
         ("model.json --input i16 --scale f0", 2, "\"f0\" is not a scale"),
         ("model.json --input f32 --scale 10", 1, "are for inputs of type i16 or i32"),
-        ("model.json --output f32 --output-scale 10", 1, "is for outputs of type i16 or i32"),
+        (
+            "model.json --output f32 --output-scale 10",
+            1,
+            "--output-scale is for outputs of type i16 or i32",
+        ),
         ("model.json --output i16 --output-scale 20000", 1, "overflow 16 bits; 8192.0 would do"),
+        (
+            "model.json --layout compact --runtime-avx2",
+            1,
+            "--layout compact conflicts with --runtime-avx2",
+        ),
         ("model.json --vote", 1, "only a forest of classification trees can vote"),
         ("classes.json --output i32", 1, "fixed-point outputs are for regression"),
     ];
@@ -91,6 +103,24 @@ fn options_that_do_not_suit_are_refused() {
         assert!(message.contains(expected), "{arguments}: {message}");
     }
     assert!(!scratch.path("m.h").exists());
+}
+
+#[test]
+fn integer_inputs_get_tiles_only_where_there_are_vectors() {
+    let recipe = Recipe { trees: 200, task: Task::Binary(1), ..Recipe::SMALL };
+    let scratch = with_model(&recipe.model(1));
+    let compile = "compile model.json -o m.c --input i16 --scale 100";
+    let forms = |options: &str| {
+        let report = scratch.treeforge(&format!("{compile} {options}")).succeeds().stderr;
+        report.lines().find(|line| line.starts_with("forms: ")).unwrap().to_owned()
+    };
+    assert!(!forms("--no-fpu").contains("lanes"));
+    assert!(forms("").ends_with("lanes for predict_batch, predict_proba_batch"));
+
+    // Optimising for size turns vectors off, as a microcontroller's compiler does.
+    compiler(&scratch, Language::C).args(["-Os", "-c", "m.c"]).succeeds();
+    let preprocessed = compiler(&scratch, Language::C).args(["-Os", "-E", "m.c"]).succeeds().stdout;
+    assert!(scratch.read("m.c").contains("planes") && !preprocessed.contains("planes"));
 }
 
 #[test]

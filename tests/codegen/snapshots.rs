@@ -1,0 +1,57 @@
+//! One small tree in each form, so that a change to generated code shows in review.
+//!
+//! `SNAPSHOTS=overwrite` rewrites the files.
+
+use std::{env, fs};
+
+use treeforge_codegen::{Entry, Form, Options, generate_c, generate_rust};
+use treeforge_model::{Feature, Model, ModelParts, Side, Split, Target};
+
+use super::cases::tree;
+use crate::support::repository;
+
+fn model() -> Model {
+    let nodes = [
+        Ok(Split::at_most(0, 2.5, Side::Right)),
+        Ok(Split::at_most(2, 10.0, Side::Left)),
+        Err(vec![1.0]),
+        Err(vec![2.0]),
+        Ok(Split::at_most(0, 4.0, Side::Right)),
+        Err(vec![3.0]),
+        Err(vec![4.0]),
+    ];
+    let features = ["size", "unused", "age"].map(Feature::numeric).to_vec();
+    Model::new(ModelParts::new(features, vec![Target::regression("y")], vec![tree(nodes, 1)]))
+        .unwrap()
+}
+
+fn assert_matches(name: &str, source: &str) {
+    let path = repository("tests/codegen/snapshots").join(name);
+    if env::var("SNAPSHOTS").is_ok_and(|mode| mode == "overwrite") {
+        fs::write(&path, source).unwrap();
+    }
+    let is_same = fs::read_to_string(&path).is_ok_and(|saved| saved.lines().eq(source.lines()));
+    assert!(is_same, "{name} has changed; run with SNAPSHOTS=overwrite, and read the diff");
+}
+
+#[test]
+fn each_form_in_rust() {
+    for name in Form::NAMES {
+        let mut options = Options::default();
+        options.form = Some(name.parse().unwrap());
+        // Lanes are for batches alone.
+        options.only = (options.form != Some(Form::Lanes)).then_some(Entry::Predict);
+        assert_matches(
+            &format!("{name}.rs.txt"),
+            &generate_rust(&model(), &options).unwrap().source,
+        );
+    }
+}
+
+#[test]
+fn a_dispatched_walk_in_c() {
+    let mut options = Options::default();
+    (options.form, options.runtime_avx2) = (Some(Form::Walk), true);
+    options.only = Some(Entry::Predict);
+    assert_matches("walk.h.txt", &generate_c(&model(), &options, "m", None).unwrap().source);
+}
