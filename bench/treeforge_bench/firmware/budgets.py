@@ -78,14 +78,16 @@ def best_of_ours(budget: int, data: tuple[np.ndarray, ...]) -> tuple[Entrant, in
 
 
 def report(assets: Path) -> None:
-    data, lines = split("letter", assets), []
+    data, lines, verdicts = split("letter", assets), [], []
     for budget in BUDGETS:
         mine, table_bytes = best_of_ours(budget, data)
         theirs = best_of_emlearn(max(budget, mine.flash), data)
         met = mine.accuracy > theirs.accuracy and table_bytes <= budget
         cells = [[e.description, f"{e.flash:,}", f"{e.accuracy:.1%}"] for e in [mine, theirs]]
         cells[0].insert(1, f"{table_bytes:,}")
-        lines.append([f"{budget:,}", *cells[0], *cells[1], verdict(met)])
+        lines.append([f"{budget:,}", *cells[0], *cells[1]])
+        verdicts.append(f"{verdict(met)} at {budget:,}")
     header = ["Budget", "Treeforge", "Tables", "Flash", "Accuracy"]
-    header += ["scikit-learn and emlearn", "Flash", "Accuracy", "Target"]
+    header += ["scikit-learn and emlearn", "Flash", "Accuracy"]
     print_table(header, lines, "Held-out accuracy on letter.csv")
+    print(f"The target of beating emlearn within the budget is {', '.join(verdicts)}.\n")
