@@ -1,16 +1,26 @@
 """The models that are timed, and where their files are kept."""
 
 import json
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from ..common import cache_dir
+from ..common import CACHE
 
 N_ROWS = 65_536
+KINDS = ["tree", "ensemble", "large"]
+CACHE_VARIABLE = "TREEFORGE_PREDICTION_CACHE"
 MODEL_FILES = {"scikit-learn": "model.pickle", "XGBoost": "model.json", "LightGBM": "model.txt"}
+
+
+def shared_folder(name: str) -> Path:
+    """A folder for what does not depend on this checkout: models, rows and others' builds."""
+    folder = Path(os.environ.get(CACHE_VARIABLE, CACHE / "prediction")) / name
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
 
 
 @dataclass(frozen=True)
@@ -20,19 +30,30 @@ class Case:
     name: str
     library: Literal["scikit-learn", "XGBoost", "LightGBM"]
     data: str
-    """A data set, `friedman`, `wide`, or the file of a published model."""
+    """A data set, `friedman`, `wide`, `identifiers`, or the file of a published model."""
     output: Literal["value", "class", "probabilities"]
     about: str
     options: dict[str, Any] = field(default_factory=dict)
     held_out: bool = False
+    training_rows: int = 100_000
+    """How many rows of synthetic data it is fitted on."""
+
+    @property
+    def kind(self) -> str:
+        prefix = self.name.partition("-")[0]
+        return prefix if prefix in KINDS else "ensemble"
 
     @property
     def is_tree(self) -> bool:
-        return self.name.startswith("tree-")
+        return self.kind == "tree"
+
+    @property
+    def is_large(self) -> bool:
+        return self.kind == "large"
 
     @property
     def folder(self) -> Path:
-        return cache_dir("prediction", self.name)
+        return shared_folder(self.name)
 
     @property
     def model_file(self) -> Path:
@@ -47,7 +68,7 @@ class Case:
         return np.load(self.folder / "rows.npy", mmap_mode="r")
 
     def expected(self) -> np.ndarray:
-        """The source library's outputs, one row for each input row."""
+        """The source library's outputs, for all the rows or, if it is slow, the first ones."""
         return np.load(self.folder / "expected.npy", mmap_mode="r")
 
 
@@ -80,6 +101,20 @@ CASES = [
     Case("lgbm-nyc-taxi", "LightGBM", "lgbm_nyc_taxi.txt", "value", "published; lopsided, f64"),
     Case("xgb-year-msd", "XGBoost", "xgb_year_msd.json", "value", "published; 90 features"),
 
+    Case("large-forest", "scikit-learn", "friedman", "value", "default depth",
+         {"n_estimators": 100, "max_features": 0.5}, training_rows=10_000),
+    Case("large-xgb", "XGBoost", "friedman", "value", "depth 10",
+         {"n_estimators": 2000, "max_depth": 10, "learning_rate": 0.005, "subsample": 0.5,
+          "colsample_bytree": 0.5}, training_rows=20_000),
+    Case("large-lgbm-1023", "LightGBM", "friedman", "value", "1,023 leaves, f64",
+         {"n_estimators": 1000, "num_leaves": 1023, "learning_rate": 0.01, "min_child_samples": 5,
+          "colsample_bytree": 0.5}, training_rows=20_000),
+    Case("large-lgbm-255", "LightGBM", "friedman", "value", "255 leaves, f64",
+         {"n_estimators": 3000, "num_leaves": 255, "learning_rate": 0.01,
+          "colsample_bytree": 0.5}, training_rows=20_000),
+    Case("large-categories", "LightGBM", "identifiers", "value", "5,000 categories, f64",
+         {"n_estimators": 500, "num_leaves": 127, "learning_rate": 0.05}),
+
     Case("tree-adult", "scikit-learn", "adult", "class", "lopsided, gaps",
          {"max_leaf_nodes": 300}, held_out=True),
     Case("forest-housing", "scikit-learn", "housing", "value", "lopsided, gaps",
@@ -90,6 +125,6 @@ CASES = [
          {"n_estimators": 50, "num_leaves": 63}, held_out=True),
 ]
 
-LARGE_FOREST = Case("forest-large", "scikit-learn", "friedman", "value", "50 trees of depth 10",
+BUILD_FOREST = Case("forest-build", "scikit-learn", "friedman", "value", "50 trees of depth 10",
                     {"n_estimators": 50, "max_depth": 10, "max_features": 0.5})
 # fmt: on

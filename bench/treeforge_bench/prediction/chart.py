@@ -15,14 +15,13 @@ COLOURS = {"Rust": "#d55e00", "C": "#0072b2"}
 def draw(results: list[Results], file: Path) -> None:
     results = sorted(results, key=lambda r: not r.case.is_tree)
     figure = Figure(figsize=(10, 1.4 + 0.38 * len(results)), layout="constrained")
-    figure.suptitle("Speed-up over each model's fastest peer (auto layout, native CPU flags)")
+    figure.suptitle("Speed-up over each model's fastest peer (auto layout, default compiler flags)")
     positions = np.arange(len(results))
     panels = figure.subplots(1, 2, sharey=True)
     for axes, work in zip(panels, ["row", "batch"], strict=True):
         for offset, language in zip([-0.2, 0.2], LANGUAGES, strict=True):
             speedups = [
-                ratio(r.peer(work, "native"), r.ours(work, "native", language, "auto")) or np.nan
-                for r in results
+                ratio(r.peer(work), r.ours(work, "default", language)) or np.nan for r in results
             ]
             bars = axes.barh(positions + offset, speedups, 0.4, color=COLOURS[language])
             bars.set_label(language)

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,9 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from .cases import CASES, N_ROWS, Case
+from .toolchains import cold_timer
 
-WORKS = ["row", "latency", "batch"]
+WORKS = ["row", "latency", "cold", "batch"]
 OURS = "Treeforge"
+BASELINE = "Baseline"
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,10 @@ class Entry:
     @property
     def is_ours(self) -> bool:
         return self.tool == OURS
+
+    @property
+    def is_peer(self) -> bool:
+        return self.tool not in (OURS, BASELINE)
 
     @property
     def language(self) -> str:
@@ -75,11 +82,21 @@ class Compiled:
         )
         return out
 
+    def cold(self, start: int, count: int) -> int:
+        """The nanoseconds that `count` rows take, each after other work."""
+        return cold_timer().cold(
+            self.code.row,
+            ctypes.c_void_p(self.rows[start:].ctypes.data),
+            ctypes.c_size_t(count),
+            ctypes.c_size_t(self.rows[0].nbytes),
+            ctypes.c_void_p(self.out.ctypes.data),
+        )
+
 
 class Library:
     """A peer with no generated code. One-row calls include Python's overhead, and never overlap."""
 
-    works = ("row", "batch")
+    works = ("row", "cold", "batch")
 
     def __init__(self, rows: np.ndarray, predict: Callable[[np.ndarray], np.ndarray]) -> None:
         self.rows, self.predict = np.array(rows), predict
@@ -90,6 +107,15 @@ class Library:
         answers = [self.predict(rows[at : at + size]) for at in range(0, len(rows), size)]
         return answers[0] if len(answers) == 1 else np.concatenate(answers)
 
+    def cold(self, start: int, count: int) -> int:
+        total = 0
+        for at in range(start, start + count):
+            cold_timer().evict()
+            began = time.perf_counter_ns()
+            self.predict(self.rows[at : at + 1])
+            total += time.perf_counter_ns() - began
+        return total
+
 
 Contender = Compiled | Library
 
@@ -97,7 +123,7 @@ Contender = Compiled | Library
 def agreement(case: Case, contender: Contender, work: str, tolerance: float) -> float:
     """The share of rows on which the outputs are those of the source library."""
     expected = case.expected()
-    found = contender.run(work, 0, N_ROWS, N_ROWS).reshape(N_ROWS, -1)
+    found = contender.run(work, 0, len(expected), len(expected)).reshape(len(expected), -1)
     # Of a binary classifier's two probabilities, some tools give only the second.
     if expected.shape[1] == 1:
         found = found[:, -1:]

@@ -17,7 +17,9 @@ from sklearn import ensemble, tree
 from ..common import DATA_SETS, friedman
 from .cases import N_ROWS, Case
 
-TRAINING_ROWS = 100_000
+CHECKED_ROWS_OF_LARGE = 2_048
+N_IDENTIFIERS = 5_000
+CATEGORICAL_NODE = 2
 
 warnings.filterwarnings("ignore", message=".*saved before XGBoost 1.6")
 
@@ -35,10 +37,15 @@ def prepare(case: Case, assets: Path) -> None:
     rows = random.permutation(rows)[:N_ROWS]
     assert len(rows) == N_ROWS, f"{case.name} has only {len(rows)} distinct rows"
     np.save(case.folder / "rows.npy", rows)
-    np.save(case.folder / "expected.npy", predict(case, load(case), rows).reshape(N_ROWS, -1))
-    dump = as_treelite(case).dump_as_json(pretty_print=False)
-    keys = {"trees": '"num_nodes"', "nodes": '"node_id"', "categorical": '"category_list"'}
-    shape = {name: dump.count(key) for name, key in keys.items()}
+    checked = rows[:CHECKED_ROWS_OF_LARGE] if case.is_large else rows
+    expected = predict(case, load(case), checked).reshape(len(checked), -1)
+    np.save(case.folder / "expected.npy", expected)
+    model = as_treelite(case)
+    types = np.concatenate(
+        [model.get_tree_accessor(k).get_field("node_type") for k in range(model.num_tree)]
+    )
+    categorical_splits = int((types == CATEGORICAL_NODE).sum())
+    shape = {"trees": model.num_tree, "nodes": len(types), "categorical": categorical_splits}
     (case.folder / "shape.json").write_text(json.dumps(shape))
 
 
@@ -101,7 +108,15 @@ def _table(
 ) -> tuple[np.ndarray, np.ndarray, list[int], np.ndarray]:
     """Training inputs and targets, the categorical columns, and rows to time on."""
     if case.data == "friedman":
-        return *friedman(TRAINING_ROWS), [], friedman(N_ROWS, seed=1)[0]
+        return *friedman(case.training_rows), [], friedman(N_ROWS, seed=1)[0]
+    if case.data == "identifiers":
+        n = case.training_rows
+        numbers, y = friedman(n + N_ROWS, features=8)
+        # Squaring makes some categories common and most of them rare.
+        codes = (N_IDENTIFIERS * random.random((len(y), 4)) ** 2).astype(int)
+        y += 2 * random.standard_normal((4, N_IDENTIFIERS))[np.arange(4), codes].sum(axis=1)
+        x = np.column_stack([codes, numbers])
+        return x[:n], y[:n], [0, 1, 2, 3], x[n:]
     if case.data == "wide":
         x = random.standard_normal((10_000 + N_ROWS, 300))
         y = np.tanh(x[:10_000]) @ random.standard_normal(300)

@@ -13,12 +13,9 @@ import tl2cgen
 
 from . import fitting
 from .cases import Case
+from .limits import UnsupportedError
 
 NODES_PER_UNIT = 2_000
-
-
-class UnsupportedError(Exception):
-    """A peer cannot take a model."""
 
 
 def _n_scores(case: Case, model: Any) -> int:
@@ -59,10 +56,10 @@ def _as_estimator(case: Case, model: Any) -> Any:
     return type(prefix + ("Regressor" if case.output == "value" else "Classifier"), (), members)()
 
 
-def write_m2cgen(case: Case, folder: Path, _variant: str, _cpu: str) -> None:
-    model = fitting.load(case)
+def write_m2cgen(case: Case, folder: Path, _variant: str) -> None:
     if case.shape()["categorical"]:
         raise UnsupportedError("no categorical splits")
+    model = fitting.load(case)
     sys.setrecursionlimit(100_000)
     source = m2cgen.export_to_c(_as_estimator(case, model))
     if case.library == "XGBoost":
@@ -78,7 +75,7 @@ def write_m2cgen(case: Case, folder: Path, _variant: str, _cpu: str) -> None:
     _write_adapter(case, folder, ("double", "double"), scores, declaration, call)
 
 
-def write_tl2cgen(case: Case, folder: Path, _variant: str, _cpu: str) -> None:
+def write_tl2cgen(case: Case, folder: Path, _variant: str) -> None:
     # Its manual advises several source files for a large model, which build much faster than one.
     units = 0 if case.is_tree else max(1, case.shape()["nodes"] // NODES_PER_UNIT)
     tl2cgen.generate_c_code(fitting.as_treelite(case), folder, params={"parallel_comp": units})
@@ -88,7 +85,7 @@ def write_tl2cgen(case: Case, folder: Path, _variant: str, _cpu: str) -> None:
     _write_adapter(case, folder, (real, real), scores, '#include "header.h"', call)
 
 
-def write_emlearn(case: Case, folder: Path, _variant: str, _cpu: str) -> None:
+def write_emlearn(case: Case, folder: Path, _variant: str) -> None:
     if case.library != "scikit-learn":
         raise UnsupportedError("only scikit-learn models")
     if case.output == "probabilities":
@@ -106,13 +103,11 @@ def write_emlearn(case: Case, folder: Path, _variant: str, _cpu: str) -> None:
     )
 
 
-def write_lleaves(case: Case, folder: Path, variant: str, cpu: str) -> None:
+def write_lleaves(case: Case, folder: Path, variant: str) -> None:
     if case.library != "LightGBM":
         raise UnsupportedError("only LightGBM models")
     model = lleaves.Model(model_file=str(case.model_file))
     options: dict[str, Any] = {"fblocksize": model.num_trees()} if variant == "one block" else {}
-    if cpu == "default":
-        options |= {"target_cpu": "generic", "target_cpu_features": ""}
     model.compile(cache=folder / "model.obj", fcodemodel="small", **options)
     declarations = (
         "void forest_root(const double *, double *, int, int);\n#define HAS_BATCH\n"
@@ -122,7 +117,7 @@ def write_lleaves(case: Case, folder: Path, variant: str, cpu: str) -> None:
     _write_adapter(case, folder, ("double", "double"), scores, declarations, "predict_rows(x,1,y);")
 
 
-WRITERS: dict[str, Callable[[Case, Path, str, str], None]] = {
+WRITERS: dict[str, Callable[[Case, Path, str], None]] = {
     "m2cgen": write_m2cgen,
     "TL2cgen": write_tl2cgen,
     "emlearn": write_emlearn,

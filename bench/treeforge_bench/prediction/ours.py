@@ -1,12 +1,13 @@
 """Builds Treeforge's code for a case, as a user of the command line would."""
 
+import functools
 import shutil
 import tempfile
 from pathlib import Path
 
-from ..common import run, treeforge
+from ..common import cache_dir, run
 from .cases import Case
-from .contenders import OURS, WORKS, Compiled, Entry, agreement
+from .contenders import Compiled, Entry, agreement
 from .peers import Build
 from .toolchains import (
     C_COMPILERS,
@@ -38,9 +39,10 @@ def model_file(case: Case) -> Path:
     return exported
 
 
-def generate(case: Case, entry: Entry, folder: Path) -> Path:
+def generate(case: Case, entry: Entry, program: Path, folder: Path) -> Path:
     source = folder / ("model.rs" if entry.toolchain == "rustc" else "model.c")
-    treeforge("compile", model_file(case), "-o", source, "--name", "m", "--layout", entry.variant)
+    options = ["--name", "m", "--layout", entry.variant]
+    run(program, "compile", model_file(case), "-o", source, *options)
     return source
 
 
@@ -57,24 +59,34 @@ def rust_options(case: Case) -> list[str]:
     return ["--crate-type=cdylib", "--cfg", f'output="{case.output}"', "-Adead_code"]
 
 
-def build_all(case: Case, group: list[Entry]) -> list[Build]:
-    return [Build(entry, _build(case, entry)) for entry in group]
+def build_all(case: Case, group: list[Entry], program: Path) -> list[Build]:
+    return [Build(entry, _build(case, entry, program)) for entry in group]
 
 
-def _build(case: Case, entry: Entry) -> Path:
-    """Generates the source, and builds and checks it unless that very source has been before."""
-    with tempfile.TemporaryDirectory(dir=case.folder) as scratch:
-        source = generate(case, entry, Path(scratch))
+def _build(case: Case, entry: Entry, program: Path) -> Path:
+    """Generates, builds and checks the source, unless that program or source has been before."""
+    home = cache_dir("prediction", case.name) if entry.is_ours else case.folder
+    folder = home / entry.tool / f"{entry.variant}-{entry.toolchain}-{entry.cpu}"
+    link = folder / f"{_program_digest(program)}.link"
+    if link.exists():
+        return link.resolve()
+    with tempfile.TemporaryDirectory(dir=home) as scratch:
+        source = generate(case, entry, program, Path(scratch))
         add_driver(case, source)
-        folder = case.folder / OURS / f"{entry.variant}-{entry.toolchain}-{entry.cpu}"
         library = folder / f"{digest([DRIVER_C, *source.parent.iterdir()])}.so"
         if not library.exists():
             built = source.with_name(library.name)
             _compile(case, entry, source, built)
             _check(case, entry, built)
             shutil.rmtree(folder, ignore_errors=True)
-            shutil.copytree(scratch, folder)
+            shutil.copytree(scratch, folder, ignore=shutil.ignore_patterns("*.o"))
+    link.symlink_to(library.name)
     return library
+
+
+@functools.cache
+def _program_digest(program: Path) -> str:
+    return digest([program, DRIVER_C, DRIVER_RS])
 
 
 def _compile(case: Case, entry: Entry, source: Path, library: Path) -> None:
@@ -100,7 +112,7 @@ def _adapter(case: Case) -> str:
 
 
 def _check(case: Case, entry: Entry, library: Path) -> None:
-    for work in WORKS:
+    for work in ["row", "batch"]:
         share = agreement(case, Compiled(case, library), work, TOLERANCE)
         if share < 1:
             raise RuntimeError(f"{case.name}: {entry} is wrong on {1 - share:.3%} of rows ({work})")

@@ -1,17 +1,20 @@
 """Builds the peers' generated code, and keeps what agrees with the source library."""
 
-import json
+import functools
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from .cases import Case
 from .contenders import Compiled, Contender, Entry, agreement
+from .limits import within
 from .toolchains import C_COMPILERS, DRIVER_C, compile_c, digest, link_c
 
 # Peers that round thresholds or sum in f32 still compete, as long as they come this close.
 TOLERANCE = 1e-3
 LEAST_AGREEMENT = 0.99
+# CPU seconds for generating, and for each compiler. A large model would take them hours.
+SECONDS, SECONDS_IF_LARGE = 300, 20
 
 
 @dataclass(frozen=True)
@@ -23,15 +26,14 @@ class Build:
     refusal: str = ""
 
 
-def entries(case: Case, cpus: list[str]) -> list[list[Entry]]:
+def entries(case: Case) -> list[list[Entry]]:
     """The builds of the code generators, grouped by the source that they share."""
     groups = [
-        [Entry(tool, compiler, cpu) for cpu in cpus for compiler in C_COMPILERS]
+        [Entry(tool, compiler, "native") for compiler in C_COMPILERS]
         for tool in ["m2cgen", "TL2cgen", "emlearn"]
     ]
-    for variant in [""] if case.is_tree else ["", "one block"]:
-        groups += [[Entry("lleaves", "clang", cpu, variant)] for cpu in cpus]
-    return groups
+    variants = ["", "one block"] if case.kind == "ensemble" else [""]
+    return groups + [[Entry("lleaves", "clang", "native", variant)] for variant in variants]
 
 
 def check(case: Case, contender: Contender) -> str:
@@ -41,42 +43,46 @@ def check(case: Case, contender: Contender) -> str:
 
 
 def build_all(case: Case, group: list[Entry]) -> list[Build]:
-    folder = _generate(case, group[0])
-    if (folder / "refusal.txt").exists():
-        return [Build(group[0], None, (folder / "refusal.txt").read_text())]
+    seconds = SECONDS_IF_LARGE if case.is_large else SECONDS
+    folder = _generate(case, group[0], seconds)
+    if refusal := (folder / "refusal.txt").read_text():
+        return [Build(group[0], None, refusal)]
     builds = []
     for entry in group:
-        builds.append(_build(case, entry, folder))
+        builds.append(_build(case, entry, folder, seconds))
         if builds[-1].refusal:
             break
     return builds
 
 
-def _generate(case: Case, entry: Entry) -> Path:
-    # lleaves goes straight to machine code, so its output depends on the CPU.
-    words = [entry.tool, entry.variant, entry.cpu if entry.tool == "lleaves" else ""]
-    folder = case.folder / "-".join(filter(None, words)).replace(" ", "-")
+def _generate(case: Case, entry: Entry, seconds: int) -> Path:
+    folder = case.folder / f"{entry.tool} {entry.variant}".strip().replace(" ", "-")
     if not folder.exists():
-        from .generators import WRITERS, UnsupportedError
+        from .generators import WRITERS
 
         part = folder.with_suffix(".part")
         shutil.rmtree(part, ignore_errors=True)
         part.mkdir()
-        try:
-            WRITERS[entry.tool](case, part, entry.variant, entry.cpu)
-        except UnsupportedError as reason:
-            (part / "refusal.txt").write_text(str(reason))
+        refusal = within(seconds, lambda: WRITERS[entry.tool](case, part, entry.variant))
+        (part / "refusal.txt").write_text(refusal)
         part.rename(folder)
     return folder
 
 
-def _build(case: Case, entry: Entry, folder: Path) -> Build:
+def _build(case: Case, entry: Entry, folder: Path, seconds: int) -> Build:
     key = digest([DRIVER_C, folder / "adapter.h"])
-    library = folder / f"{entry.toolchain}-{entry.cpu}-{key}.so"
+    library = folder / f"{entry.toolchain}-{key}.so"
     checked = library.with_suffix(".checked")
     if not checked.exists():
-        objects = [compile_c(file, entry.toolchain, entry.cpu) for file in folder.glob("*.c")]
-        link_c(sorted([*objects, *folder.glob("*.obj")]), entry.toolchain, entry.cpu, library)
-        checked.write_text(json.dumps(check(case, Compiled(case, library))))
-    refusal = json.loads(checked.read_text())
+        steps = [
+            functools.partial(compile_c, file, entry.toolchain, entry.cpu)
+            for file in sorted(folder.glob("*.c"))
+        ]
+        refusal = within(seconds, *steps)
+        if not refusal:
+            objects = [*(step() for step in steps), *folder.glob("*.obj")]
+            link_c(objects, entry.toolchain, entry.cpu, library)
+            refusal = check(case, Compiled(case, library))
+        checked.write_text(refusal)
+    refusal = checked.read_text()
     return Build(entry, None if refusal else library, refusal)

@@ -1,50 +1,67 @@
 """The Markdown tables."""
 
+import itertools
 from dataclasses import dataclass
 
 from ..common import geometric_mean, print_table, verdict
-from .contenders import WORKS
-from .ours import LAYOUTS
+from .contenders import BASELINE, WORKS
 from .results import Results, Time, ratio
 
 LANGUAGES = ["Rust", "C"]
-WORK_NAMES = {"row": "One row", "latency": "One-row latency", "batch": "Batch"}
-PEERS = ["m2cgen", "TL2cgen", "emlearn", "lleaves", "ONNX Runtime", "YDF"]
-AUTO_SLACK = 1.15
+WORK_NAMES = {
+    "row": "One row",
+    "latency": "One-row latency",
+    "cold": "One row, cold cache",
+    "batch": "Batch",
+}
+CPU_NAMES = {"default": "default flags", "avx2": "AVX2", "avx512": "AVX-512"}
+KIND_NAMES = {"ensemble": "Ensembles", "large": "Large models", "tree": "One tree"}
+PEERS = ["hessboost", "oneDAL", "m2cgen", "TL2cgen", "emlearn", "lleaves", "ONNX Runtime", "YDF"]
+#: Times that differ by less than this factor count as equal.
+NOISE = 1.05
 
 
 @dataclass(frozen=True)
-class Goal:
-    """A speed-up over the fastest peer of each model, or over one `peer`, as a geometric mean."""
+class Summary:
+    """A kind of model, a work and a build, whose speed-ups are summed up in a geometric mean."""
 
-    name: str
-    trees: bool
+    kind: str
     work: str
-    layout: str
-    target: float | None = None
-    aim: float | None = None
-    peer: str | None = None
+    cpu: str
+    layout: str = "auto"
 
-    def speedup(self, results: list[Results], cpu: str, language: str) -> float | None:
+    def speedups(self, results: list[Results], language: str, baseline: bool) -> list[float]:
+        build = (self.work, self.cpu, language, self.layout)
         ratios = [
-            ratio(r.peer(self.work, cpu, self.peer), r.ours(self.work, cpu, language, self.layout))
+            ratio(r.ours(*build, BASELINE) if baseline else r.peer(self.work), r.ours(*build))
             for r in results
-            if r.case.is_tree == self.trees
+            if r.case.kind == self.kind
         ]
-        return geometric_mean(filter(None, ratios)) if any(ratios) else None
+        return list(filter(None, ratios))
+
+    def means(self, results: list[Results], baseline: bool) -> list[float | None]:
+        each = [self.speedups(results, language, baseline) for language in LANGUAGES]
+        return [geometric_mean(speedups) if speedups else None for speedups in each]
+
+    def cells(self) -> list[str]:
+        layout = "" if self.layout == "auto" else f", {self.layout}"
+        return [KIND_NAMES[self.kind], WORK_NAMES[self.work] + layout, CPU_NAMES[self.cpu]]
 
 
+#: What is measured, whether against the baseline or the fastest peer, the target and the aim.
 GOALS = [
-    Goal("One tree, one row, if/else", True, "row", "if-else", 1, 1.3),
-    Goal("One tree, one row, branchless", True, "row", "branchless", 2, 2.5),
-    Goal("One tree, batch", True, "batch", "auto", 4, 6),
-    Goal("Ensemble, one row", False, "row", "auto", 2, 4),
-    Goal("Ensemble, batch", False, "batch", "auto", 5, 10),
-    Goal("One tree, latency, if/else", True, "latency", "if-else"),
-    Goal("One tree, latency, branchless", True, "latency", "branchless"),
-    Goal("Ensemble, latency", False, "latency", "auto"),
-    Goal("One tree, one row, against m2cgen", True, "row", "auto", 1, peer="m2cgen"),
-    Goal("One tree, batch, against m2cgen", True, "batch", "auto", 3, peer="m2cgen"),
+    (Summary("ensemble", "batch", "default"), True, 2, None),
+    (Summary("ensemble", "batch", "default"), False, 3.5, 5),
+    (Summary("ensemble", "batch", "avx2"), True, 1.25, None),
+    (Summary("ensemble", "batch", "avx2"), False, None, 8),
+    (Summary("ensemble", "batch", "avx512"), True, 2, None),
+    (Summary("ensemble", "batch", "avx512"), False, 8, 15),
+    (Summary("ensemble", "row", "default"), False, 2, 4),
+    (Summary("ensemble", "cold", "default"), False, 2, 4),
+    (Summary("large", "batch", "default"), True, 2, 4),
+    (Summary("large", "row", "default"), True, 1.5, 3),
+    (Summary("tree", "row", "default", "if-else"), False, 1, 1.3),
+    (Summary("tree", "batch", "default"), False, 4, 8),
 ]
 
 
@@ -64,77 +81,76 @@ def _name(results: Results) -> str:
     return results.case.name + results.case.held_out * " (held out)"
 
 
-def print_goals(results: list[Results], cpu: str) -> None:
+def print_summaries(results: list[Results], layouts: list[str]) -> None:
     rows = []
-    for goal in GOALS:
-        speedups = [goal.speedup(results, cpu, language) for language in LANGUAGES]
-        if any(speedups):
-            rows.append([goal.name, *map(times, speedups), "", "", ""])
-            if goal.target and cpu == "native":
-                met = min(filter(None, speedups)) >= goal.target
-                rows[-1][3:] = [f"{goal.target}x", f"{goal.aim}x" if goal.aim else "", verdict(met)]
-    if not rows:
-        return
-    header = ["Work", *LANGUAGES, "Target", "Aim", "Result"]
-    columns = len(header) if cpu == "native" else 3
-    title = f"Speed-up over the fastest peer, {cpu} CPU flags"
-    print_table(header[:columns], [row[:columns] for row in rows], title)
-
-
-def print_every_model_goals(results: list[Results]) -> None:
-    """The goals that each ensemble has to meet on its own, by the worst case."""
-    against_peer, against_best = [], []
-    for r in (r for r in results if not r.case.is_tree):
-        for work, language in ((w, lang) for w in ["row", "batch"] for lang in LANGUAGES):
-            auto = r.ours(work, "native", language, "auto")
-            where = f"{r.case.name}, {WORK_NAMES[work].lower()}, {language}"
-            if speedup := ratio(r.peer(work, "native"), auto):
-                against_peer.append((speedup, where))
-            fixed = [r.ours(work, "native", language, name) for name in LAYOUTS if name != "auto"]
-            against_best += [(excess, where) for time in fixed if (excess := ratio(auto, time))]
-    rows = []
-    if against_peer:
-        least, where = min(against_peer)
-        rows.append(["No slower than any peer", f"{times(least)} ({where})", verdict(least >= 1)])
-    if against_best:
-        most, where = max(against_best)
-        goal = f"`auto` within {AUTO_SLACK - 1:.0%} of the best layout"
-        rows.append([goal, f"{most - 1:+.0%} ({where})", verdict(most <= AUTO_SLACK)])
-    if rows:
-        print_table(["Goal", "Worst case", "Result"], rows, "Every ensemble, native CPU flags")
-
-
-def print_times(results: list[Results], work: str, cpu: str) -> None:
-    """Each layout beside the fastest peer; the speed-ups are those of `auto`."""
-    builds = [
-        (language, layout)
-        for language in LANGUAGES
-        for layout in LAYOUTS
-        if any(r.ours(work, cpu, language, layout) for r in results)
+    for parts in itertools.product(KIND_NAMES, reversed(WORKS), CPU_NAMES, layouts):
+        summary = Summary(*parts)
+        means = [*summary.means(results, False), *summary.means(results, True)]
+        if any(means):
+            rows.append([*summary.cells(), *map(times, means)])
+    header = [
+        f"{language}, over {other}" for other in ["peer", "baseline"] for language in LANGUAGES
     ]
-    languages = [language for language, layout in builds if layout == "auto"]
+    print_table(["Models", "Work", "Build", *header], rows, "Speed-ups, as geometric means")
+
+
+def print_goals(results: list[Results]) -> None:
+    rows = []
+    for summary, baseline, target, aim in GOALS:
+        means = summary.means(results, baseline)
+        if any(means):
+            result = verdict(min(filter(None, means)) >= target) if target else ""
+            against = "baseline" if baseline else "fastest peer"
+            rows.append([*summary.cells(), against, *map(times, [*means, target, aim]), result])
+    header = ["Models", "Work", "Build", "Against", *LANGUAGES, "Target", "Aim", "Result"]
+    print_table(header, rows, "Goals")
+
+
+def print_losses(results: list[Results]) -> None:
+    """Every place where `auto` is slower than a peer, the baseline, or its own loop over rows."""
+    rows = []
+    for r, work, cpu, language in itertools.product(results, WORKS, CPU_NAMES, LANGUAGES):
+        rivals = {
+            "fastest peer": r.peer(work),
+            "baseline": r.ours(work, cpu, language, tool=BASELINE),
+            "loop over rows": r.ours("row", cpu, language) if work == "batch" else None,
+        }
+        for name, rival in rivals.items():
+            speedup = ratio(rival, r.ours(work, cpu, language))
+            if speedup and speedup * NOISE < 1:
+                rows.append([_name(r), work, CPU_NAMES[cpu], language, name, times(speedup)])
+    header = ["Model", "Work", "Build", "Language", "Against", "Speed-up"]
+    print_table(header, rows, f"Where `auto` is over {NOISE - 1:.0%} slower")
+
+
+def print_times(results: list[Results], work: str, cpus: list[str]) -> None:
+    """Each build of `auto` beside the fastest peer, with the baseline's time in brackets."""
+
+    def cell(r: Results, cpu: str, language: str) -> str:
+        baseline = r.ours(work, cpu, language, tool=BASELINE)
+        return _cell(r.ours(work, cpu, language)) + (f" ({_cell(baseline)})" if baseline else "")
+
+    builds = list(itertools.product(cpus, LANGUAGES))
     rows = []
     for r in results:
-        peer = r.peer(work, cpu)
-        ours = [_cell(r.ours(work, cpu, *build)) for build in builds]
-        speedups = [times(ratio(peer, r.ours(work, cpu, name, "auto"))) for name in languages]
-        rows.append([_name(r), peer.entry.tool if peer else "-", _cell(peer), *ours, *speedups])
-    header = ["Model", "Fastest peer", "Peer", *map(" ".join, builds)]
-    header += [f"{language} auto, speed-up" for language in languages]
-    print_table(header, rows, f"{WORK_NAMES[work]}, {cpu} CPU flags (ns a row)")
+        peer = r.peer(work)
+        ours = [cell(r, *build) for build in builds]
+        rows.append([_name(r), peer.entry.tool if peer else "-", _cell(peer), *ours])
+    header = [f"{language}, {CPU_NAMES[cpu]}" for cpu, language in builds]
+    print_table(["Model", "Fastest peer", "Peer", *header], rows, f"{WORK_NAMES[work]} (ns a row)")
 
 
-def print_peers(results: list[Results], cpu: str) -> None:
+def print_peers(results: list[Results]) -> None:
     """Each peer's best times, with a numbered reason where it has none."""
     reasons = list(dict.fromkeys(reason for r in results for reason in r.refusals.values()))
 
     def cell(r: Results, tool: str) -> str:
-        if tool in r.refusals:
+        if tool in r.refusals and not r.best("batch", lambda e: e.tool == tool):
             return f"({reasons.index(r.refusals[tool]) + 1})"
-        return " / ".join(_cell(r.peer(work, cpu, tool)) for work in ["row", "batch"])
+        return " / ".join(_cell(r.peer(work, tool)) for work in ["row", "batch"])
 
     rows = [[_name(r), *(cell(r, tool) for tool in [*PEERS, r.case.library])] for r in results]
-    title = f"Every peer, {cpu} CPU flags (ns a row: one row / batch)"
+    title = "Every peer (ns a row: one row / batch)"
     print_table(["Model", *PEERS, "Source library"], rows, title)
     print(
         "\n".join(f"{n}. {reason[0].upper()}{reason[1:]}." for n, reason in enumerate(reasons, 1))
