@@ -101,6 +101,9 @@ struct Compiled<'a> {
 impl<'a> Compiled<'a> {
     fn new(model: &'a Model, options: &Options, language: Language) -> Result<Self, Error> {
         options.check(model)?;
+        if !model.derived.is_empty() || model.features.iter().any(|f| f.hashes.is_some()) {
+            return Err(error!(Unsupported, "derived columns and hashes cannot be compiled yet"));
+        }
         let target = Target::new(options);
         let lowered = lower(model, options, target)?;
         let choose = |job| choose(job, lowered.domain.inputs, target, options.layout, options.form);

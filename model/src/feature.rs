@@ -12,6 +12,10 @@ pub struct Feature {
     pub kind: Kind,
     /// Category names; a name's position is its code. Empty when only the codes are known.
     pub categories: Vec<String>,
+    /// For a feature whose library knows a category by the [hash](crate::text::category_hash) of
+    /// its text, as CatBoost does: the hashes of the categories that have no name, ascending.
+    /// Their codes follow those of the names.
+    pub hashes: Option<Vec<u32>>,
     /// How an input becomes a category code.
     pub codes: Codes,
     /// How far the category names can be trusted.
@@ -41,7 +45,7 @@ pub enum Kind {
 /// Which inputs count as category codes. Fractions are truncated, and NaN is always missing.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Codes {
-    /// From zero up to the number of named categories. Any other input is missing.
+    /// From zero up to the number of categories. Any other input is missing.
     #[default]
     Listed,
     /// From zero up, as in XGBoost. A negative input is in no set.
@@ -61,6 +65,8 @@ pub enum Naming {
     /// The feature may have had names that the file does not hold, so a cell could be a name or a
     /// code. Codes can be predicted from, but a table cannot be read.
     Unknown,
+    /// Training may have seen further categories, which the model takes as it does unseen ones.
+    Partial,
 }
 
 impl Feature {
@@ -70,6 +76,7 @@ impl Feature {
             name: name.into(),
             kind: Kind::Numeric,
             categories: Vec::new(),
+            hashes: None,
             codes: Codes::Listed,
             naming: Naming::Known,
             unseen_code: None,
@@ -83,6 +90,24 @@ impl Feature {
     /// A categorical feature whose unseen categories follow the missing route.
     pub fn categorical(name: impl Into<String>, categories: Vec<String>) -> Self {
         Self { kind: Kind::Categorical, categories, ..Self::numeric(name) }
+    }
+
+    /// The number of categories that are known, by name or by hash.
+    #[inline]
+    pub fn n_categories(&self) -> usize {
+        self.categories.len() + self.unnamed().len()
+    }
+
+    /// The [hashes](Feature::hashes) of the categories that have no name.
+    #[inline]
+    pub fn unnamed(&self) -> &[u32] {
+        self.hashes.as_deref().unwrap_or_default()
+    }
+
+    /// Whether its values are texts, to which a [vocabulary](crate::ModelParts::vocabulary) gives
+    /// codes.
+    pub fn takes_text(&self) -> bool {
+        !self.categories.is_empty() || self.hashes.is_some()
     }
 
     /// An input as splits see it: rounded to the model's input `precision`, and NaN if it is then
@@ -107,7 +132,7 @@ impl Feature {
     pub fn code(&self, x: f64) -> Option<u32> {
         let is_code = match self.codes {
             Codes::Listed => {
-                return (0.0..self.categories.len() as f64).contains(&x).then_some(x as u32);
+                return (0.0..self.n_categories() as f64).contains(&x).then_some(x as u32);
             }
             _ if x.is_nan() => return None,
             Codes::NonNegative => x >= 0.0,

@@ -4,9 +4,10 @@ use crate::{Combine, Model, Tree};
 
 impl Model {
     /// Each feature's share of the impurity that the splits remove. The shares add up to 1, or
-    /// are all zero when no split has a gain. In a forest every tree counts equally.
+    /// are all zero when no split has a gain. In a forest every tree counts equally. The features
+    /// of a derived column share its gain equally.
     pub fn importances(&self) -> Vec<f64> {
-        let mut shares = vec![0.0; self.features.len()];
+        let mut shares = vec![0.0; self.n_columns()];
         for tree in &self.trees {
             let scale = match self.combine {
                 Combine::Mean => gains(tree).map(|(_, gain)| gain).sum(),
@@ -15,6 +16,11 @@ impl Model {
             for (feature, gain) in gains(tree) {
                 shares[feature] += gain / scale;
             }
+        }
+        let features = self.features.len();
+        for (column, share) in (features..).zip(shares.split_off(features)) {
+            let sources = self.sources(column);
+            sources.iter().for_each(|&feature| shares[feature] += share / sources.len() as f64);
         }
         let total: f64 = shares.iter().sum();
         if total > 0.0 {

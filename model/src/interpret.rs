@@ -23,9 +23,9 @@ impl Model {
     /// The raw scores, before the link.
     pub fn predict_raw(&self, row: &[f64]) -> Vec<f64> {
         assert_eq!(row.len(), self.features.len(), "one input for each feature");
-        let mut scores = self.base_scores.clone();
+        let (mut scores, columns) = (self.base_scores.clone(), self.with_derived(row));
         for tree in &self.trees {
-            self.add_node(tree, self.leaf(tree, row), &mut scores);
+            self.add_node(tree, self.leaf_of_columns(tree, &columns), &mut scores);
         }
         self.average_if(Combine::Mean, &mut scores);
         scores
@@ -33,17 +33,26 @@ impl Model {
 
     /// The nodes that a row visits in one of this model's trees, from the root to a leaf.
     pub fn path(&self, tree: &Tree, row: &[f64]) -> impl Iterator<Item = usize> {
+        self.descend(tree, self.with_derived(row))
+    }
+
+    fn descend(&self, tree: &Tree, columns: impl AsRef<[f64]>) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(0), move |&node| {
             let split = tree.nodes()[node].split.as_ref()?;
-            let feature = &self.features[split.feature];
-            let x = feature.input(row[split.feature], self.input_precision);
-            Some(tree.child(node, split.side(feature, x)))
+            let column = self.column(split.feature);
+            let x = column.input(columns.as_ref()[split.feature], self.input_precision);
+            Some(tree.child(node, split.side(column, x)))
         })
     }
 
     /// The leaf that a row reaches in one of this model's trees.
     pub fn leaf(&self, tree: &Tree, row: &[f64]) -> usize {
-        self.path(tree, row).last().unwrap_or(0)
+        self.leaf_of_columns(tree, &self.with_derived(row))
+    }
+
+    /// The same, for a row that has its derived columns already.
+    pub(crate) fn leaf_of_columns(&self, tree: &Tree, columns: &[f64]) -> usize {
+        self.descend(tree, columns).last().unwrap_or(0)
     }
 
     /// The features in which a row is [outside the training range](crate::Feature::is_outside_range).

@@ -23,6 +23,7 @@
 
 #![forbid(unsafe_code)]
 
+mod derived;
 mod document;
 mod error;
 mod evaluate;
@@ -46,6 +47,7 @@ mod validate;
 mod values;
 mod vote;
 
+pub use derived::{Cross, Derived, Factor};
 pub use error::{Error, ErrorKind};
 pub use evaluate::{Evaluator, Predictions};
 pub use explain::Explainer;

@@ -13,3 +13,5 @@ pub const MAX_SCORES: usize = 1 << 16;
 pub const MAX_NODES: usize = 1 << 28;
 /// Most splits between a root and a leaf.
 pub const MAX_DEPTH: usize = 1 << 20;
+/// Most derived columns.
+pub const MAX_DERIVED_COLUMNS: usize = 1 << 16;

@@ -4,7 +4,7 @@ use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use crate::text::Vocabulary;
-use crate::{Error, Feature, Link, Training, Tree, validate};
+use crate::{Derived, Error, Feature, Link, Training, Tree, derived, validate};
 
 /// A floating-point width.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -115,6 +115,8 @@ impl Target {
 pub struct ModelParts {
     /// The inputs, in order.
     pub features: Vec<Feature>,
+    /// What is computed from the inputs. Splits count its columns after the features.
+    pub derived: Vec<Derived>,
     /// Whether the feature names are placeholders, so that columns go by position.
     pub positional: bool,
     /// Texts that mark a missing value, besides [the usual ones](crate::text::MISSING_MARKS).
@@ -143,6 +145,7 @@ impl ModelParts {
         Self {
             base_scores: vec![0.0; targets.iter().map(Target::n_scores).sum()],
             features,
+            derived: Vec::new(),
             positional: false,
             missing_marks: Vec::new(),
             targets,
@@ -157,7 +160,9 @@ impl ModelParts {
 
     /// The rule that gives the text of this feature's categories its code.
     pub fn vocabulary(&self, feature: usize) -> Vocabulary {
-        Vocabulary::with_missing_marks(&self.features[feature].categories, &self.missing_marks)
+        let feature = &self.features[feature];
+        Vocabulary::with_missing_marks(&feature.categories, &self.missing_marks)
+            .with_hashes(feature.unnamed())
     }
 }
 
@@ -166,6 +171,7 @@ impl ModelParts {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Model {
     parts: Arc<ModelParts>,
+    pub(crate) derived_columns: Arc<[derived::Column]>,
     rounds: usize,
 }
 
@@ -175,11 +181,12 @@ impl Model {
     /// # Errors
     /// With the place and cause of the first fault.
     pub fn new(mut parts: ModelParts) -> Result<Self, Error> {
-        validate::check(&parts)?;
+        let derived_columns = Arc::from(derived::columns(&parts)?);
+        validate::check(&parts, &derived_columns)?;
         // A sum that starts at +0 is never -0, so adding a zero entry and skipping it agree.
         parts.base_scores.iter_mut().for_each(|base| *base += 0.0);
         let rounds = parts.trees.iter().filter(|tree| tree.scores().start == 0).count().max(1);
-        Ok(Self { parts: Arc::new(parts), rounds })
+        Ok(Self { parts: Arc::new(parts), derived_columns, rounds })
     }
 
     /// Takes the model apart, to change it.
@@ -219,17 +226,6 @@ impl Model {
             *end += target.n_scores();
             Some((target, start..*end))
         })
-    }
-
-    /// Whether any split tests each feature.
-    pub fn used_features(&self) -> Vec<bool> {
-        let mut used = vec![false; self.features.len()];
-        for node in self.trees.iter().flat_map(Tree::nodes) {
-            if let Some(split) = &node.split {
-                used[split.feature] = true;
-            }
-        }
-        used
     }
 }
 

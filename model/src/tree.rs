@@ -40,7 +40,8 @@ pub enum Test {
 /// The question that a node asks.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Split {
-    /// The feature's position in the model.
+    /// The feature's position in the model or, past the features, a [derived](crate::Derived)
+    /// column's.
     pub feature: usize,
     /// When a present value goes left.
     pub test: Test,

@@ -2,13 +2,15 @@
 
 use std::collections::HashSet;
 
+use crate::derived::Column;
 use crate::limits::{MAX_CATEGORIES, MAX_FEATURES, MAX_NODES, MAX_SCORES};
+use crate::text::category_hash;
 use crate::{
-    Codes, Error, Feature, Kind, LearningStep, Link, ModelParts, Node, Precision, Quantile, Target,
-    Test, Tree, ensure,
+    Codes, Error, Feature, Kind, LearningStep, Link, ModelParts, Node, Precision, Quantile, Split,
+    Target, Test, Tree, ensure,
 };
 
-pub(crate) fn check(model: &ModelParts) -> Result<(), Error> {
+pub(crate) fn check(model: &ModelParts, derived: &[Column]) -> Result<(), Error> {
     ensure!(!model.features.is_empty(), Model, "the model has no features");
     ensure!(
         model.features.len() <= MAX_FEATURES,
@@ -24,8 +26,10 @@ pub(crate) fn check(model: &ModelParts) -> Result<(), Error> {
     let nodes: usize = model.trees.iter().map(|tree| tree.nodes().len()).sum();
     ensure!(nodes > 0, Model, "the model has no trees");
     ensure!(nodes <= MAX_NODES, Limit, "the model has more than {MAX_NODES} nodes");
+    let derived = derived.iter().map(|column| &column.holds);
+    let columns = Vec::from_iter(model.features.iter().chain(derived));
     for (index, tree) in model.trees.iter().enumerate() {
-        check_tree(model, tree).map_err(|e| e.at(format_args!("tree {index}")))?;
+        check_tree(model, &columns, tree).map_err(|e| e.at(format_args!("tree {index}")))?;
     }
     check_sums_stay_finite(model)?;
 
@@ -57,21 +61,21 @@ fn check_distinct<'a>(
 }
 
 fn check_feature(feature: &Feature) -> Result<(), Error> {
-    let named = feature.categories.len();
+    let listed = feature.n_categories();
     match feature.kind {
         Kind::Numeric => {
             ensure!(
-                named == 0 && feature.codes == Codes::Listed,
+                !feature.takes_text() && feature.codes == Codes::Listed,
                 Model,
                 "is numeric but has categories"
             );
         }
         Kind::Categorical => {
-            ensure!(named <= MAX_CATEGORIES, Limit, "has more than {MAX_CATEGORIES} categories");
+            ensure!(listed <= MAX_CATEGORIES, Limit, "has more than {MAX_CATEGORIES} categories");
         }
     }
     ensure!(
-        feature.unseen_code.is_none_or(|code| named > 0 && code as usize <= named),
+        feature.unseen_code.is_none_or(|code| listed > 0 && code as usize <= listed),
         Model,
         "its unseen code must be that of a named category, or the next"
     );
@@ -79,6 +83,13 @@ fn check_feature(feature: &Feature) -> Result<(), Error> {
     ensure!(!has_nan, Model, "NaN is always missing, and cannot be listed as a missing value");
     if let Some([low, high]) = feature.range {
         ensure!(low <= high, Model, "its range, {low} to {high}, is empty");
+    }
+    if let Some(hashes) = &feature.hashes {
+        ensure!(feature.codes == Codes::Listed, Model, "has hashes, so its codes must be listed");
+        ensure!(hashes.is_sorted_by(|a, b| a < b), Model, "its hashes must ascend");
+        let is_named_only = |name: &String| hashes.binary_search(&category_hash(name)).is_err();
+        let are_apart = feature.categories.iter().all(is_named_only);
+        ensure!(are_apart, Model, "a category is listed both by name and by hash");
     }
     check_distinct("category", &feature.categories)
 }
@@ -145,7 +156,7 @@ fn check_score(score: f64, precision: Precision) -> Result<(), Error> {
     Ok(())
 }
 
-fn check_tree(model: &ModelParts, tree: &Tree) -> Result<(), Error> {
+fn check_tree(model: &ModelParts, columns: &[&Feature], tree: &Tree) -> Result<(), Error> {
     let (scores, available) = (tree.scores(), model.base_scores.len());
     ensure!(
         !scores.is_empty() && scores.end <= available,
@@ -153,7 +164,7 @@ fn check_tree(model: &ModelParts, tree: &Tree) -> Result<(), Error> {
         "adds to scores {scores:?}, but the model has {available}"
     );
     for (at, node) in tree.nodes().iter().enumerate() {
-        check_node(model, node)
+        check_node(columns, node)
             .and_then(|()| check_value(model, tree, at))
             .map_err(|e| e.at(format_args!("node {at}")))?;
     }
@@ -174,7 +185,7 @@ fn check_value(model: &ModelParts, tree: &Tree, node: usize) -> Result<(), Error
     Ok(())
 }
 
-fn check_node(model: &ModelParts, node: &Node) -> Result<(), Error> {
+fn check_node(columns: &[&Feature], node: &Node) -> Result<(), Error> {
     let weight = node.weight;
     ensure!(
         weight >= 0.0 && weight.is_finite(),
@@ -186,21 +197,25 @@ fn check_node(model: &ModelParts, node: &Node) -> Result<(), Error> {
         return Ok(());
     };
 
-    let (index, features) = (split.feature, model.features.len());
+    let (index, features) = (split.feature, columns.len());
     ensure!(index < features, Model, "tests feature {index}, but the model has {features}");
+    check_split(split, columns[index])
+}
+
+pub(crate) fn check_split(split: &Split, feature: &Feature) -> Result<(), Error> {
     match &split.test {
         Test::AtMost(threshold) | Test::AtMostNonzero(threshold) => {
             ensure!(!threshold.is_nan(), Model, "the threshold is NaN");
         }
         Test::OneOf(codes) => {
-            let Feature { name, kind, categories, codes: rule, .. } = &model.features[index];
+            let Feature { name, kind, codes: rule, .. } = feature;
             ensure!(
                 *kind == Kind::Categorical,
                 Model,
                 "tests the numeric feature {name:?} against a set"
             );
             ensure!(codes.is_sorted_by(|a, b| a < b), Model, "category codes must ascend");
-            let end = if *rule == Codes::Listed { categories.len() } else { MAX_CATEGORIES };
+            let end = if *rule == Codes::Listed { feature.n_categories() } else { MAX_CATEGORIES };
             if let Some(&last) = codes.last() {
                 ensure!(
                     (last as usize) < end,

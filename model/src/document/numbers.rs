@@ -58,6 +58,7 @@ macro_rules! integer_element {
     };
 }
 integer_element!(i64, "a whole number");
+integer_element!(u8, "a whole number from 0 to 255");
 integer_element!(u32, "a whole number from 0 to 4294967295");
 integer_element!(u64, "a whole number from 0 up");
 integer_element!(usize, "a whole number from 0 up");

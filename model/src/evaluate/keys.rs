@@ -24,7 +24,7 @@ pub(super) struct Keys {
 
 impl Keys {
     pub(super) fn new(model: &Model) -> Self {
-        let mut code_ends = vec![0; model.features.len()];
+        let mut code_ends = vec![0; model.n_columns()];
         for node in model.trees.iter().flat_map(Tree::nodes) {
             if let Some(Split { feature, test: Test::OneOf(codes), .. }) = &node.split {
                 let end = codes.last().map_or(0, |last| last + 1);
@@ -70,10 +70,10 @@ impl Keys {
 
     pub(super) fn encode(&self, model: &Model, rows: &[f64], keys: &mut [u64]) {
         for (row, keys) in
-            rows.chunks_exact(model.features.len()).zip(keys.chunks_exact_mut(self.width()))
+            rows.chunks_exact(model.n_columns()).zip(keys.chunks_exact_mut(self.width()))
         {
             for (key, &(feature, reading)) in keys.iter_mut().zip(&self.slots) {
-                let x = model.features[feature].input(row[feature], model.input_precision);
+                let x = model.column(feature).input(row[feature], model.input_precision);
                 *key = match reading {
                     Reading::Number { missing, zero_is_missing } => {
                         let is_missing = x.is_nan() | (zero_is_missing & (x.abs() <= ZERO_BAND));
@@ -82,7 +82,7 @@ impl Keys {
                     }
                     Reading::Category => {
                         let end = self.code_ends[feature];
-                        model.features[feature].code(x).map_or(end + 1, |code| code.min(end)).into()
+                        model.column(feature).code(x).map_or(end + 1, |code| code.min(end)).into()
                     }
                 };
             }

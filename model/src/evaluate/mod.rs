@@ -72,6 +72,7 @@ impl Evaluator {
         let block = (BLOCK_KEYS / self.keys.width()).clamp(1, BLOCK_ROWS).next_multiple_of(ABREAST);
         let (mut keys, mut cursors) = (Vec::new(), Cursors::default());
         for (rows, out) in rows.chunks(block * features).zip(out.chunks_mut(block * scores)) {
+            let rows = &self.model.with_derived(rows);
             keys.clear();
             keys.resize((out.len() / scores).next_multiple_of(ABREAST) * self.keys.width(), 0);
             self.keys.encode(&self.model, rows, &mut keys);
@@ -81,13 +82,13 @@ impl Evaluator {
 
     fn score_block(&self, rows: &[f64], keys: &[u64], cursors: &mut Cursors, out: &mut [f64]) {
         let model = &self.model;
-        let (features, scores) = (model.features.len(), model.n_scores());
+        let (columns, scores) = (model.n_columns(), model.n_scores());
         out.chunks_exact_mut(scores).for_each(|out| out.copy_from_slice(&model.base_scores));
         for (tree, table) in model.trees.iter().zip(&self.tables) {
             let outs = out.chunks_exact_mut(scores);
             let Some(table) = table else {
-                for (out, row) in outs.zip(rows.chunks_exact(features)) {
-                    model.add_node(tree, model.leaf(tree, row), out);
+                for (out, row) in outs.zip(rows.chunks_exact(columns)) {
+                    model.add_node(tree, model.leaf_of_columns(tree, row), out);
                 }
                 continue;
             };

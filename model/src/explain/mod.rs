@@ -14,6 +14,7 @@
 //! That costs the nodes times the depth, where the usual recurrence has the depth squared, and
 //! since every factor lies between 0 and 1 it stays accurate at any depth.
 
+mod players;
 mod quadrature;
 mod walk;
 
@@ -21,6 +22,7 @@ use std::collections::BTreeMap;
 
 use crate::shares::LeafShare;
 use crate::{Combine, Model, Tree};
+use players::Players;
 use quadrature::Rule;
 use walk::{Block, Walk};
 
@@ -53,6 +55,7 @@ const BLOCK_CELLS: usize = 1 << 16;
 #[derive(Debug)]
 pub struct Explainer<'m> {
     model: &'m Model,
+    players: Players,
     expected: Vec<f64>,
     terms: Vec<Term<'m>>,
     /// The rule for each number of points that some tree needs.
@@ -76,9 +79,10 @@ impl<'m> Explainer<'m> {
         let divisor = if model.combine == Combine::Mean { model.n_rounds() as f64 } else { 1.0 };
         let mut expected: Vec<_> = model.base_scores.iter().map(|base| base / divisor).collect();
         let (mut terms, mut rules) = (Vec::new(), BTreeMap::new());
-        let mut uses = vec![0; model.features.len()];
+        let players = Players::new(model);
+        let mut uses = vec![0; players.count()];
         for tree in &model.trees {
-            let points = quadrature::points_for(most_features_on_a_path(tree, &mut uses));
+            let points = quadrature::points_for(most_players_on_a_path(tree, &players, &mut uses));
             rules.entry(points).or_insert_with(|| Rule::with_at_least(points));
             let mut by_score = BTreeMap::<_, Vec<_>>::new();
             for LeafShare { node: leaf, share, .. } in tree.leaf_shares() {
@@ -97,7 +101,7 @@ impl<'m> Explainer<'m> {
         }
         let depth = model.trees.iter().map(Tree::depth).max().unwrap_or(0);
         let block_rows = (BLOCK_CELLS / (depth + 1)).clamp(1, BLOCK_ROWS);
-        Self { model, expected, terms, rules, block_rows }
+        Self { model, players, expected, terms, rules, block_rows }
     }
 
     /// Each raw score's mean over the training data, to which the contributions add.
@@ -114,7 +118,6 @@ impl<'m> Explainer<'m> {
         let (features, scores) = (self.model.features.len(), self.model.n_scores());
         assert_eq!(rows.len() % features, 0, "one input for each feature");
         assert_eq!(out.len(), rows.len() * scores, "one contribution for each score and input");
-        out.fill(0.0);
         let mut walks = (
             Walk::<2>::default(),
             Walk::<4>::default(),
@@ -123,22 +126,24 @@ impl<'m> Explainer<'m> {
         );
         let inputs = self.block_rows * features;
         for (rows, out) in rows.chunks(inputs).zip(out.chunks_mut(inputs * scores)) {
-            let block = &mut Block::new(self.model, rows, out);
-            for term in &self.terms {
-                let rule = &self.rules[&term.points];
-                match rule.lanes {
-                    2 => walks.0.explain(term, rule, block),
-                    4 => walks.1.explain(term, rule, block),
-                    6 => walks.2.explain(term, rule, block),
-                    _ => walks.3.explain(term, rule, block),
+            self.players.credit(out, |credits| {
+                let block = &mut Block::new(self.model, &self.players, rows, credits);
+                for term in &self.terms {
+                    let rule = &self.rules[&term.points];
+                    match rule.lanes {
+                        2 => walks.0.explain(term, rule, block),
+                        4 => walks.1.explain(term, rule, block),
+                        6 => walks.2.explain(term, rule, block),
+                        _ => walks.3.explain(term, rule, block),
+                    }
                 }
-            }
+            });
         }
     }
 }
 
-/// `uses` holds a zero for each feature, before and after.
-fn most_features_on_a_path(tree: &Tree, uses: &mut [usize]) -> usize {
+/// `uses` holds a zero for each player, before and after.
+fn most_players_on_a_path(tree: &Tree, players: &Players, uses: &mut [usize]) -> usize {
     enum Step {
         Enter(usize),
         Leave(usize),
@@ -151,19 +156,16 @@ fn most_features_on_a_path(tree: &Tree, uses: &mut [usize]) -> usize {
                 if let (Some(split), Some([left, right])) =
                     (&tree.nodes()[at].split, tree.children(at))
                 {
-                    distinct += usize::from(uses[split.feature] == 0);
-                    uses[split.feature] += 1;
+                    let player = players.of(split.feature);
+                    distinct += usize::from(uses[player] == 0);
+                    uses[player] += 1;
                     most = most.max(distinct);
-                    pending.extend([
-                        Step::Leave(split.feature),
-                        Step::Enter(right),
-                        Step::Enter(left),
-                    ]);
+                    pending.extend([Step::Leave(player), Step::Enter(right), Step::Enter(left)]);
                 }
             }
-            Step::Leave(feature) => {
-                uses[feature] -= 1;
-                distinct -= usize::from(uses[feature] == 0);
+            Step::Leave(player) => {
+                uses[player] -= 1;
+                distinct -= usize::from(uses[player] == 0);
             }
         }
     }

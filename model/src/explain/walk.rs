@@ -3,11 +3,12 @@
 //! Going down, each row carries the product of its path's factors `f_j`. Going up, it carries the
 //! sum over the leaves below of value times product. Each edge credits its feature with that sum
 //! times the change that the edge makes to `(o - z) / f`, and these changes telescope when a path
-//! tests a feature again.
+//! tests a feature again. A feature here is one of the [`Players`].
 
 use std::array;
 
 use super::Term;
+use super::players::Players;
 use super::quadrature::Rule;
 use crate::{Model, Node, Side, Split, Test};
 
@@ -20,6 +21,7 @@ const FAILED_ABOVE: u8 = 2;
 /// Some rows, and their contributions so far.
 pub(super) struct Block<'a> {
     model: &'a Model,
+    players: &'a Players,
     len: usize,
     /// The rounded inputs, a column at a time.
     columns: Vec<f64>,
@@ -27,13 +29,19 @@ pub(super) struct Block<'a> {
 }
 
 impl<'a> Block<'a> {
-    pub(super) fn new(model: &'a Model, rows: &[f64], out: &'a mut [f64]) -> Self {
-        let features = model.features.len();
-        let columns = model.features.iter().enumerate().flat_map(|(at, feature)| {
-            rows[at..].iter().step_by(features).map(|&x| feature.input(x, model.input_precision))
+    pub(super) fn new(
+        model: &'a Model,
+        players: &'a Players,
+        rows: &[f64],
+        out: &'a mut [f64],
+    ) -> Self {
+        let (rows, width) = (model.with_derived(rows), model.n_columns());
+        let columns = (0..width).flat_map(|at| {
+            let column = model.column(at);
+            rows[at..].iter().step_by(width).map(|&x| column.input(x, model.input_precision))
         });
         let columns = columns.collect();
-        Self { model, len: rows.len() / features, columns, out }
+        Self { model, players, len: rows.len() / width, columns, out }
     }
 
     fn route(&self, split: &Split, goes_left: &mut [bool]) {
@@ -43,14 +51,14 @@ impl<'a> Block<'a> {
             let missing_left = split.missing == Side::Left;
             rows.for_each(|(left, &x)| *left = (x <= threshold) | (x.is_nan() & missing_left));
         } else {
-            let feature = &self.model.features[split.feature];
+            let feature = self.model.column(split.feature);
             rows.for_each(|(left, &x)| *left = split.side(feature, x) == Side::Left);
         }
     }
 
     /// Each row's contribution from a feature to a score.
     fn contributions(&mut self, score: usize, feature: usize) -> impl Iterator<Item = &mut f64> {
-        let features = self.model.features.len();
+        let features = self.players.count();
         let rows = self.out.chunks_exact_mut(features * self.model.n_scores());
         rows.map(move |row| &mut row[score * features + feature])
     }
@@ -152,7 +160,7 @@ impl<const N: usize> Walk<N> {
         self.frames.retain(|frame| frame.standings.len() == block.len);
         let frames = self.frames.len().max(term.tree.depth() + 1);
         self.frames.resize_with(frames, || Frame::new(block.len));
-        self.latest.resize(block.model.features.len(), 0);
+        self.latest.resize(block.players.count(), 0);
         block.route(root, &mut self.frames[0].goes_left);
 
         for (points, weights) in rule.points.as_chunks().0.iter().zip(rule.weights.as_chunks().0) {
@@ -160,7 +168,7 @@ impl<const N: usize> Walk<N> {
                 while self.frames[self.depth].end <= leaf {
                     self.ascend(term.score, block);
                 }
-                while let Some(split) = self.aim(term, leaf, points, weights) {
+                while let Some(split) = self.aim(term, block.players, leaf, points, weights) {
                     self.descend(split, block);
                 }
                 self.visit_leaf(value, term.score, block);
@@ -175,6 +183,7 @@ impl<const N: usize> Walk<N> {
     fn aim<'t>(
         &mut self,
         term: &Term<'t>,
+        players: &Players,
         leaf: usize,
         points: &[f64; N],
         weights: &[f64; N],
@@ -182,7 +191,7 @@ impl<const N: usize> Walk<N> {
         let nodes = term.tree.nodes();
         let (path, below) = self.frames.split_at_mut(self.depth + 1);
         let (parent, child) = (&path[self.depth], &mut below[0]);
-        let feature = nodes[parent.node].split.as_ref()?.feature;
+        let feature = players.of(nodes[parent.node].split.as_ref()?.feature);
         let [left, right] = term.tree.children(parent.node)?;
         let is_left = leaf < right;
         let share = Node::shares(&nodes[left], &nodes[right])[usize::from(!is_left)];

@@ -47,6 +47,7 @@ pub(super) fn read_feature(feature: &Value<'_>) -> Result<Feature, Error> {
         "name",
         "kind",
         "categories",
+        "hashes",
         "codes",
         "naming",
         "unseen_code",
@@ -62,6 +63,7 @@ pub(super) fn read_feature(feature: &Value<'_>) -> Result<Feature, Error> {
         name: feature.read("name", Value::text)?.to_owned(),
         kind: feature.read("kind", Kind::read)?,
         categories: feature.read_or_default("categories", Value::texts)?,
+        hashes: feature.read_optional("hashes", Value::numbers)?,
         codes: feature.read_or_default("codes", Codes::read)?,
         naming: feature.read_or_default("naming", Naming::read)?,
         unseen_code: feature.read_optional("unseen_code", Value::number)?,
@@ -78,6 +80,7 @@ impl From<&Feature> for Json {
             ("name", (&feature.name).into()),
             ("kind", feature.kind.word().into()),
             ("categories", unless_empty(&feature.categories)),
+            ("hashes", feature.hashes.clone().map(Json::from_iter).into()),
             ("codes", feature.codes.unless_default()),
             ("naming", feature.naming.unless_default()),
             (

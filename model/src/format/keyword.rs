@@ -59,8 +59,12 @@ impl Keyword for Codes {
 }
 
 impl Keyword for Naming {
-    const WORDS: &[(Self, &str)] =
-        &[(Self::Known, "known"), (Self::Guessed, "guessed"), (Self::Unknown, "unknown")];
+    const WORDS: &[(Self, &str)] = &[
+        (Self::Known, "known"),
+        (Self::Guessed, "guessed"),
+        (Self::Unknown, "unknown"),
+        (Self::Partial, "partial"),
+    ];
 }
 
 impl Keyword for Link {

@@ -1,5 +1,6 @@
 //! Treeforge's own JSON format.
 
+mod derived;
 mod header;
 mod keyword;
 mod read_tree;
@@ -17,7 +18,7 @@ const VERSION: u64 = 2;
 /// The feature of a leaf.
 const LEAF: i64 = -1;
 
-const KEYS: [&str; 13] = [
+const KEYS: [&str; 14] = [
     "format",
     "version",
     "input_precision",
@@ -28,6 +29,7 @@ const KEYS: [&str; 13] = [
     "positional",
     "missing_marks",
     "features",
+    "derived",
     "targets",
     "training",
     "trees",
@@ -55,6 +57,7 @@ pub(crate) fn read(document: &Value<'_>) -> Result<Model, Error> {
         positional: document.read_or_default("positional", Value::number)?,
         missing_marks: document.read_or_default("missing_marks", Value::texts)?,
         features: each("feature", document.read("features", Value::list)?, header::read_feature)?,
+        derived: each("derived", document.read_or_default("derived", Value::list)?, derived::read)?,
         targets: each("target", document.read("targets", Value::list)?, header::read_target)?,
         training: document.read_or_default("training", header::read_training)?,
         trees: each("tree", document.read("trees", Value::list)?, read_tree::read)?,
@@ -98,6 +101,9 @@ impl Model {
         write_lines(out, "features", &self.features, |out, feature| {
             write!(out, "{}", Json::from(feature))
         })?;
+        if !self.derived.is_empty() {
+            write_lines(out, "derived", &self.derived, derived::write)?;
+        }
         write_lines(out, "targets", &self.targets, |out, target| {
             write!(out, "{}", Json::from(target))
         })?;

@@ -44,7 +44,7 @@ pub(super) fn write(out: &mut impl Write, tree: &Tree) -> io::Result<()> {
 }
 
 /// Writes a further key, unless its array is empty.
-fn array(
+pub(super) fn array(
     out: &mut impl Write,
     key: &str,
     items: impl Iterator<Item: Into<Json>>,

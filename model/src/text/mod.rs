@@ -17,11 +17,13 @@
 //! assert_eq!(flags.find("True"), Match::Respelled(1));
 //! ```
 
+mod hash;
 mod key;
 mod names;
 mod spellings;
 mod vocabulary;
 
+pub use hash::category_hash;
 pub use key::{BLANKS, LONGEST_KEY, trim};
 pub use names::{Found, Names};
 pub use spellings::join_spellings;

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
+use super::hash::category_hash;
 use super::key::{key, trim};
 use super::spellings::{equivalents, keys};
 
@@ -42,9 +43,14 @@ impl Match {
 /// 4. It spells exactly one of the names in another way: a word in another letter case, with other
 ///    spacing or a final point; a number with other padding; `true` for 1, `false` for 0, and the
 ///    reverse. A code, such as `Aa`, has no other way.
+///
+/// A category that is known only by its [hash](category_hash) matches in steps 1 and 2, when the
+/// text or the trimmed text has that hash.
 #[derive(Debug, Clone)]
 pub struct Vocabulary {
     names: Vec<String>,
+    /// Ascending. Their codes follow those of the names.
+    hashes: Vec<u32>,
     /// Steps 1 to 3.
     texts: HashMap<String, Match>,
     /// Step 4, which most tables never reach.
@@ -69,7 +75,12 @@ impl Vocabulary {
         let others = others.into_iter().filter(|(text, _)| !text.is_empty());
         let named = others.chain(names.iter().cloned().zip(0..));
         texts.extend(named.map(|(text, code)| (text, Match::Exact(code))));
-        Self { names: names.to_vec(), texts, keys: OnceLock::new() }
+        Self { names: names.to_vec(), hashes: Vec::new(), texts, keys: OnceLock::new() }
+    }
+
+    /// Adds [`Feature::hashes`](crate::Feature::hashes).
+    pub(crate) fn with_hashes(self, hashes: &[u32]) -> Self {
+        Self { hashes: hashes.to_vec(), ..self }
     }
 
     /// The names, in the order of their codes.
@@ -79,6 +90,20 @@ impl Vocabulary {
 
     /// What a text means.
     pub fn find(&self, text: &str) -> Match {
+        if self.hashes.is_empty() {
+            return self.find_named(text);
+        }
+        let hashed = |text| {
+            let position = self.hashes.binary_search(&category_hash(text)).ok()?;
+            Some(Match::Exact((self.names.len() + position) as u32))
+        };
+        hashed(text).unwrap_or_else(|| match self.find_named(text) {
+            named @ Match::Exact(_) => named,
+            other => hashed(trim(text)).unwrap_or(other),
+        })
+    }
+
+    fn find_named(&self, text: &str) -> Match {
         let respelled = || Some(Match::Respelled(*self.key_codes().get(&key(text)?)?));
         let known = self.texts.get(text).or_else(|| self.texts.get(trim(text)));
         known.copied().or_else(respelled).unwrap_or(Match::Unseen)

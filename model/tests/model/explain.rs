@@ -5,15 +5,24 @@ use treeforge_model::{Combine, Explainer, Model, Precision, Side, Tree};
 
 use crate::random;
 
-/// A subtree's expected value when only the features in the bit set `known` are known.
+/// Each different set of features that some column depends on, the single ones first.
+fn players(model: &Model) -> Vec<Vec<usize>> {
+    let mut players = Vec::new();
+    for sources in (0..model.n_columns()).map(|column| model.sources(column)) {
+        players.extend((!players.contains(&sources)).then_some(sources));
+    }
+    players
+}
+
+/// A subtree's expected value when only the columns in the bit set `known` are known.
 fn expectation(model: &Model, tree: &Tree, node: usize, row: &[f64], known: usize) -> Vec<f64> {
     let Some(split) = &tree.nodes()[node].split else {
         return tree.value(node);
     };
     let below = |side| expectation(model, tree, tree.child(node, side), row, known);
     if known >> split.feature & 1 == 1 {
-        let x = model.features[split.feature].input(row[split.feature], model.input_precision);
-        return below(split.side(&model.features[split.feature], x));
+        let x = model.column(split.feature).input(row[split.feature], model.input_precision);
+        return below(split.side(model.column(split.feature), x));
     }
     let [left, right] = tree.children(node).unwrap().map(|child| tree.nodes()[child].weight);
     let share = if left + right > 0.0 { left / (left + right) } else { 0.5 };
@@ -21,10 +30,13 @@ fn expectation(model: &Model, tree: &Tree, node: usize, row: &[f64], known: usiz
     pairs.map(|(left, right)| share * left + (1.0 - share) * right).collect()
 }
 
-/// The expected raw scores for each set of known features.
+/// The expected raw scores for each set of known players.
 fn game(model: &Model, row: &[f64]) -> Vec<Vec<f64>> {
     let divisor = if model.combine == Combine::Mean { model.n_rounds() as f64 } else { 1.0 };
-    let scores = |known| {
+    let (players, row) = (players(model), &model.with_derived(row));
+    let player = |column| players.iter().position(|player| *player == model.sources(column));
+    let scores = |known: usize| {
+        let known = (0..row.len()).map(|at| (known >> player(at).unwrap() & 1) << at).sum();
         let mut scores = model.base_scores.clone();
         for tree in &model.trees {
             let value = expectation(model, tree, 0, row, known);
@@ -32,7 +44,7 @@ fn game(model: &Model, row: &[f64]) -> Vec<Vec<f64>> {
         }
         scores.into_iter().map(|sum| sum / divisor).collect()
     };
-    (0..1 << row.len()).map(scores).collect()
+    (0..1 << players.len()).map(scores).collect()
 }
 
 fn shapley(game: &[Vec<f64>], score: usize, feature: usize) -> f64 {
@@ -58,7 +70,10 @@ fn assert_shapley_values(model: &Model, row: &[f64]) {
         assert!((found - expected).abs() < 1e-12, "expected value {found}, not {expected}");
     }
     for (at, found) in contributions(model, row).into_iter().enumerate() {
-        let expected = shapley(&game, at / row.len(), at % row.len());
+        let (score, feature) = (at / row.len(), at % row.len());
+        let own = players(model).into_iter().enumerate().filter(|(_, all)| all.contains(&feature));
+        let shares = own.map(|(player, all)| shapley(&game, score, player) / all.len() as f64);
+        let expected: f64 = shares.sum();
         assert!((found - expected).abs() < 1e-12, "{found}, not {expected}: {}", model.to_json());
     }
 }

@@ -1,6 +1,7 @@
 //! Tests of the model crate through its public interface.
 
 mod declared;
+mod derived;
 mod evaluate;
 mod explain;
 mod format;

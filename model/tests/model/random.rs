@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 use treeforge_model::{
-    Codes, Combine, Feature, Kind, Link, Model, ModelParts, Naming, Node, Precision, Side, Split,
-    Target, Test, Tree, TreeBuilder, ZERO_BAND,
+    Codes, Combine, Cross, Derived, Factor, Feature, Kind, Link, Model, ModelParts, Naming, Node,
+    Precision, Side, Split, Target, Test, Tree, TreeBuilder, ZERO_BAND,
 };
 
 const AWKWARD: [f64; 14] = [
@@ -44,6 +44,10 @@ fn feature(rng: &mut Rng, index: usize) -> Feature {
             codes: pick(rng, &[Codes::NonNegative, Codes::AboveMinusOne]),
             ..Feature::categorical(name, Vec::new())
         },
+        2 => Feature {
+            hashes: Some((0..rng.u32(..5)).map(|k| k << 29).collect()),
+            ..Feature::categorical(name, vec!["named".to_owned()])
+        },
         _ => Feature::numeric(name),
     };
     let (a, b) = (number(rng), number(rng));
@@ -57,10 +61,10 @@ fn feature(rng: &mut Rng, index: usize) -> Feature {
 
 fn split(rng: &mut Rng, features: &[Feature]) -> Split {
     let feature = rng.usize(..features.len());
-    let Feature { kind, categories, codes, .. } = &features[feature];
+    let Feature { kind, codes, .. } = &features[feature];
     let test = if *kind == Kind::Categorical && rng.u8(..5) > 0 {
         let (end, far) = match codes {
-            Codes::Listed => (categories.len() as u32, None),
+            Codes::Listed => (features[feature].n_categories() as u32, None),
             _ => (70, (rng.u8(..40) == 0).then_some((1 << 24) - 1)),
         };
         Test::OneOf((0..end).filter(|_| rng.bool()).chain(far).collect())
@@ -72,7 +76,25 @@ fn split(rng: &mut Rng, features: &[Feature]) -> Split {
     Split { feature, test, missing: Side::left_if(rng.bool()) }
 }
 
+fn cross(rng: &mut Rng, features: &[Feature]) -> Derived {
+    let factors = Vec::from_iter((0..rng.u8(1..4)).map(|_| match split(rng, features) {
+        Split { feature, .. } if features[feature].takes_text() && rng.bool() => {
+            Factor::Category(feature)
+        }
+        split => Factor::Side(split),
+    }));
+    let combinations: u64 = factors.iter().map(|factor| factor.radix(features)).product();
+    let keys = Vec::from_iter((0..combinations.min(500)).filter(|_| rng.bool()));
+    let width = rng.usize(1..4);
+    let [values, unlisted] =
+        [keys.len() * width, width].map(|count| (0..count).map(|_| rng.u8(..7)).collect());
+    Derived::Cross(Cross { factors, keys, values, unlisted })
+}
+
 fn tree(rng: &mut Rng, parts: &ModelParts) -> Tree {
+    let mut columns = parts.features.clone();
+    let derived = parts.derived.iter().flat_map(|derived| 0..derived.width());
+    columns.extend(derived.map(|_| Feature::numeric("")));
     let start = if rng.bool() { 0 } else { rng.usize(..parts.base_scores.len()) };
     let end = if rng.bool() { start + 1 } else { parts.base_scores.len() };
     let mut builder = TreeBuilder::new(start..end);
@@ -81,8 +103,7 @@ fn tree(rng: &mut Rng, parts: &ModelParts) -> Tree {
     while open > 0 {
         let is_split = splits > 0 && (open == 1 || rng.bool());
         (open, splits) = if is_split { (open + 1, splits - 1) } else { (open - 1, splits) };
-        let mut node =
-            Node { split: is_split.then(|| split(rng, &parts.features)), ..Node::leaf() };
+        let mut node = Node { split: is_split.then(|| split(rng, &columns)), ..Node::leaf() };
         if statistics > 0 {
             node.rows = rng.u64(..9);
             node.weight = if statistics == 1 { node.rows as f64 } else { rng.f64() };
@@ -140,6 +161,8 @@ pub(crate) fn model(rng: &mut Rng) -> Model {
         "mixed".to_owned(),
         r#"[18446744073709551615, [], "]", null, [true], {"\u0001": 1.0}]"#.parse().unwrap(),
     );
+    parts.derived =
+        (0..rng.u8(..6).saturating_sub(3)).map(|_| cross(rng, &parts.features)).collect();
     parts.trees = (0..rng.u8(1..5)).map(|_| tree(rng, &parts)).collect();
     Model::new(parts).unwrap()
 }
@@ -147,7 +170,9 @@ pub(crate) fn model(rng: &mut Rng) -> Model {
 /// Rows, one after another, whose inputs are often at or beside a threshold, or missing.
 pub(crate) fn rows(rng: &mut Rng, model: &Model, count: usize) -> Vec<f64> {
     let mut inputs = vec![vec![f64::NAN]; model.features.len()];
-    for split in model.trees.iter().flat_map(Tree::nodes).filter_map(|node| node.split.as_ref()) {
+    let splits = model.trees.iter().flat_map(Tree::nodes).flat_map(|node| &node.split);
+    let splits = splits.chain(model.derived.iter().flat_map(Derived::splits));
+    for split in splits.filter(|split| split.feature < model.features.len()) {
         let precision = model.input_precision;
         let at = match &split.test {
             Test::AtMost(threshold) | Test::AtMostNonzero(threshold) => precision.round(*threshold),

@@ -1,6 +1,8 @@
 //! The condition that sends a row to one side of a split, in words.
 
-use treeforge_model::{Codes, Feature, Model, Precision, Side, Split, Test, ZERO_BAND};
+use treeforge_model::{
+    Codes, Cross, Derived, Factor, Feature, Model, Naming, Precision, Side, Split, Test, ZERO_BAND,
+};
 
 use crate::words::Room;
 use crate::words::numbers::exact;
@@ -41,7 +43,12 @@ enum Present {
 
 impl Condition {
     pub(crate) fn new(model: &Model, split: &Split, side: Side, room: Room) -> Self {
-        let feature = &model.features[split.feature];
+        if let Some((Derived::Cross(cross), column)) = model.origin(split.feature) {
+            let holds = model.column(split.feature);
+            let takes_side = |values: &[u8]| split.side(holds, values[column].into()) == side;
+            return Self { test: combinations(model, cross, takes_side, room), extra: Extra::None };
+        }
+        let feature = model.column(split.feature);
         let present = match &split.test {
             Test::AtMost(threshold) | Test::AtMostNonzero(threshold) => {
                 comparison(*threshold, model.input_precision, side)
@@ -104,8 +111,10 @@ fn bound(threshold: f64, precision: Precision) -> (String, bool) {
 /// Names the categories that take a side, or those that do not if that is much shorter.
 fn membership(feature: &Feature, left: &[u32], side: Side, room: Room) -> Present {
     let n_right = match feature.codes {
-        Codes::Listed => feature.categories.len().saturating_sub(left.len()),
-        Codes::NonNegative | Codes::AboveMinusOne => usize::MAX,
+        Codes::Listed if feature.naming != Naming::Partial => {
+            feature.n_categories().saturating_sub(left.len())
+        }
+        _ => usize::MAX,
     };
     let (n_own, n_other) =
         if side == Side::Left { (left.len(), n_right) } else { (n_right, left.len()) };
@@ -126,9 +135,46 @@ fn membership(feature: &Feature, left: &[u32], side: Side, room: Room) -> Presen
     Present::Those(format!("{} {list}", if names_own { "is" } else { "is not" }))
 }
 
-/// A category's name, or its code when it has none.
+/// Names the combinations whose values take a side or, if the unlisted ones do, those that do not:
+/// `(town, size ≤ 2) is (Bern, no) or (Basel, yes)`.
+fn combinations(
+    model: &Model,
+    cross: &Cross,
+    takes_side: impl Fn(&[u8]) -> bool,
+    room: Room,
+) -> String {
+    let tuple = |words: Vec<String>| match &words[..] {
+        [word] => word.clone(),
+        _ => format!("({})", words.join(", ")),
+    };
+    let subject = tuple(Vec::from_iter(cross.factors.iter().map(|factor| match factor {
+        Factor::Category(feature) => room.label(&model.features[*feature].name),
+        Factor::Side(split) => Condition::new(model, split, Side::Left, room).test,
+    })));
+    let digit = |(factor, digit): (&Factor, u32)| match factor {
+        Factor::Category(feature) => room.name(&category(&model.features[*feature], digit)),
+        Factor::Side(_) => (if digit == 0 { "yes" } else { "no" }).to_owned(),
+    };
+    let spell = |key| {
+        tuple(cross.factors.iter().zip(cross.digits(&model.features, key)).map(digit).collect())
+    };
+    let has_unlisted = takes_side(&cross.unlisted);
+    let listed = cross.entries().filter(|(_, values)| takes_side(values) != has_unlisted);
+    match (listed.clone().count(), has_unlisted) {
+        (0, true) => format!("{subject} has any value"),
+        (0, false) => format!("{subject} has no such value"),
+        (count, _) => {
+            let list = room.any_of(listed.map(|(key, _)| spell(key)), count);
+            format!("{subject} {} {list}", if has_unlisted { "is not" } else { "is" })
+        }
+    }
+}
+
+/// A category's name or, when it has none, its hash or its code.
 pub(crate) fn category(feature: &Feature, code: u32) -> String {
-    feature.categories.get(code as usize).cloned().unwrap_or_else(|| code.to_string())
+    let hash = || feature.unnamed().get(code as usize - feature.categories.len());
+    let unnamed = || hash().map_or_else(|| code.to_string(), |hash| format!("#{hash:08x}"));
+    feature.categories.get(code as usize).cloned().unwrap_or_else(unnamed)
 }
 
 #[cfg(test)]
