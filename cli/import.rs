@@ -46,6 +46,9 @@ pub(crate) struct ImportArgs {
     /// A number that training took as missing, such as -999, or 0 for a sparse matrix
     #[arg(long, value_name = "X", allow_hyphen_values = true)]
     missing_value: Vec<f64>,
+    /// Predict the second of two classes from this probability up
+    #[arg(long, value_name = "P")]
+    threshold: Option<f64>,
     /// Keep the trees that an XGBoost model grew after its best iteration
     #[arg(long)]
     all_trees: bool,
@@ -63,6 +66,7 @@ impl ImportArgs {
         for (option, texts) in lists {
             texts.iter().try_for_each(|text| importer.set(option, text)).map_err(usage_error)?;
         }
+        let importer = self.threshold.into_iter().fold(importer, Importer::threshold);
         Ok(if self.all_trees { importer.all_trees(true) } else { importer })
     }
 }

@@ -65,6 +65,19 @@ fn describe(model: &Model, out: &mut dyn Write) -> Result<()> {
     facts.extend(model.targets.iter().map(|target| row!["target", target_phrase(target)]));
     facts.push(row!["inputs", model.input_precision]);
     facts.push(row!["link", Json::from(model.link).plain()]);
+    if let Some(curve) = model.calibration.first() {
+        let members = counted(model.n_members(), "member", "members");
+        facts.push(row!["calibration", format!("{}, {members}", curve.kind())]);
+    }
+    for (at, target) in model.targets.iter().enumerate() {
+        if let Some((class, least)) = model.threshold(at) {
+            let (class, least) = (&target.classes[class], treeforge_model::prose::rounded(least));
+            facts.push(row![
+                "threshold",
+                format!("{} = {class} from a probability of {least}", target.name)
+            ]);
+        }
+    }
     if !model.training.source.is_empty() {
         facts.push(row!["source", model.training.source]);
     }

@@ -116,6 +116,11 @@ impl Build {
         Self { importer: self.importer.missing_value(value), ..self }
     }
 
+    /// Sets the probability from which the second class is predicted, as [`Importer::threshold`] does.
+    pub fn threshold(self, probability: f64) -> Self {
+        Self { importer: self.importer.threshold(probability), ..self }
+    }
+
     /// Sets [`Options::layout`].
     pub fn layout(mut self, layout: Layout) -> Self {
         self.options.layout = layout;

@@ -71,6 +71,7 @@ use syn::{ForeignItemFn, ItemFn, ItemMod};
 ///
 /// The importer's options say what a file cannot: `categories = "town=Bern,Zürich"`,
 /// `codes = "zone"` and `missing_value = -999`, which may each be repeated; `classes = "No,Yes"`;
+/// `threshold = 0.3`;
 /// and `all_trees` or `all_trees = false`. A note from the importer is a warning on the path, until
 /// the option that it names is given.
 #[proc_macro_attribute]

@@ -1,6 +1,6 @@
 //! The reference interpreter: the plain statement of what a model predicts.
 
-use crate::{Combine, Link, Model, Target, Tree};
+use crate::{Combine, Link, Model, Target, Threshold, Tree};
 
 impl Model {
     /// The value of each target or, for a classifier, the probability of each class of each target.
@@ -64,14 +64,10 @@ impl Model {
 
     /// Appends to `outputs` the values or probabilities for these raw scores, which it overwrites.
     pub fn link_scores(&self, scores: &mut [f64], outputs: &mut Vec<f64>) {
-        self.average_if(Combine::MeanInLink, scores);
-        if self.link == Link::Softmax {
-            for (_, range) in self.target_scores() {
-                self.link.apply(&mut scores[range], self.score_precision);
-            }
-        } else {
-            self.link.apply(scores, self.score_precision);
+        if !self.calibration.is_empty() {
+            return self.calibrate(scores, outputs);
         }
+        self.apply_link(scores);
         for (target, range) in self.target_scores() {
             if target.cutoff.is_some() {
                 outputs.push(self.score_precision.round(1.0 - scores[range.start]));
@@ -82,7 +78,30 @@ impl Model {
 
     /// The index of each target's class, given the raw scores.
     pub fn classes_of(&self, scores: &[f64]) -> impl Iterator<Item = usize> {
-        self.target_scores().map(|(target, range)| target.class_of(&scores[range]))
+        let mut outputs = Vec::new();
+        if !self.calibration.is_empty() {
+            self.calibrate(&mut scores.to_vec(), &mut outputs);
+        }
+        let mut end = 0;
+        self.target_scores().map(move |(target, range)| {
+            end += target.n_outputs();
+            match outputs.get(end - target.n_outputs()..end) {
+                Some(probabilities) => target.decide(probabilities),
+                None => target.class_of(&scores[range]),
+            }
+        })
+    }
+
+    /// Links one member's scores.
+    pub(crate) fn apply_link(&self, scores: &mut [f64]) {
+        self.average_if(Combine::MeanInLink, scores);
+        if self.link == Link::Softmax {
+            for (_, range) in self.target_scores() {
+                self.link.apply(&mut scores[range], self.score_precision);
+            }
+        } else {
+            self.link.apply(scores, self.score_precision);
+        }
     }
 
     #[inline]
@@ -102,13 +121,24 @@ impl Model {
 }
 
 impl Target {
-    /// The index of the class that this target's raw scores give.
+    /// The index of the class that this target's raw scores give, in a model without calibration.
     pub fn class_of(&self, scores: &[f64]) -> usize {
         match self.cutoff {
             Some(cutoff) => usize::from(scores[0] >= cutoff),
-            None => {
-                (1..scores.len()).fold(0, |best, k| if scores[k] > scores[best] { k } else { best })
-            }
+            None => self.decide(scores),
         }
     }
+
+    /// The class with the first greatest of these numbers, unless there is a threshold.
+    fn decide(&self, scores: &[f64]) -> usize {
+        match self.threshold {
+            Some(Threshold { class, least }) if scores[class] >= least => class,
+            Some(Threshold { class, .. }) => 1 - class,
+            None => first_greatest(scores),
+        }
+    }
+}
+
+pub(crate) fn first_greatest(scores: &[f64]) -> usize {
+    (1..scores.len()).fold(0, |best, k| if scores[k] > scores[best] { k } else { best })
 }

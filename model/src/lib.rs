@@ -23,12 +23,14 @@
 
 #![forbid(unsafe_code)]
 
+mod calibration;
 mod derived;
 mod document;
 mod error;
 mod evaluate;
 mod explain;
 mod feature;
+mod floats;
 mod format;
 mod import;
 mod importance;
@@ -41,12 +43,14 @@ pub mod prose;
 mod save;
 mod shares;
 pub mod text;
+mod threshold;
 mod training;
 mod tree;
 mod validate;
 mod values;
 mod vote;
 
+pub use calibration::Curve;
 pub use derived::{Cross, Derived, Factor};
 pub use error::{Error, ErrorKind};
 pub use evaluate::{Evaluator, Predictions};
@@ -57,5 +61,6 @@ pub use json::Json;
 pub use link::Link;
 pub use model::{Combine, Model, ModelParts, Precision, Quantile, Target};
 pub use save::{check_writable, replace_file};
+pub use threshold::Threshold;
 pub use training::{LearningStep, PruningStep, Training};
 pub use tree::{Node, Side, Split, Test, Tree, TreeBuilder, ZERO_BAND};

@@ -17,6 +17,13 @@ pub enum Link {
     Softmax,
     /// `exp(m)`.
     Exp,
+    /// `exp(m) - 1`, for a target that was fitted as `ln(1 + y)`.
+    ExpM1,
+    /// `2 ^ (m / divisor)`: an isolation forest's anomaly score.
+    Exp2 {
+        /// The rise in `m` that doubles the result.
+        divisor: f64,
+    },
     /// `ln(1 + exp(m))`.
     Softplus,
     /// `m * |m|`.
@@ -28,6 +35,11 @@ pub enum Link {
 }
 
 impl Link {
+    /// Whether it gives the same bits everywhere, since it needs neither `exp` nor `ln`.
+    pub fn is_exact(self) -> bool {
+        matches!(self, Self::Identity | Self::SignedSquare | Self::Step | Self::Sorted)
+    }
+
     /// Applies the link in place, rounding every step to `precision` as the source libraries do.
     pub(crate) fn apply(self, scores: &mut [f64], precision: Precision) {
         let round = |x| precision.round(x);
@@ -36,6 +48,8 @@ impl Link {
             Self::Identity => {}
             Self::Sigmoid { scale } => each(&|m| 1.0 / round(1.0 + round(round(-scale * m).exp()))),
             Self::Exp => each(&f64::exp),
+            Self::ExpM1 => each(&f64::exp_m1),
+            Self::Exp2 { divisor } => each(&|m| round(m / divisor).exp2()),
             Self::Softplus => each(&|m| m.max(0.0) + (-m.abs()).exp().ln_1p()),
             Self::SignedSquare => each(&|m| m * m.abs()),
             Self::Step => each(&|m| f64::from(m > 0.0)),

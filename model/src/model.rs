@@ -4,7 +4,7 @@ use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use crate::text::Vocabulary;
-use crate::{Derived, Error, Feature, Link, Training, Tree, derived, validate};
+use crate::{Curve, Derived, Error, Feature, Link, Threshold, Training, Tree, derived, validate};
 
 /// A floating-point width.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -70,6 +70,9 @@ pub struct Target {
     /// For two classes with a single score: the least raw score that gives the second class.
     /// Otherwise each class has a score, and the first greatest one wins.
     pub cutoff: Option<f64>,
+    /// For two classes that a cutoff does not decide: a rule in place of the greatest score.
+    /// [`Model::with_threshold`] sets whichever of the two applies.
+    pub threshold: Option<Threshold>,
     /// For a number that is a quantile of a column, which then has another name.
     pub quantile: Option<Quantile>,
 }
@@ -91,7 +94,14 @@ impl Target {
 
     /// A target with one score for each class.
     pub fn classification(name: impl Into<String>, classes: Vec<String>) -> Self {
-        Self { name: name.into(), classes, unlabelled: false, cutoff: None, quantile: None }
+        Self {
+            name: name.into(),
+            classes,
+            unlabelled: false,
+            cutoff: None,
+            threshold: None,
+            quantile: None,
+        }
     }
 
     /// The name of the column that holds the truth.
@@ -133,6 +143,10 @@ pub struct ModelParts {
     pub combine: Combine,
     /// What turns raw scores into predictions.
     pub link: Link,
+    /// None, or a curve for each raw score, all of one kind. The targets may then have
+    /// [several sets](ModelParts::n_members) of raw scores. Each set is linked and put through its
+    /// curves, the sets' outputs are averaged, and classes follow from that mean.
+    pub calibration: Vec<Curve>,
     /// The trees.
     pub trees: Vec<Tree>,
     /// How the model was made.
@@ -153,6 +167,7 @@ impl ModelParts {
             score_precision: Precision::F64,
             combine: Combine::Sum,
             link: Link::Identity,
+            calibration: Vec::new(),
             trees,
             training: Training::default(),
         }
@@ -219,7 +234,7 @@ impl Model {
         self.trees.iter().map(|tree| tree.nodes().len()).sum()
     }
 
-    /// Each target, with the raw scores that belong to it.
+    /// Each target, with the raw scores that belong to it; of several members, the first's.
     pub fn target_scores(&self) -> impl Iterator<Item = (&Target, Range<usize>)> {
         self.targets.iter().scan(0, |end, target| {
             let start = *end;

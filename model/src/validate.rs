@@ -7,7 +7,7 @@ use crate::limits::{MAX_CATEGORIES, MAX_FEATURES, MAX_NODES, MAX_SCORES};
 use crate::text::category_hash;
 use crate::{
     Codes, Error, Feature, Kind, LearningStep, Link, ModelParts, Node, Precision, Quantile, Split,
-    Target, Test, Tree, ensure,
+    Target, Test, Threshold, Tree, ensure,
 };
 
 pub(crate) fn check(model: &ModelParts, derived: &[Column]) -> Result<(), Error> {
@@ -99,13 +99,14 @@ fn check_outputs(model: &ModelParts) -> Result<(), Error> {
     ensure!(!targets.is_empty(), Model, "the model has no targets");
     check_distinct("target", targets.iter().map(|target| &target.name))?;
     for target in targets {
-        check_target(target, &targets[0])
-            .map_err(|e| e.at(format_args!("target {:?}", target.name)))?;
+        check_target(target, model).map_err(|e| e.at(format_args!("target {:?}", target.name)))?;
     }
 
     let scores: usize = targets.iter().map(Target::n_scores).sum();
     let bases = model.base_scores.len();
     ensure!(scores <= MAX_SCORES, Limit, "the model has more than {MAX_SCORES} classes or targets");
+    model.check_calibration(scores)?;
+    let scores = scores * model.n_members();
     ensure!(bases == scores, Model, "the targets need {scores} base scores, but there are {bases}");
     for &base in &model.base_scores {
         check_score(base, model.score_precision).map_err(|e| e.at("base score"))?;
@@ -114,6 +115,10 @@ fn check_outputs(model: &ModelParts) -> Result<(), Error> {
         Link::Sigmoid { scale } => {
             ensure!(scale > 0.0, Model, "the sigmoid's scale must be positive, not {scale}");
             check_score(scale, model.score_precision).map_err(|e| e.at("the sigmoid's scale"))?;
+        }
+        Link::Exp2 { divisor } => {
+            ensure!(divisor > 0.0, Model, "the link's divisor must be positive, not {divisor}");
+            check_score(divisor, model.score_precision).map_err(|e| e.at("the link's divisor"))?;
         }
         Link::Softmax => {
             let has_class_scores =
@@ -132,8 +137,8 @@ fn check_outputs(model: &ModelParts) -> Result<(), Error> {
     Ok(())
 }
 
-fn check_target(target: &Target, first: &Target) -> Result<(), Error> {
-    let same_task = target.classes.is_empty() == first.classes.is_empty();
+fn check_target(target: &Target, model: &ModelParts) -> Result<(), Error> {
+    let same_task = target.classes.is_empty() == model.targets[0].classes.is_empty();
     ensure!(same_task, Model, "either every target has classes, or none has");
     if let Some(cutoff) = target.cutoff {
         ensure!(target.classes.len() == 2, Model, "a cutoff needs exactly two classes");
@@ -142,6 +147,12 @@ fn check_target(target: &Target, first: &Target) -> Result<(), Error> {
     if let Some(Quantile { level, .. }) = target.quantile {
         ensure!(target.classes.is_empty(), Model, "classes have no quantiles");
         ensure!(level > 0.0 && level < 1.0, Model, "the quantile {level} is not between 0 and 1");
+    }
+    if let Some(Threshold { class, least }) = target.threshold {
+        let fits = target.classes.len() == 2 && class < 2 && least.is_finite();
+        ensure!(fits, Model, "a threshold needs two classes, one of them, and a finite number");
+        let decides = target.cutoff.is_none() || !model.calibration.is_empty();
+        ensure!(decides, Model, "has both a cutoff and a threshold");
     }
     check_distinct("class", &target.classes)
 }

@@ -1,5 +1,6 @@
 //! Trees that each cast one vote, in place of their shares of the classes.
 
+use crate::interpret::first_greatest;
 use crate::{Target, Tree, TreeBuilder};
 
 impl Target {
@@ -7,7 +8,7 @@ impl Target {
     pub fn likeliest(targets: &[Self], shares: &[f64]) -> impl Iterator<Item = usize> {
         targets.iter().scan(0, |end, target| {
             let start = std::mem::replace(end, *end + target.n_scores());
-            Some(start + target.class_of(&shares[start..*end]))
+            Some(start + first_greatest(&shares[start..*end]))
         })
     }
 }

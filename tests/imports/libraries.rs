@@ -1,17 +1,14 @@
 //! Imported models give their own library's answers.
 
 use treeforge_codegen::{Language, Layout};
-use treeforge_model::{Evaluator, Explainer, Link, Model, Precision};
+use treeforge_model::{Evaluator, Explainer, Model, Precision};
 
 use super::answers::{Case, library_cases};
 use crate::support::generated;
 
 /// How far `exp` and `ln` may leave a linked output from the library's.
 fn allowed_ulps(model: &Model) -> u64 {
-    match model.link {
-        Link::Identity | Link::SignedSquare | Link::Step | Link::Sorted => 0,
-        Link::Exp | Link::Sigmoid { .. } | Link::Softmax | Link::Softplus => 4,
-    }
+    if model.has_exact_outputs() { 0 } else { 4 }
 }
 
 pub(super) fn check_interpreter(case: &Case) {

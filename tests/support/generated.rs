@@ -8,7 +8,7 @@ use std::{env, fs};
 use treeforge_codegen::{
     Form, Generated, InputType, Language, Layout, Options, OutputType, generate_c, generate_rust,
 };
-use treeforge_model::{Kind, Link, Model, Node, Precision, TreeBuilder};
+use treeforge_model::{Kind, Model, Node, Precision, TreeBuilder};
 
 use super::{Run, Scratch};
 
@@ -149,15 +149,15 @@ fn follows_from_raw(model: &Model, answer: &Answer) -> bool {
         Precision::F32 => (f32::EPSILON.into(), f32::MIN_POSITIVE.into()),
         Precision::F64 => (f64::EPSILON, f64::MIN_POSITIVE),
     };
-    let is_exact =
-        !matches!(model.link, Link::Sigmoid { .. } | Link::Softmax | Link::Exp | Link::Softplus);
-    // The first probability of a pair is 1 - p, and so has the absolute error of p.
+    let is_exact = model.has_exact_outputs();
+    // The first probability of a pair is 1 - p, and so has the absolute error of p. So has a curve.
+    let is_calibrated = !model.calibration.is_empty();
     let is_complement = model
         .targets
         .iter()
         .flat_map(|target| (0..target.n_outputs()).map(|k| target.cutoff.is_some() && k == 0));
     let close = |((found, expected), is_complement): ((&f64, f64), bool)| {
-        let scale = expected.abs().max(if is_complement { 1.0 } else { least });
+        let scale = expected.abs().max(if is_complement || is_calibrated { 1.0 } else { least });
         found.to_bits() == expected.to_bits()
             || (!is_exact && (found - expected).abs() <= LINK_ULPS * ulp * scale)
     };

@@ -157,8 +157,15 @@ impl<'a> Entries<'a> {
                 self.finish_by_calling(entry, batch);
                 continue;
             }
-            let finisher =
-                Finisher::new(self.program, model, arithmetic, &sums.shape, entry, result.clone());
+            let finisher = Finisher::new(
+                self.program,
+                model,
+                arithmetic,
+                &sums.shape,
+                entry,
+                result.clone(),
+                self.output,
+            );
             if has_row {
                 let (mut function, x) = self.begin(entry);
                 let scores = sum(&mut function.body, &x);

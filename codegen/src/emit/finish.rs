@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use treeforge_model::{Combine, Link, Model, Precision, Target};
+use treeforge_model::{Combine, Model, Precision, Target, Threshold};
 
-use super::math;
+use super::calibration::calibrate;
+use super::link::{average_if, each_score, link};
 use super::soft_float::SoftFloat;
 use crate::ir::{Array, Block, Call, Expr, Function, Linkage, Program, Shape};
 use crate::lower::arithmetic::Arithmetic;
@@ -25,6 +26,7 @@ impl Finisher {
         sums: &Shape,
         entry: Entry,
         result: Shape,
+        output: Type,
     ) -> Self {
         let name = program.fresh_name(&format!("finish_{}", entry.name()));
         let mut function = Function::new(&name, Linkage::Inline, "");
@@ -38,14 +40,31 @@ impl Finisher {
             }
             _ => average_if(Combine::Mean, model, block, &scores),
         }
+        let calibrated = (entry != Entry::PredictRaw && !model.calibration.is_empty()).then(|| {
+            link(program, model, block, &scores, output);
+            calibrate(program, model, block, &scores, output)
+        });
         let value = if entry == Entry::Predict && model.is_classifier() {
-            let mut last = None;
+            let (mut last, mut end) = (None, 0);
             for (index, (target, range)) in model.target_scores().enumerate() {
-                let class = class(block, &scores, target, range, arithmetic);
+                end += target.n_outputs();
+                let own_outputs = end - target.n_outputs()..end;
+                let class = match (&calibrated, target.cutoff) {
+                    (Some(outputs), _) => {
+                        likeliest(block, outputs, target, own_outputs, arithmetic)
+                    }
+                    (None, None) => likeliest(block, &scores, target, range, arithmetic),
+                    (None, Some(cutoff)) => {
+                        is_at_least(arithmetic, &scores.at(range.start), cutoff).cast(Type::Index)
+                    }
+                };
                 out.iter().for_each(|out| block.set(&out.at(index), &class));
                 last = Some(class);
             }
             last
+        } else if let Some(outputs) = calibrated {
+            out.iter().for_each(|out| block.copy(&outputs, out));
+            Some(outputs.at(0))
         } else {
             if entry != Entry::PredictRaw {
                 link(program, model, block, &scores, result.ty);
@@ -80,13 +99,6 @@ impl Finisher {
     }
 }
 
-/// Divides the sums by the number of rounds, if the model combines them in this way.
-fn average_if(combine: Combine, model: &Model, block: &mut Block, scores: &Array) {
-    if model.combine == combine && model.n_rounds() > 1 {
-        each_score(block, scores, |_, sum| sum / model.n_rounds() as f64);
-    }
-}
-
 /// Turns the bits of sums into integers that sort as the raw scores do.
 fn sort_keys(
     program: &mut Program,
@@ -103,78 +115,6 @@ fn sort_keys(
             sum.clone()
         };
         floats.sort_key(&block.bind("raw", raw))
-    });
-}
-
-/// Whether a link gives the interpreter's bits, since it needs neither `exp` nor `ln`.
-pub(super) fn is_exact(link: Link) -> bool {
-    !matches!(link, Link::Exp | Link::Sigmoid { .. } | Link::Softplus | Link::Softmax)
-}
-
-fn each_score(block: &mut Block, scores: &Array, change: impl FnOnce(&mut Block, &Expr) -> Expr) {
-    block.each("k", scores.length(), |block, k| {
-        let changed = change(block, &scores.at(k));
-        block.set(&scores.at(k), changed);
-    });
-}
-
-/// Applies the link in place, in the same steps as the interpreter. No type is wider than `widest`.
-fn link(program: &mut Program, model: &Model, block: &mut Block, scores: &Array, widest: Type) {
-    average_if(Combine::MeanInLink, model, block, scores);
-    let one = Expr::float(scores.ty(), 1.0);
-    let magnitude = |m: &Expr| m.lt(0.0).select(-m, m);
-    match model.link {
-        Link::Identity => {}
-        Link::Sigmoid { scale } => each_score(block, scores, |_, m| {
-            &one / (math::exp(program, if scale == 1.0 { -m } else { m * -scale }, widest) + 1.0)
-        }),
-        Link::Exp => each_score(block, scores, |_, m| math::exp(program, m.clone(), widest)),
-        Link::Softplus => each_score(block, scores, |block, m| {
-            let wide = block.bind("m", m.cast(widest));
-            let small = math::exp(program, wide.lt(0.0).select(&wide, -&wide), widest);
-            (math::ln_1p(program, small) + wide.gt(0.0).select(&wide, 0.0)).cast(m.ty)
-        }),
-        Link::SignedSquare => each_score(block, scores, |_, m| m * magnitude(m)),
-        Link::Step => each_score(block, scores, |_, m| m.gt(0.0).select(&one, 0.0)),
-        Link::Sorted => sort(block, scores),
-        Link::Softmax => {
-            for (_, range) in model.target_scores() {
-                softmax(program, block, scores, range, widest);
-            }
-        }
-    }
-}
-
-fn softmax(
-    program: &mut Program,
-    block: &mut Block,
-    scores: &Array,
-    range: Range<usize>,
-    widest: Type,
-) {
-    let score = |k: &Expr| scores.at(k + range.start);
-    let max = block.variable("max", scores.at(range.start));
-    block.each("k", range.len(), |block, k| {
-        block.set(&max, score(k).gt(&max).select(score(k), &max))
-    });
-    let total = block.variable("total", Expr::float(widest, 0.0));
-    block.each("k", range.len(), |block, k| {
-        block.set(&score(k), math::exp(program, score(k) - &max, widest))
-    });
-    block.each("k", range.len(), |block, k| block.add_to(&total, score(k).cast(widest)));
-    block.each("k", range.len(), |block, k| {
-        block.set(&score(k), score(k) / total.cast(scores.ty()))
-    });
-}
-
-fn sort(block: &mut Block, scores: &Array) {
-    block.count("i", 1, scores.length(), |block, i| {
-        block.each("j", i, |block, j| {
-            let (early, late) =
-                (block.bind("early", scores.at(j)), block.bind("late", scores.at(i)));
-            block.set(&scores.at(j), late.lt(&early).select(&late, &early));
-            block.set(&scores.at(i), late.lt(&early).select(&early, &late));
-        });
     });
 }
 
@@ -197,18 +137,19 @@ fn outputs(model: &Model, block: &mut Block, scores: &Array, out: &Array) {
     }
 }
 
-/// The index of a target's class, from the raw scores.
-fn class(
+/// The index of a target's class, from a number for each.
+fn likeliest(
     block: &mut Block,
     scores: &Array,
     target: &Target,
     range: Range<usize>,
     arithmetic: Arithmetic,
 ) -> Expr {
-    let Some(cutoff) = target.cutoff else {
+    let Some(Threshold { class, least }) = target.threshold else {
         return first_greatest(block, scores, range);
     };
-    is_at_least(arithmetic, &scores.at(range.start), cutoff).cast(Type::Index)
+    let is_reached = is_at_least(arithmetic, &scores.at(range.start + class), least);
+    is_reached.select(Expr::index(class), 1 - class)
 }
 
 /// The position within `range` of its first greatest score.

@@ -1,4 +1,4 @@
-//! `exp` and `ln(1 + x)`, which neither `core` nor freestanding C has.
+//! Exponentials and logarithms, which neither `core` nor freestanding C has.
 
 use std::f64::consts::{LN_2, LOG2_E};
 
@@ -51,9 +51,7 @@ pub(super) fn exp(program: &mut Program, x: Expr, wide: Type) -> Expr {
     let (name, doc) =
         (format!("exp{}", ty.bits()), "`e` to the power `x`: `2^k * exp(r)` for a small `r`.");
     let helper = program.helper(&name, doc, [("x", wide)], |_, block, [x]| {
-        let capped = block.bind("capped", x.lt(exp_limit).select(&x, exp_limit));
-        let x = block
-            .bind("clamped", capped.lt(-exp_limit).select(Expr::float(wide, -exp_limit), &capped));
+        let x = clamp(block, x, [-exp_limit, exp_limit]);
         // Adding this rounds to a whole number, and leaves that in the low bits. Unlike a
         // conversion to an integer, it vectorises everywhere. Near 1.5 * 2^fraction_bits floats
         // are 1 apart, so the low bits are `k + 2 * bias`: two exponent fields that add up to `k`.
@@ -62,7 +60,6 @@ pub(super) fn exp(program: &mut Program, x: Expr, wide: Type) -> Expr {
         let k = block.bind("k", &rounded - rounder);
         let r = block.bind("r", &x - &k * ln_2_high - &k * (LN_2 - ln_2_high + LN_2_REST));
 
-        let inverse_factorial = |n: u32| 1.0 / (1..=n).map(f64::from).product::<f64>();
         let square = block.bind("square", &r * &r);
         let [even, odd] = [2, 3].map(|first| {
             let terms: Vec<_> = (first..=degree).step_by(2).map(inverse_factorial).collect();
@@ -77,6 +74,58 @@ pub(super) fn exp(program: &mut Program, x: Expr, wide: Type) -> Expr {
         near_one * two_to(half.clone()) * two_to(exponents - half)
     });
     helper.call([x]).cast(ty)
+}
+
+/// `exp(x) - 1`.
+pub(super) fn exp_m1(program: &mut Program, x: Expr) -> Expr {
+    let doc = "`exp(x) - 1`: by its series near zero, where the difference would lose digits.";
+    let helper = program.helper("exp_m1", doc, [("x", x.ty)], |program, block, [x]| {
+        let terms: Vec<_> =
+            (2..=FloatFormat::of(x.ty).ln_terms + 2).map(inverse_factorial).collect();
+        let near = &x + polynomial(block, &x, &terms) * &x * &x;
+        (&x * &x).lt(1.0).select(near, exp(program, x.clone(), x.ty) - 1.0)
+    });
+    helper.call([x])
+}
+
+/// `2^x`, which is `exp(x ln 2)`. That product is taken in two parts, since `exp` magnifies its
+/// rounding error.
+pub(super) fn exp2(program: &mut Program, x: Expr) -> Expr {
+    let FloatFormat { fraction_bits, exp_limit, ln_2_high, .. } = FloatFormat::of(x.ty);
+    let helper =
+        program.helper("exp2", "2 to the power `x`.", [("x", x.ty)], |program, block, [x]| {
+            let x = clamp(block, x, [-2.0 * exp_limit, 2.0 * exp_limit]);
+            let rounder = (3_u64 << (fraction_bits - 1)) as f64;
+            let whole = block.bind("whole", &x + rounder - rounder);
+            let rest = (&x - &whole) * LN_2 + &whole * (LN_2 - ln_2_high + LN_2_REST);
+            exp(program, &whole * ln_2_high, x.ty) * exp(program, rest, x.ty)
+        });
+    helper.call([x])
+}
+
+/// `ln(x)` for a positive normal `x`, to within a few ulps of 1 or of the result.
+pub(super) fn ln(program: &mut Program, x: Expr) -> Expr {
+    let (ty, FloatFormat { fraction_bits, exponent_bias, .. }) = (x.ty, FloatFormat::of(x.ty));
+    let doc = "`ln(x)`, from the exponent and the fraction of `x`.";
+    let helper = program.helper("ln", doc, [("x", ty)], |program, block, [x]| {
+        let bits = block.bind("bits", x.reinterpret());
+        let literal = |value| Expr::literal(bits.ty, value);
+        let fraction = &bits & literal((1 << fraction_bits) - 1) | literal(ty.encode(1.0));
+        let exponent = (&bits >> fraction_bits).cast(ty) - exponent_bias;
+        exponent * LN_2 + ln_1p(program, fraction.reinterpret() - 1.0)
+    });
+    helper.call([x])
+}
+
+/// The nearest number to `x` from `low` to `high`.
+pub(super) fn clamp(block: &mut Block, x: Expr, [low, high]: [f64; 2]) -> Expr {
+    let x = block.bind("x", x);
+    let capped = block.bind("capped", x.lt(high).select(&x, high));
+    block.bind("clamped", capped.lt(low).select(Expr::float(x.ty, low), &capped))
+}
+
+fn inverse_factorial(n: u32) -> f64 {
+    1.0 / (1..=n).map(f64::from).product::<f64>()
 }
 
 /// `ln(1 + x)` for `x` from 0 to 1.

@@ -1,10 +1,12 @@
 //! The third stage: the chosen kernels, and the functions that users call, as a [`Program`].
 
 mod batch;
+mod calibration;
 mod entries;
 mod finish;
 mod inputs;
 mod kernels;
+mod link;
 mod math;
 mod passes;
 mod range;

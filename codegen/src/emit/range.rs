@@ -82,7 +82,8 @@ fn key_range(model: &Model, domain: &Domain, feature: usize) -> [u64; 2] {
 
 /// Rounding never changes an order, so the sum of the extreme leaves bounds every sum.
 fn output_bounds(model: &Model) -> Option<[f64; 2]> {
-    if model.is_classifier() {
+    // A curve need not keep the order of the scores.
+    if model.is_classifier() || !model.calibration.is_empty() {
         return None;
     }
     if model.link == Link::Softmax {
@@ -110,7 +111,7 @@ fn output_bounds(model: &Model) -> Option<[f64; 2]> {
         }
         let mut outputs = Vec::new();
         model.link_scores(&mut scores, &mut outputs);
-        let is_exact = super::finish::is_exact(model.link);
+        let is_exact = model.has_exact_outputs();
         let bound = outputs.into_iter().fold(f64::NAN, extreme);
         (0..if is_exact { 0 } else { LINK_SLACK }).fold(bound, |bound, _| widen(bound))
     };

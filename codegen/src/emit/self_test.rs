@@ -113,16 +113,24 @@ impl Expected {
                 _ => program.table("test_answers", ty, row, bits),
             }
         };
-        if !ty.is_float() || entry == Entry::PredictRaw || super::finish::is_exact(model.link) {
+        // Curves are computed in the output's type, and by the interpreter in `f64`.
+        let is_exact =
+            model.has_exact_outputs() && (model.calibration.is_empty() || ty == Type::F64);
+        if !ty.is_float() || entry == Entry::PredictRaw || is_exact {
             return Self { low: table(&|answer| answer), high: None };
         }
-        // Such a link gives no negative number, so bits sort as their floats do. The complement of
-        // a probability has the absolute error of that probability.
+        // Floats of one sign sort as their bits do, by size. The complement of a probability has the
+        // absolute error of that probability, and a steep curve magnifies any error.
         let precision = model.score_precision;
-        let step = (precision.next_up(1.0) - 1.0) * (LINK_SLACK + model.n_scores()) as f64;
-        let floor = if model.is_classifier() { step } else { precision.next_up(0.0) * 4.0 };
-        let low = table(&|answer| (answer * (1.0 - step) - floor).max(0.0));
-        Self { low, high: Some(table(&|answer| answer * (1.0 + step) + floor)) }
+        let ulp = precision.next_up(1.0) - 1.0;
+        let (step, floor) = match ulp * (LINK_SLACK + model.n_scores()) as f64 {
+            _ if !model.calibration.is_empty() => (ulp.sqrt(), ulp.sqrt()),
+            step if model.is_classifier() => (step, step),
+            step => (step, precision.next_up(0.0) * 4.0),
+        };
+        let low = table(&|answer| (answer.abs() * (1.0 - step) - floor).max(0.0).copysign(answer));
+        let high = table(&|answer| (answer.abs() * (1.0 + step) + floor).copysign(answer));
+        Self { low, high: Some(high) }
     }
 
     fn differs(&self, row: &Expr, k: &Expr, found: &Expr) -> Expr {

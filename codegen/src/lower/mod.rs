@@ -72,7 +72,9 @@ fn jobs(model: &Model, domain: &Domain, options: &Options, target: Target) -> Ve
     batches.retain(|entry| options.only.is_none() && *entry != Entry::PredictRaw);
 
     let (output, mut jobs) = (options.output_type(), Vec::new());
-    let has_answers = model.trees.len() == 1
+    let is_plain = model.calibration.is_empty();
+    let has_answers = is_plain
+        && model.trees.len() == 1
         && model.targets.len() == 1
         && (model.is_classifier() || model.link == Link::Identity);
     if entries[0] == Entry::Predict && has_answers {
@@ -85,7 +87,7 @@ fn jobs(model: &Model, domain: &Domain, options: &Options, target: Target) -> Ve
             entries: entries.extract_if(.., takes).collect(),
             batches: batches.extract_if(.., takes).collect(),
         });
-    } else if entries[0] == Entry::Predict && model.is_classifier() && !target.has_fpu {
+    } else if entries[0] == Entry::Predict && model.is_classifier() && is_plain && !target.has_fpu {
         let (substitute, arithmetic) = match rewrite::in_whole_numbers(model) {
             Some((whole, ty)) => (Some(whole), Arithmetic::Integers(ty)),
             None => (None, Arithmetic::SoftFloats(model.score_precision)),

@@ -94,6 +94,7 @@ fn divisor_if(is_mean: bool, model: &Model) -> f64 {
 /// Each tree gives all of its weight to its likeliest class.
 fn with_votes(model: &Model) -> Result<Model, Error> {
     let has_shares = model.link == Link::Identity
+        && model.calibration.is_empty()
         && model.targets.iter().all(|target| !target.classes.is_empty() && target.cutoff.is_none())
         && model.trees.iter().all(|tree| tree.scores().len() == model.n_scores());
     if !has_shares {
@@ -107,7 +108,7 @@ fn in_f32(model: &Model) -> Result<Rewritten<'static>, Error> {
     let narrow = |x| Precision::F32.round(x);
     let mut parts = with_terms(model, narrow);
     parts.score_precision = Precision::F32;
-    if let Link::Sigmoid { scale } = &mut parts.link {
+    if let Link::Sigmoid { scale } | Link::Exp2 { divisor: scale } = &mut parts.link {
         *scale = narrow(*scale);
     }
     let narrowed = Model::new(parts)
@@ -126,7 +127,7 @@ fn in_fixed_point(
     ty: Type,
     scale: Option<f64>,
 ) -> Result<Rewritten<'static>, Error> {
-    if model.is_classifier() || model.link != Link::Identity {
+    if model.is_classifier() || model.link != Link::Identity || !model.calibration.is_empty() {
         return Err(error!(
             Options,
             "fixed-point outputs are for regression without a link function; try `output = f32`"
@@ -171,7 +172,9 @@ pub(crate) fn in_whole_numbers(model: &Model) -> Option<(Model, Type)> {
     let divisor = precision.round(divisor_if(model.combine == Combine::Mean, model));
     let least = if all_terms(model).any(|term| term < 0.0) { -most } else { 0.0 };
     let mut needed = [least, most];
-    for cutoff in parts.targets.iter_mut().flat_map(|target| &mut target.cutoff) {
+    for target in &mut parts.targets {
+        let threshold = target.threshold.as_mut().map(|threshold| &mut threshold.least);
+        let Some(cutoff) = target.cutoff.as_mut().or(threshold) else { continue };
         let falls_short = |sum: f64| precision.round(sum * unit / divisor) < *cutoff;
         *cutoff = last_integer_where([least, most], falls_short) + 1.0;
         needed = [needed[0].min(*cutoff - 1.0), needed[1].max(*cutoff)];

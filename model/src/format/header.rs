@@ -4,7 +4,7 @@ use super::keyword::Keyword;
 use crate::document::{Value, each};
 use crate::{
     Codes, Error, Feature, Json, Kind, LearningStep, Link, Naming, PruningStep, Quantile, Target,
-    Training, error,
+    Threshold, Training, error,
 };
 
 /// A float that reads back exactly: short when whole, and a string when infinite.
@@ -25,6 +25,11 @@ pub(super) fn unless_empty(items: impl IntoIterator<Item: Into<Json>>) -> Json {
 }
 
 pub(super) fn read_link(link: &Value<'_>) -> Result<Link, Error> {
+    if let Some(exp2) = link.get("exp2") {
+        link.check_keys(&["exp2"])?;
+        exp2.check_keys(&["divisor"])?;
+        return Ok(Link::Exp2 { divisor: exp2.read("divisor", Value::number)? });
+    }
     let Some(sigmoid) = link.get("sigmoid") else { return Link::read(link) };
     link.check_keys(&["sigmoid"])?;
     sigmoid.check_keys(&["scale"])?;
@@ -36,6 +41,9 @@ impl From<Link> for Json {
         match link {
             Link::Sigmoid { scale } => {
                 Self::object([("sigmoid", Self::object([("scale", scale.into())]))])
+            }
+            Link::Exp2 { divisor } => {
+                Self::object([("exp2", Self::object([("divisor", divisor.into())]))])
             }
             plain => plain.word().into(),
         }
@@ -96,12 +104,13 @@ impl From<&Feature> for Json {
 }
 
 pub(super) fn read_target(target: &Value<'_>) -> Result<Target, Error> {
-    target.check_keys(&["name", "classes", "unlabelled", "cutoff", "quantile"])?;
+    target.check_keys(&["name", "classes", "unlabelled", "cutoff", "threshold", "quantile"])?;
     Ok(Target {
         name: target.read("name", Value::text)?.to_owned(),
         classes: target.read_or_default("classes", Value::texts)?,
         unlabelled: target.read_or_default("unlabelled", Value::number)?,
         cutoff: target.read_optional("cutoff", Value::number)?,
+        threshold: target.read_optional("threshold", read_threshold)?,
         quantile: target.read_optional("quantile", read_quantile)?,
     })
 }
@@ -118,6 +127,18 @@ fn quantile(quantile: &Quantile) -> Json {
     Json::object([("column", (&quantile.column).into()), ("level", quantile.level.into())])
 }
 
+fn read_threshold(threshold: &Value<'_>) -> Result<Threshold, Error> {
+    threshold.check_keys(&["class", "least"])?;
+    Ok(Threshold {
+        class: threshold.read("class", Value::number)?,
+        least: threshold.read("least", Value::number)?,
+    })
+}
+
+fn threshold(Threshold { class, least }: Threshold) -> Json {
+    Json::object([("class", class.into()), ("least", least.into())])
+}
+
 impl From<&Target> for Json {
     fn from(target: &Target) -> Self {
         Self::object([
@@ -125,6 +146,7 @@ impl From<&Target> for Json {
             ("classes", unless_empty(&target.classes)),
             ("unlabelled", target.unlabelled.then_some(true).into()),
             ("cutoff", target.cutoff.into()),
+            ("threshold", target.threshold.map_or(Json::Null, threshold)),
             ("quantile", target.quantile.as_ref().map_or(Json::Null, quantile)),
         ])
     }

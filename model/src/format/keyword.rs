@@ -72,6 +72,7 @@ impl Keyword for Link {
         (Self::Identity, "identity"),
         (Self::Softmax, "softmax"),
         (Self::Exp, "exp"),
+        (Self::ExpM1, "expm1"),
         (Self::Softplus, "softplus"),
         (Self::SignedSquare, "signed_square"),
         (Self::Step, "step"),

@@ -1,5 +1,6 @@
 //! Treeforge's own JSON format.
 
+mod calibration;
 mod derived;
 mod header;
 mod keyword;
@@ -18,13 +19,14 @@ const VERSION: u64 = 2;
 /// The feature of a leaf.
 const LEAF: i64 = -1;
 
-const KEYS: [&str; 14] = [
+const KEYS: &[&str] = &[
     "format",
     "version",
     "input_precision",
     "score_precision",
     "combine",
     "link",
+    "calibration",
     "base_scores",
     "positional",
     "missing_marks",
@@ -46,13 +48,14 @@ pub(crate) fn read(document: &Value<'_>) -> Result<Model, Error> {
          ({VERSION}); upgrade Treeforge"
     );
     ensure!(version > 0, Model, "there is no format version 0");
-    document.check_keys(&KEYS)?;
+    document.check_keys(KEYS)?;
 
     let mut parts = ModelParts {
         input_precision: document.read("input_precision", Precision::read)?,
         score_precision: document.read("score_precision", Precision::read)?,
         combine: document.read("combine", Combine::read)?,
         link: document.read("link", header::read_link)?,
+        calibration: document.read_or_default("calibration", calibration::read)?,
         base_scores: document.read("base_scores", Value::numbers)?,
         positional: document.read_or_default("positional", Value::number)?,
         missing_marks: document.read_or_default("missing_marks", Value::texts)?,
@@ -95,6 +98,11 @@ impl Model {
         write_field(out, "score_precision", self.score_precision.word())?;
         write_field(out, "combine", self.combine.word())?;
         write_field(out, "link", self.link)?;
+        if !self.calibration.is_empty() {
+            write_lines(out, "calibration", &self.calibration, |out, curve| {
+                write!(out, "{}", Json::from(curve))
+            })?;
+        }
         write_field(out, "base_scores", Json::from_iter(self.base_scores.iter().copied()))?;
         write_field(out, "positional", self.positional)?;
         write_field(out, "missing_marks", header::unless_empty(&self.missing_marks))?;

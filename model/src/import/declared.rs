@@ -15,6 +15,7 @@ pub(super) struct Declared {
     pub(super) codes: Vec<String>,
     pub(super) classes: Option<Vec<String>>,
     pub(super) missing_values: Vec<f64>,
+    pub(super) threshold: Option<f64>,
 }
 
 /// What a feature's cells are said to hold.
@@ -84,6 +85,10 @@ impl Declared {
 
     /// The model with all of this written into it.
     pub(super) fn apply(&self, model: Model) -> Result<Model, Error> {
+        let model = match self.threshold {
+            Some(probability) => model.with_threshold(probability)?,
+            None => model,
+        };
         let cells = self.cells(&model.features)?;
         let has_cells = cells.iter().any(Option::is_some);
         if !has_cells && self.classes.is_none() && self.missing_values.is_empty() {

@@ -56,7 +56,8 @@ pub struct Imported {
 
 impl Importer {
     /// The names that [`Importer::set`] takes.
-    pub const OPTIONS: [&str; 5] = ["all_trees", "categories", "codes", "classes", "missing_value"];
+    pub const OPTIONS: [&str; 6] =
+        ["all_trees", "categories", "codes", "classes", "missing_value", "threshold"];
 
     /// An importer that predicts as each source library does by default.
     pub fn new() -> Self {
@@ -103,6 +104,14 @@ impl Importer {
         self
     }
 
+    /// Predicts the second of two classes from this probability up, as [`Model::with_threshold`]
+    /// does. It replaces any threshold that the file holds.
+    #[must_use]
+    pub fn threshold(mut self, probability: f64) -> Self {
+        self.declared.threshold = Some(probability);
+        self
+    }
+
     /// Sets one of the [`OPTIONS`](Importer::OPTIONS) from text, as the command line and the macro
     /// write it: `town=Bern,Zürich` for `categories`, and `No,Yes` for `classes`. A list may also
     /// be JSON, as in `size=["1,000","2,000"]`.
@@ -110,7 +119,7 @@ impl Importer {
     /// # Errors
     /// If there is no such option, or the text is not a value of it.
     pub fn set(&mut self, option: &str, text: &str) -> Result<(), Error> {
-        let Declared { categories, codes, classes, missing_values } = &mut self.declared;
+        let Declared { categories, codes, classes, missing_values, threshold } = &mut self.declared;
         let expected = |what| error!(Options, "`{option}` takes {what}, not {}", excerpt(text));
         let names = |list| declared::parse_names(list).map_err(|e| e.at(format!("`{option}`")));
         match option {
@@ -125,6 +134,9 @@ impl Importer {
             "classes" => *classes = Some(names(text)?),
             "missing_value" => {
                 missing_values.push(text.trim().parse().map_err(|_| expected("a number"))?);
+            }
+            "threshold" => {
+                *threshold = Some(text.trim().parse().map_err(|_| expected("a probability"))?);
             }
             _ => {
                 let known = Self::OPTIONS.join(", ");

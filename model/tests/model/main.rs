@@ -1,5 +1,6 @@
 //! Tests of the model crate through its public interface.
 
+mod calibration;
 mod declared;
 mod derived;
 mod evaluate;

@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 use treeforge_model::{
-    Codes, Combine, Cross, Derived, Factor, Feature, Kind, Link, Model, ModelParts, Naming, Node,
-    Precision, Side, Split, Target, Test, Tree, TreeBuilder, ZERO_BAND,
+    Codes, Combine, Cross, Curve, Derived, Factor, Feature, Kind, Link, Model, ModelParts, Naming,
+    Node, Precision, Side, Split, Target, Test, Tree, TreeBuilder, ZERO_BAND,
 };
 
 const AWKWARD: [f64; 14] = [
@@ -138,6 +138,8 @@ pub(crate) fn model(rng: &mut Rng) -> Model {
                 &[
                     Link::Identity,
                     Link::Exp,
+                    Link::ExpM1,
+                    Link::Exp2 { divisor: 3.0 },
                     Link::Softplus,
                     Link::SignedSquare,
                     Link::Step,
@@ -155,6 +157,11 @@ pub(crate) fn model(rng: &mut Rng) -> Model {
         link,
         ..ModelParts::new(features, targets, Vec::new())
     };
+    if link != Link::Sorted && rng.u8(..4) == 0 {
+        parts.base_scores = parts.base_scores.repeat(rng.usize(1..3));
+        let curve = |_| Curve::Sigmoid { slope: rng.f64(), intercept: -rng.f64() };
+        parts.calibration = parts.base_scores.iter().map(curve).collect();
+    }
     parts.base_scores.fill_with(|| rng.f32().into());
     parts.training.parameters.insert("rate".to_owned(), rng.f64().into());
     parts.training.parameters.insert(

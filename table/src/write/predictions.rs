@@ -78,9 +78,14 @@ impl<'e> PredictionWriter<'e> {
         for target in targets.iter().filter(|_| self.has_probabilities) {
             names.extend(target.classes.iter().map(|class| column("p", target, Some(class))));
         }
-        for target in targets.iter().filter(|_| self.has_raw_scores) {
-            let class = |score| target.classes.get(score).filter(|_| target.n_scores() > 1);
-            names.extend((0..target.n_scores()).map(|score| column("raw", target, class(score))));
+        let members = self.evaluator.model().n_members();
+        for member in (1..=members).filter(|_| self.has_raw_scores) {
+            let raw = if members > 1 { format!("raw{member}") } else { "raw".to_owned() };
+            for target in targets {
+                let class = |score| target.classes.get(score).filter(|_| target.n_scores() > 1);
+                names
+                    .extend((0..target.n_scores()).map(|score| column(&raw, target, class(score))));
+            }
         }
         Vec::from_iter(names.iter().map(|name| text_cell(name))).join(",") + "\n"
     }

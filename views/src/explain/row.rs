@@ -11,7 +11,7 @@ use crate::plain::aligned;
 use crate::tree::{Outline, check_tree};
 use crate::words::condition::category;
 use crate::words::numbers::{exact, number_within, signed, to_match, whole_percent};
-use crate::words::{Room, score_names};
+use crate::words::{Room, member_score_names};
 
 const MOST_FEATURES: usize = 20;
 const LONGEST_BAR: usize = 16;
@@ -58,8 +58,10 @@ impl fmt::Display for Explanation<'_> {
         let width = model.features.len();
         let mut contributions = vec![0.0; raw.len() * width];
         explainer.contributions(self.row, &mut contributions);
-        let names: Vec<String> = score_names(model).collect();
+        let names: Vec<String> = member_score_names(model).collect();
         let meaning = match (model.link, model.is_classifier()) {
+            _ if model.n_members() > 1 => "the members' mean raw score of ",
+            _ if !model.calibration.is_empty() => "the raw score of ",
             (Link::Identity, false) => "",
             (Link::Identity, true) if model.n_scores() == model.n_outputs() => {
                 "the probability of "
@@ -70,8 +72,11 @@ impl fmt::Display for Explanation<'_> {
             // Of a target's several scores, the predicted class's is the one to explain.
             let at = scores.start + if scores.len() > 1 { class } else { 0 };
             writeln!(out, "\nContributions to {meaning}{}", Room::LINE.name(&names[at]))?;
-            let parts = &contributions[at * width..][..width];
-            self.write_sum(out, explainer.expected()[at], parts, raw[at])?;
+            let mean = |of: &dyn Fn(usize) -> f64| {
+                (at..raw.len()).step_by(names.len()).map(of).sum::<f64>() / model.n_members() as f64
+            };
+            let parts = Vec::from_iter((0..width).map(|f| mean(&|k| contributions[k * width + f])));
+            self.write_sum(out, mean(&|k| explainer.expected()[k]), &parts, mean(&|k| raw[k]))?;
         }
         Ok(())
     }

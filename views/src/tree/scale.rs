@@ -47,6 +47,7 @@ impl<'a> Scale<'a> {
     /// A scale that spans the values of these nodes.
     pub(crate) fn new(model: &'a Model, tree: &'a Tree, nodes: &[usize]) -> Self {
         let predicts = model.link == Link::Identity
+            && model.calibration.is_empty()
             && tree.scores().len() == model.n_scores()
             && (model.trees.len() == 1 || model.combine != Combine::Sum)
             && model.targets.iter().all(|target| target.cutoff.is_none());

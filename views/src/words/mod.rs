@@ -77,6 +77,15 @@ pub(crate) fn shortened(text: &str, most: usize) -> String {
 
 /// What each of a model's raw scores stands for: a target, or a target's class.
 pub(crate) fn score_names(model: &Model) -> impl Iterator<Item = String> {
+    let members = model.n_members();
+    (1..=members).flat_map(move |member| {
+        let place = if members > 1 { format!(" in member {member}") } else { String::new() };
+        member_score_names(model).map(move |name| name + &place)
+    })
+}
+
+/// The same for one member of a calibrated model, which is all of any other.
+pub(crate) fn member_score_names(model: &Model) -> impl Iterator<Item = String> {
     model.targets.iter().flat_map(|target| {
         let classes = target.classes.iter().skip(target.n_outputs() - target.n_scores());
         let value = target.classes.is_empty().then(|| target.name.clone());

@@ -80,6 +80,7 @@ fn read_declared(options: &Value<'_>) -> Result<Declared, Error> {
         codes: Vec::new(),
         classes: options.read_optional("classes", Value::texts)?,
         missing_values: options.read_or_default("missing_values", Value::numbers)?,
+        threshold: None,
     })
 }
 

@@ -1,0 +1,89 @@
+//! Decision thresholds: choosing between two classes at another probability than one half.
+
+use crate::{Combine, Curve, Error, Link, Model, ensure};
+
+/// The rule for two classes that have a score each, or are [calibrated](crate::ModelParts::calibration).
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Threshold {
+    /// The class that is tested, 0 or 1.
+    pub class: usize,
+    /// Its least raw score at which it is predicted; in a calibrated model, its least probability.
+    pub least: f64,
+}
+
+impl Model {
+    /// The same model, but each target predicts its second class when that has at least this
+    /// probability. No score or probability changes.
+    ///
+    /// # Errors
+    /// Unless every target has two classes, and the probability is from 0 to 1.
+    pub fn with_threshold(self, probability: f64) -> Result<Self, Error> {
+        ensure!(
+            (0.0..=1.0).contains(&probability),
+            Options,
+            "`threshold` is a probability, from 0 to 1, not {probability}"
+        );
+        // An `f32` probability that prints as the threshold has reached it.
+        let probability = self.score_precision.round(probability);
+        self.with_class_from(1, probability)
+    }
+
+    /// Makes each target predict `class` when that has at least this probability.
+    pub(crate) fn with_class_from(self, class: usize, probability: f64) -> Result<Self, Error> {
+        for target in &self.targets {
+            let (name, count) = (&target.name, target.classes.len());
+            ensure!(count > 0, Options, "`threshold` needs classes, but {name:?} is a number");
+            ensure!(count == 2, Options, "`threshold` needs two classes, but {name:?} has {count}");
+        }
+        let precision = self.score_precision;
+        let cutoff = self.least_raw(|p| match class {
+            0 => precision.round(1.0 - p) < probability,
+            _ => p >= probability,
+        });
+        let least_raw = self.least_raw(|p| p >= probability);
+        let mut parts = self.into_parts();
+        // No one raw score then gives a probability, so the probabilities themselves must decide.
+        if parts.link == Link::Softmax && parts.calibration.is_empty() {
+            parts.calibration = vec![Curve::IDENTITY; parts.base_scores.len()];
+        }
+        for target in &mut parts.targets {
+            match &mut target.cutoff {
+                _ if !parts.calibration.is_empty() => {
+                    target.threshold = Some(Threshold { class, least: probability });
+                }
+                Some(own) => *own = cutoff,
+                None => target.threshold = Some(Threshold { class, least: least_raw }),
+            }
+        }
+        Self::new(parts)
+    }
+
+    /// The class of this target that a threshold favours, and the probability from which it does.
+    /// `None` if the likeliest class is predicted.
+    pub fn threshold(&self, target: usize) -> Option<(usize, f64)> {
+        let target = &self.targets[target];
+        if !self.calibration.is_empty() {
+            return target.threshold.map(|Threshold { class, least }| (class, least));
+        }
+        if let Some(Threshold { class, least }) = target.threshold {
+            return Some((class, self.linked(least)));
+        }
+        let probability = self.linked(target.cutoff?);
+        ((probability - 0.5).abs() > 1e-6 && self.link != Link::Step).then_some((1, probability))
+    }
+
+    /// What the link makes of one raw score.
+    fn linked(&self, raw: f64) -> f64 {
+        let mut score = [raw];
+        self.average_if(Combine::MeanInLink, &mut score);
+        self.link.apply(&mut score, self.score_precision);
+        score[0]
+    }
+
+    /// The least finite raw score whose linked value is enough, or the greatest if none is.
+    pub(crate) fn least_raw(&self, is_enough: impl Fn(f64) -> bool) -> f64 {
+        let precision = self.score_precision;
+        let range = [f64::NEG_INFINITY, precision.greatest()];
+        precision.next_up(precision.last_where(range, 0.0, |raw| !is_enough(self.linked(raw))))
+    }
+}
