@@ -1,6 +1,7 @@
 //! Reporting every mistake in one build.
 
 use syn::{Error, Result};
+use treeforge_model::prose::listed;
 
 /// The mistakes found so far.
 #[derive(Default)]
@@ -37,13 +38,7 @@ pub(crate) fn both<A, B>(a: Result<A>, b: Result<B>) -> Result<(A, B)> {
 
 /// Names in backquotes, cut short when there are many.
 pub(crate) fn list(names: &[impl AsRef<str>]) -> String {
-    const SHOWN: usize = 12;
-    let quote = |name: &str| format!("`{}`", name.escape_debug());
-    let shown: Vec<_> = names.iter().take(SHOWN).map(|name| quote(name.as_ref())).collect();
-    match names.len().saturating_sub(SHOWN) {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
+    listed(names.iter().map(|name| format!("`{}`", name.as_ref().escape_debug())), 12)
 }
 
 /// Returns an error that underlines the tokens.

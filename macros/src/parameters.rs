@@ -1,11 +1,14 @@
 //! From a function's parameters to the model's row of inputs.
 
+use std::collections::BTreeMap;
+
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Error, FnArg, Ident, Pat, Result, Signature, Type};
 use treeforge_codegen::{Options, field_names};
-use treeforge_model::{Feature, Kind, Model, Precision};
+use treeforge_model::text::{Found, Names};
+use treeforge_model::{Feature, Kind, Model, Naming, Precision};
 
 use crate::errors::{Errors, bail, both, list};
 use crate::types::{self, Scalar};
@@ -105,11 +108,15 @@ impl Inputs<'_> {
         Ok(quote!(&[#(#cells),*]))
     }
 
-    /// The feature with this very name, or else with this name once it is made an identifier.
+    /// The feature with this very name, or else with this name once it is made an identifier, or
+    /// else the one that a table's column of this name would be.
     fn find(&self, name: &Ident) -> Result<usize> {
         let (wanted, identifiers) = (name.unraw().to_string(), &self.names);
-        let exact = self.model.features.iter().position(|feature| feature.name == wanted);
-        if let Some(index) = exact.or_else(|| identifiers.iter().position(|id| *id == wanted)) {
+        let names = Names::new(self.model.features.iter().map(|feature| &feature.name));
+        let identified = identifiers.iter().position(|id| *id == wanted);
+        if let (Found::One(index), ..) | (_, Some(index), _) | (.., Found::One(index)) =
+            (names.exactly(&wanted), identified, names.named(&wanted))
+        {
             return Ok(index);
         }
         let distance = |id: &&String| strsim::damerau_levenshtein(id, &wanted.to_lowercase());
@@ -138,12 +145,17 @@ impl Inputs<'_> {
     fn cell(&self, parameter: &Parameter, index: usize) -> Result<TokenStream> {
         let (name, inner) = (parameter.name, types::optional(parameter.ty));
         let (feature, ty) = (&self.model.features[index], inner.unwrap_or(parameter.ty));
+        if feature.naming == Naming::Unknown && self.model.used_features()[index] {
+            bail!(
+                name,
+                "the file does not name this feature's categories, so a number could be a name or a \
+                 code: add `categories` or `codes`"
+            );
+        }
         let missing = self.missing(parameter.ty, feature);
         let present = match (Scalar::of(ty), feature.categories.is_empty()) {
-            (Some(Scalar::Text), false) => {
-                missing.clone().map(|_| quote!(generated::category_code(#index, #name)))?
-            }
-            (_, false) => self.numbered_category(name, ty, feature)?,
+            (Some(Scalar::Text), false) => quote!(generated::category_code(#index, #name)),
+            (_, false) => self.category_of_scalar(name, ty, index)?,
             (Some(Scalar::Text), true) if feature.kind == Kind::Categorical => {
                 bail!(ty, "the model does not name this feature's categories: take an integer code")
             }
@@ -163,12 +175,15 @@ impl Inputs<'_> {
         self.options.input_type(self.model).is_integer()
     }
 
-    /// The input for `None` and for an unseen category.
+    /// The input for `None`.
     fn missing(&self, ty: &Type, feature: &Feature) -> Result<TokenStream> {
         let input = &self.input;
         if !self.has_integer_inputs() {
             Ok(quote!(#input::NAN))
-        } else if self.options.missing || feature.kind == Kind::Categorical {
+        } else if self.options.missing
+            || feature.kind == Kind::Categorical
+            || !feature.missing_values.is_empty()
+        {
             Ok(quote!(#input::MIN))
         } else {
             bail!(ty, "an `{input}` input can be missing only with the option `missing`")
@@ -192,23 +207,39 @@ impl Inputs<'_> {
         })
     }
 
-    /// A number stands for the category of that name, and is never taken for a code.
-    fn numbered_category(&self, name: &Ident, ty: &Type, feature: &Feature) -> Result<TokenStream> {
-        let (names, unseen) = (&feature.categories, self.missing(ty, feature)?);
+    /// A number or a `bool` stands for the category that its text names, and never for a code.
+    fn category_of_scalar(&self, name: &Ident, ty: &Type, index: usize) -> Result<TokenStream> {
+        let (feature, vocabulary) = (&self.model.features[index], self.model.vocabulary(index));
+        let (names, input) = (&feature.categories, &self.input);
+        let missing = self.missing(ty, feature)?;
+        let unseen = feature.unseen_code.map_or(missing.clone(), |code| quote!(#code as #input));
+        let code = |text: &str| vocabulary.find(text).code().map(|code| quote!(#code as #input));
         let floats: Option<Vec<f64>> =
             names.iter().map(|name| name.parse().ok().filter(|x: &f64| x.is_finite())).collect();
-        let (subject, patterns): (_, Vec<_>) =
+        let (subject, values): (_, BTreeMap<_, _>) =
             match (Scalar::of(ty), types::whole_numbers(names), floats) {
-                (Some(Scalar::Integer(_)), Some(values), _) => (
-                    quote!(#name as i128),
-                    values.into_iter().map(Literal::i128_suffixed).collect(),
-                ),
+                (Some(Scalar::Bool), ..) if code("true").or(code("false")).is_some() => {
+                    let [yes, no] =
+                        ["true", "false"].map(|text| code(text).unwrap_or(unseen.clone()));
+                    return Ok(quote!(if #name { #yes } else { #no }));
+                }
+                (Some(Scalar::Integer(_)), Some(values), _) => {
+                    let values =
+                        values.into_iter().map(|n| (n.to_string(), Literal::i128_suffixed(n)));
+                    (quote!(#name as i128), values.collect())
+                }
                 (Some(Scalar::Float), _, Some(values)) => {
-                    (quote!(#name), values.into_iter().map(Literal::f64_unsuffixed).collect())
+                    let values =
+                        values.into_iter().map(|x| (x.to_string(), Literal::f64_unsuffixed(x)));
+                    (quote!(#name), values.collect())
                 }
                 _ => bail!(ty, "expected `&str`, for the categories {}", list(names)),
             };
-        let (codes, input) = (0..names.len(), &self.input);
-        Ok(quote!(match #subject { #(#patterns => #codes as #input,)* _ => #unseen }))
+        let arms = values
+            .iter()
+            .filter_map(|(text, value)| code(text).map(|code| quote!(#value => #code,)));
+        let nan =
+            (Scalar::of(ty) == Some(Scalar::Float)).then(|| quote!(x if x.is_nan() => #missing,));
+        Ok(quote!(match #subject { #(#arms)* #nan _ => #unseen }))
     }
 }

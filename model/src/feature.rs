@@ -2,6 +2,11 @@
 
 use crate::Precision;
 use crate::limits::MAX_CATEGORIES;
+use crate::text::Match;
+
+/// The input for a category that training never saw. It is a NaN, so every split takes it as
+/// missing, but its own payload puts it outside the training range. As an `f32` it is `0x7fc00001`.
+pub const UNSEEN: f64 = f64::from_bits(0x7ff8_0000_2000_0000);
 
 /// One input column.
 #[derive(Debug, Clone, PartialEq)]
@@ -119,12 +124,28 @@ impl Feature {
         if is_missing { f64::NAN } else { x }
     }
 
-    /// Whether `x` lies outside the training range, where a tree's prediction stays flat. Both
-    /// are rounded to the model's input `precision`. A missing value is never outside, and nothing
-    /// is when the range is not known.
+    /// The input for a text that its [vocabulary](crate::ModelParts::vocabulary) has looked up.
+    pub fn input_for(&self, text: Match) -> f64 {
+        match text {
+            Match::Exact(code) | Match::Respelled(code) => code.into(),
+            Match::Missing => f64::NAN,
+            Match::Unseen => self.unseen_code.map_or(UNSEEN, f64::from),
+        }
+    }
+
+    /// The least and greatest input that training can have seen: the recorded range, or else the
+    /// codes of the named categories.
+    pub fn training_range(&self) -> Option<[f64; 2]> {
+        self.range.or_else(|| Some([0.0, self.categories.len().checked_sub(1)? as f64]))
+    }
+
+    /// Whether `x` is [`UNSEEN`] or lies outside the training range, where a tree's prediction stays
+    /// flat. Both are rounded to the model's input `precision`. A missing value is never outside.
     pub fn is_outside_range(&self, x: f64, precision: Precision) -> bool {
-        let x = self.input(x, precision);
-        self.range.is_some_and(|[low, high]| x < precision.round(low) || x > precision.round(high))
+        let input = self.input(x, precision);
+        let is_beyond =
+            |[low, high]: [f64; 2]| input < precision.round(low) || input > precision.round(high);
+        x.to_bits() == UNSEEN.to_bits() || self.training_range().is_some_and(is_beyond)
     }
 
     /// The category code of an input, or `None` when it counts as missing.

@@ -55,7 +55,7 @@ pub use derived::{Cross, Derived, Factor};
 pub use error::{Error, ErrorKind};
 pub use evaluate::{Evaluator, Predictions};
 pub use explain::Explainer;
-pub use feature::{Codes, Feature, Kind, Naming};
+pub use feature::{Codes, Feature, Kind, Naming, UNSEEN};
 pub use import::{Imported, Importer};
 pub use json::Json;
 pub use link::Link;

@@ -95,6 +95,13 @@ impl Recipe {
                 .for_each(|base| *base = parts.score_precision.round(rng.f64() - 0.5));
         }
         parts.trees = (0..self.trees).map(|index| self.tree(rng, &parts, index)).collect();
+        if seed % 4 == 3 {
+            for feature in &mut parts.features {
+                feature.missing_values =
+                    rng.choose_multiple([0.0, -1.0, 0.1, 6.0], seed as usize / 4 % 2 + 1);
+            }
+            parts.features[0].missing_values.pop();
+        }
         Model::new(parts).unwrap()
     }
 

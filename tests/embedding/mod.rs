@@ -5,4 +5,5 @@ mod examples;
 mod manual;
 mod project;
 mod rebuilding;
+mod text;
 mod zero_cost;

@@ -66,8 +66,10 @@ impl<'a> Case<'a> {
             _ => return row.to_vec(),
         };
         let number = |(at, input): (usize, &f64)| {
-            let can_be_missing =
-                self.options.missing || self.model.features[at].kind == Kind::Categorical;
+            let feature = &self.model.features[at];
+            let can_be_missing = self.options.missing
+                || feature.kind == Kind::Categorical
+                || !feature.missing_values.is_empty();
             if can_be_missing && *input == least {
                 f64::NAN
             } else {
@@ -78,7 +80,7 @@ impl<'a> Case<'a> {
     }
 
     fn has_range(&self) -> bool {
-        self.model.features.iter().any(|feature| feature.range.is_some())
+        self.model.features.iter().any(|feature| feature.training_range().is_some())
     }
 }
 

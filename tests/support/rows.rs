@@ -51,6 +51,9 @@ pub(crate) fn probing(model: &Model, count: usize) -> Vec<Vec<f64>> {
     {
         pools[split.feature].extend(boundaries(split));
     }
+    for (pool, feature) in pools.iter_mut().zip(&model.features) {
+        pool.extend(feature.missing_values.iter().copied().flat_map(around));
+    }
     let probe = |_| {
         let mut row: Vec<f64> = pools.iter().map(|pool| pool[rng.usize(..pool.len())]).collect();
         let tree = &model.trees[rng.usize(..model.trees.len())];

@@ -3,10 +3,13 @@
 use treeforge_model::limits::MAX_CATEGORIES;
 use treeforge_model::{Side, ZERO_BAND};
 
-use crate::ir::{Array, Block, Dim, Expr, Helper, Program, Shape};
+use crate::ir::{Argument, Array, Block, Call, Dim, Expr, Helper, Program, Shape};
 use crate::lower::forest::{Categories, Column, View};
-use crate::lower::inputs::Inputs;
+use crate::lower::inputs::{Inputs, MissingValues};
 use crate::types::Type;
+
+/// The name of the function that turns a number such as -999 into a missing value.
+pub(super) const OR_MISSING: &str = "or_missing";
 
 impl Inputs {
     pub(super) fn shape(self) -> Shape {
@@ -16,7 +19,22 @@ impl Inputs {
 
     /// A feature, rounded for comparison.
     pub(super) fn number(self, x: &Array, feature: Expr) -> Expr {
-        x.at(feature).cast(self.number_type())
+        let number = x.at(&feature).cast(self.number_type());
+        let arguments = match self.missing_values {
+            MissingValues::None => return number,
+            MissingValues::Shared => vec![number],
+            MissingValues::ByFeature => vec![number, feature.cast(Type::Index)],
+        };
+        let arguments = arguments.into_iter().map(Argument::Value);
+        Call::new(OR_MISSING, arguments).returning(self.number_type())
+    }
+
+    /// The number that is missing.
+    pub(super) fn missing_number(self) -> Expr {
+        match self.ty.is_float() {
+            true => Expr::literal(self.key_type(), self.key_type().ones() >> 1).reinterpret(),
+            false => Expr::float(self.ty, self.missing()),
+        }
     }
 
     /// A column's number, with NaN for missing, or its category index.
@@ -107,11 +125,11 @@ impl Inputs {
     fn nonzero(self, program: &mut Program) -> Helper<1> {
         let doc = "Turns zero, and anything very near it, into a missing value.";
         program.helper("nonzero", doc, [("x", self.number_type())], |program, block, [x]| {
-            if !self.ty.is_float() {
-                return x.eq(0).select(Expr::float(self.ty, self.missing()), &x);
-            }
-            let nan = Expr::literal(self.key_type(), self.key_type().ones() >> 1).reinterpret();
-            self.is_within(program, block, &x, [-ZERO_BAND, ZERO_BAND]).select(nan, &x)
+            let is_zero = match self.ty.is_float() {
+                true => self.is_within(program, block, &x, [-ZERO_BAND, ZERO_BAND]),
+                false => x.eq(0),
+            };
+            is_zero.select(self.missing_number(), &x)
         })
     }
 

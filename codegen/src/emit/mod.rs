@@ -8,12 +8,14 @@ mod inputs;
 mod kernels;
 mod link;
 mod math;
+mod missing_values;
 mod passes;
 mod range;
 mod scale;
 mod self_test;
 mod soft_float;
 mod sums;
+mod text;
 
 use crate::choose::Choice;
 use crate::ir::Program;
@@ -35,11 +37,16 @@ pub(crate) fn emit(
 ) -> Program {
     let (model, domain) = (&*lowered.rewritten.model, &lowered.domain);
     let (mut program, mut vectorisable) = (Program::new(target), Vec::new());
+    missing_values::emit(&mut program, domain);
     for (job, choice) in lowered.jobs.iter().zip(choices) {
         vectorisable.extend(Entries::emit(&mut program, lowered, job, choice));
     }
     if options.only.is_none() {
         range::emit(&mut program, model, domain, lowered.output);
+    }
+    // The macro asks for one function, and still takes categories as text.
+    if options.only.is_none() || language == Language::Rust {
+        text::emit(&mut program, model, domain);
     }
     scale::emit(&mut program, lowered, options.missing);
     if options.self_test {

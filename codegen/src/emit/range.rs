@@ -1,6 +1,6 @@
 //! What tells users when a model is out of its depth: the training range and the output's bounds.
 
-use treeforge_model::{Combine, Link, Model, Side};
+use treeforge_model::{Combine, Link, Model};
 
 use crate::ir::{Constant, Expr, Function, Linkage, Lookup, Program, Statement};
 use crate::lower::domain::Domain;
@@ -26,11 +26,14 @@ pub(super) fn emit(program: &mut Program, model: &Model, domain: &Domain, output
 
 /// Left out when the model does not record a range, rather than always saying yes.
 fn in_training_range(program: &mut Program, model: &Model, domain: &Domain) {
-    if model.features.iter().all(|feature| feature.range.is_none()) {
+    if model.features.iter().all(|feature| feature.training_range().is_none()) {
         return;
     }
     let inputs = domain.inputs;
-    let keys = (0..inputs.features).flat_map(|feature| key_range(model, domain, feature));
+    let keys = model.features.iter().enumerate().flat_map(|(at, feature)| {
+        let range = feature.training_range().unwrap_or([f64::NEG_INFINITY, f64::INFINITY]);
+        domain.key_range(at, range).unwrap_or([inputs.key_type().ones(), 0])
+    });
     let ranges = program.table("training_range", inputs.key_type(), &[2], keys.collect());
     let can_be_missing = program.lookup(
         "can_be_missing",
@@ -38,7 +41,7 @@ fn in_training_range(program: &mut Program, model: &Model, domain: &Domain) {
     );
 
     let doc = "Whether each input is missing or within the range that training saw. Beyond it, \
-               predictions stay flat.";
+               predictions stay flat. An unseen category is outside it.";
     let mut function = Function::new("in_training_range", Linkage::Public, doc);
     let x = function.reads("x", inputs.shape());
     function.body.each("k", inputs.features, |block, k| {
@@ -51,33 +54,15 @@ fn in_training_range(program: &mut Program, model: &Model, domain: &Domain) {
             Lookup::Same(_) => Some(key.ge(Expr::literal(key.ty, inputs.missing_left_shift()))),
             lookup => Some(key.ne(0).or(lookup.at(k).eq(0))),
         };
-        block.when(
-            is_present.map_or(outside.clone(), |is_present| outside.and(is_present)),
-            |block| {
-                block.push(Statement::Return(Expr::literal(Type::Bool, 0)));
-            },
-        );
+        let mut outside = is_present.map_or(outside.clone(), |is_present| outside.and(is_present));
+        if inputs.ty.is_float() {
+            let bits = x.at(k).reinterpret();
+            outside = outside.or(bits.eq(Expr::literal(bits.ty, inputs.unseen_bits())));
+        }
+        block.when(outside, |block| block.push(Statement::Return(Expr::literal(Type::Bool, 0))));
     });
     function.returns(Expr::literal(Type::Bool, 1));
     program.functions.push(function);
-}
-
-/// The least and greatest key within a feature's training range. Missing values sort first.
-fn key_range(model: &Model, domain: &Domain, feature: usize) -> [u64; 2] {
-    let (inputs, precision) = (domain.inputs, model.input_precision);
-    let range = model.features[feature].range.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]);
-    let [low, high] = range.map(|end| precision.round(end));
-    let first = match inputs.ty.is_float() {
-        // Keys tell the zeros apart, so each end takes the outer one.
-        true => -domain.floor(feature, -low),
-        false => domain.floor(feature, precision.next_down(low)) + 1.0,
-    };
-    let last = domain.floor(feature, high);
-    if first > last {
-        [inputs.key_type().ones(), 0]
-    } else {
-        [first, last].map(|end| inputs.key_of(end, Side::Left))
-    }
 }
 
 /// Rounding never changes an order, so the sum of the extreme leaves bounds every sum.

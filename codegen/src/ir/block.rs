@@ -24,6 +24,12 @@ pub(crate) enum Statement {
     /// A name for the rows of a batch that begin at an element. Its fixed length spares Rust a
     /// bounds check for each row.
     Window(Array, Array),
+    /// Declares the bytes of a string parameter, and their number.
+    OpenText {
+        name: &'static str,
+        bytes: Array,
+        length: Expr,
+    },
     Assign(Expr, Expr),
     If(Expr, Block, Block),
     /// An `if` that is compiled only for a processor with vector instructions. So is every table

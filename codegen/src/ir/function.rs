@@ -33,12 +33,15 @@ pub(crate) enum Linkage {
 pub(crate) enum Parameter {
     Scalar(Expr),
     Array(Array),
+    /// A string, which [`Statement::OpenText`] makes an array.
+    Text(&'static str),
 }
 
 impl Parameter {
     pub(crate) fn name(&self) -> &str {
         match self {
             Self::Array(array) => &array.whole.name,
+            Self::Text(name) => name,
             Self::Scalar(scalar) => match &*scalar.kind {
                 Kind::Variable(name) => name,
                 _ => unreachable!("a scalar parameter is a variable"),
@@ -75,6 +78,15 @@ impl Function {
         let parameter = self.body.fresh(name, ty);
         self.parameters.push(Parameter::Scalar(parameter.clone()));
         parameter
+    }
+
+    /// A string parameter, as its bytes and their number.
+    pub(crate) fn text(&mut self, name: &'static str, shape: Shape) -> (Array, Expr) {
+        let bytes = Array::new(self.body.fresh_name("text"), shape, Storage::Borrowed);
+        let length = self.body.fresh("length", Type::Index);
+        self.parameters.push(Parameter::Text(name));
+        self.body.push(Statement::OpenText { name, bytes: bytes.clone(), length: length.clone() });
+        (bytes, length)
     }
 
     pub(crate) fn reads(&mut self, name: &'static str, shape: Shape) -> Array {

@@ -45,6 +45,17 @@ impl Program {
         reach
     }
 
+    /// The functions that can run at compile time. Those of text never depend on the processor.
+    pub(crate) fn const_functions(&self) -> BTreeSet<&str> {
+        if self.is_const() {
+            return self.functions.iter().map(|function| &*function.name).collect();
+        }
+        let takes_text =
+            |f: &&Function| f.parameters.iter().any(|p| matches!(p, Parameter::Text(_)));
+        let roots = self.public_functions().filter(takes_text).map(|function| &*function.name);
+        self.reach(roots, Vectors::Present).functions
+    }
+
     /// What the public functions bring with them.
     pub(crate) fn public_reach(&self, vectors: Vectors) -> Reach<'_> {
         self.reach(self.public_functions().map(|function| &*function.name), vectors)
@@ -77,6 +88,7 @@ impl<'a> Reach<'a> {
                 | Statement::SetComment(..)
                 | Statement::KeepLoop
                 | Statement::CheckBatch
+                | Statement::OpenText { .. }
                 | Statement::Buffer(_)
                 | Statement::Window(..) => {}
                 Statement::Let { value, .. } | Statement::Return(value) => self.expr(value),

@@ -30,6 +30,7 @@ fn visit_statement(pass: &mut impl Rewrite, statement: &mut Statement) {
         | Statement::SetComment(..)
         | Statement::KeepLoop
         | Statement::CheckBatch
+        | Statement::OpenText { .. }
         | Statement::Buffer(_) => {}
         Statement::Window(_, first) => visit_array(pass, first),
         Statement::Let { value, .. } | Statement::Return(value) => visit_exprs(pass, [value]),

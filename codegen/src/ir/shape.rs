@@ -18,6 +18,8 @@ pub(crate) enum Dim {
     Named(&'static str, usize),
     /// The number of rows in a batch, which is [`Expr::row_count`].
     Rows,
+    /// A length that the code keeps beside the array.
+    Unsized,
 }
 
 impl Shape {
@@ -53,7 +55,7 @@ impl Dim {
     pub(crate) fn length(self) -> usize {
         match self {
             Self::Fixed(length) | Self::Named(_, length) => length,
-            Self::Rows => 1,
+            Self::Rows | Self::Unsized => 1,
         }
     }
 }

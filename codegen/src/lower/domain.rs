@@ -1,8 +1,8 @@
 //! Which number each input stands for.
 
-use treeforge_model::{Error, Kind, Model, Precision, Test, error};
+use treeforge_model::{Error, Feature, Kind, Model, Precision, Side, Test, error};
 
-use super::inputs::Inputs;
+use super::inputs::{Inputs, MissingValues};
 use crate::options::{InputType, Options};
 use crate::scales::Scales;
 use crate::types::Type;
@@ -17,6 +17,9 @@ pub(crate) struct Domain {
     pub(crate) scales: Vec<f64>,
     /// For each feature, whether an input can be missing.
     pub(crate) can_be_missing: Vec<bool>,
+    /// For each feature, the [keys](Domain::key_range) of the inputs that stand for a missing value.
+    /// Several inputs can round to one such value.
+    pub(crate) missing_keys: Vec<Vec<[u64; 2]>>,
     precision: Precision,
 }
 
@@ -36,17 +39,35 @@ impl Domain {
         } else {
             return Err(error!(Options, "`scale` and `missing` are for inputs of type i16 or i32"));
         };
-        let can_be_missing = model
-            .features
-            .iter()
-            .map(|feature| ty.is_float() || options.missing || feature.kind == Kind::Categorical);
+        let can_be_missing = model.features.iter().map(|feature| {
+            let has_gaps = feature.kind == Kind::Categorical || !feature.missing_values.is_empty();
+            ty.is_float() || options.missing || has_gaps
+        });
         let features = model.features.len();
-        Ok(Self {
-            inputs: Inputs { ty, features, comparison },
+        let mut domain = Self {
+            inputs: Inputs { ty, features, comparison, missing_values: MissingValues::None },
             scales,
             can_be_missing: can_be_missing.collect(),
+            missing_keys: Vec::new(),
             precision: model.input_precision,
-        })
+        };
+        domain.note_missing_values(model);
+        Ok(domain)
+    }
+
+    fn note_missing_values(&mut self, model: &Model) {
+        let keys = model.features.iter().enumerate().map(|(at, feature)| {
+            Vec::from_iter(
+                feature.missing_values.iter().filter_map(|&x| self.key_range(at, [x, x])),
+            )
+        });
+        self.missing_keys = keys.collect();
+        let first = &self.missing_keys[0];
+        self.inputs.missing_values = match self.missing_keys.iter().all(|keys| keys == first) {
+            true if first.is_empty() => MissingValues::None,
+            true => MissingValues::Shared,
+            false => MissingValues::ByFeature,
+        };
     }
 
     /// The number that the model sees for an input.
@@ -74,6 +95,42 @@ impl Domain {
                 (value * scale).round().clamp(least, greatest)
             }
         }
+    }
+
+    /// The least and greatest key of the inputs that are within a range to the model, if any is.
+    /// Missing values sort first.
+    pub(crate) fn key_range(&self, feature: usize, range: [f64; 2]) -> Option<[u64; 2]> {
+        let [low, high] = range.map(|end| self.precision.round(end));
+        let first = match self.inputs.ty.is_float() {
+            // Keys tell the zeros apart, so each end takes the outer one.
+            true => -self.floor(feature, -low),
+            false => self.floor(feature, self.precision.next_down(low)) + 1.0,
+        };
+        let last = self.floor(feature, high);
+        (first <= last).then(|| [first, last].map(|end| self.inputs.key_of(end, Side::Left)))
+    }
+
+    /// For each feature, the bits of the input that an unseen category becomes. Integers have no
+    /// NaN to spare, so there it is -1 wherever every split takes that as missing.
+    pub(crate) fn unseen_bits(&self, model: &Model) -> Vec<u64> {
+        let inputs = self.inputs;
+        let spare =
+            if inputs.ty.is_float() { inputs.unseen_bits() } else { inputs.ty.encode(-1.0) };
+        let mut all = vec![spare; inputs.features];
+        if !inputs.ty.is_float() {
+            for split in
+                model.trees.iter().flat_map(|tree| tree.nodes()).flat_map(|node| &node.split)
+            {
+                let feature = &model.features[split.feature];
+                if !feature.categories.is_empty() && split.side(feature, -1.0) != split.missing {
+                    all[split.feature] = inputs.missing_bits();
+                }
+            }
+        }
+        let own = |(feature, usual): (&Feature, u64)| {
+            feature.unseen_code.map_or(usual, |code| inputs.ty.encode(code.into()))
+        };
+        model.features.iter().zip(all).map(own).collect()
     }
 
     /// The greatest input that is at most `threshold` to the model. If no integer is, this is one

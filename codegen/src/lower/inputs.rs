@@ -15,7 +15,7 @@
 //! Among integer inputs the least plays the part of NaN. A key is then `x - least - 1`, and adding
 //! 1 brings that one missing value back to the bottom.
 
-use treeforge_model::{Precision, Side};
+use treeforge_model::{Precision, Side, UNSEEN};
 
 use crate::types::Type;
 
@@ -25,6 +25,16 @@ pub(crate) struct Inputs {
     pub(crate) features: usize,
     /// What floats are rounded to.
     pub(crate) comparison: Precision,
+    pub(crate) missing_values: MissingValues,
+}
+
+/// Whether some inputs, such as -999, stand for a missing value.
+#[derive(Clone, Copy)]
+pub(crate) enum MissingValues {
+    None,
+    /// The same ones do in every feature.
+    Shared,
+    ByFeature,
 }
 
 impl Inputs {
@@ -36,6 +46,20 @@ impl Inputs {
     /// The input that stands for a missing value.
     pub(crate) fn missing(self) -> f64 {
         if self.ty.is_float() { f64::NAN } else { self.ty.range()[0] }
+    }
+
+    /// The bits of [`Inputs::missing`].
+    pub(crate) fn missing_bits(self) -> u64 {
+        match self.ty {
+            // The payload of a converted NaN is not promised.
+            Type::F32 => f32::NAN.to_bits().into(),
+            ty => ty.encode(self.missing()),
+        }
+    }
+
+    /// The bits of the float that stands for an [unseen](UNSEEN) category.
+    pub(crate) fn unseen_bits(self) -> u64 {
+        if self.ty == Type::F32 { self.missing_bits() + 1 } else { UNSEEN.to_bits() }
     }
 
     /// The next number above one that has been rounded for comparison.
@@ -88,7 +112,8 @@ mod tests {
             (Type::I16, Precision::F64, &[-32767.0, -1.0, 0.0, 32767.0]),
         ];
         for (ty, comparison, numbers) in cases {
-            let inputs = Inputs { ty, features: 1, comparison };
+            let inputs =
+                Inputs { ty, features: 1, comparison, missing_values: MissingValues::None };
             let ascend = |numbers: [&[f64]; 2], side| {
                 let keys = numbers.concat().into_iter().map(|x| inputs.key_of(x, side));
                 keys.is_sorted_by(|a, b| a < b)

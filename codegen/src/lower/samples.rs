@@ -6,11 +6,16 @@
 use treeforge_model::{Codes, Precision, Side};
 
 use super::forest::{Categories, Column, Forest, Node, Payload, Split, Test, Tree, View};
-use super::inputs::Inputs;
+use super::inputs::{Inputs, MissingValues};
 use super::passes;
 use crate::types::Type;
 
-pub(crate) const INPUTS: Inputs = Inputs { ty: Type::F32, features: 4, comparison: Precision::F32 };
+pub(crate) const INPUTS: Inputs = Inputs {
+    ty: Type::F32,
+    features: 4,
+    comparison: Precision::F32,
+    missing_values: MissingValues::None,
+};
 const CODES: u32 = 4;
 
 pub(crate) fn tree(outline: &str) -> Tree {

@@ -61,7 +61,7 @@ impl Rewrite for ClampIndexes {
 
     fn array(&mut self, array: &mut Array) {
         for (index, dim) in array.indexes.iter_mut().zip(&array.whole.shape.dims) {
-            if *dim != Dim::Rows {
+            if !matches!(dim, Dim::Rows | Dim::Unsized) {
                 *index = self.clamped(index, dim.length());
             }
         }

@@ -46,6 +46,7 @@ fn forward_to(function: &Function, requires: Option<Extension>) -> Statement {
     let arguments = function.parameters.iter().map(|parameter| match parameter {
         Parameter::Scalar(scalar) => Argument::Value(scalar.clone()),
         Parameter::Array(array) => array.pass_on(),
+        Parameter::Text(_) => unreachable!("no function of text is vectorised"),
     });
     let call = Call::new(&function.name, arguments);
     Statement::Forward { call, result: function.result.clone(), requires }

@@ -136,6 +136,7 @@ impl C<'_> {
                 Parameter::Scalar(scalar) => {
                     parameters.push(format!("{} {name}", self.type_name(scalar.ty)))
                 }
+                Parameter::Text(_) => parameters.push(format!("const char *{name}")),
                 Parameter::Array(array) => {
                     let is_input = array.whole.storage == Storage::Borrowed;
                     let (constant, ty) = (
@@ -351,6 +352,14 @@ impl Syntax for C<'_> {
                     self.expr(variable),
                     self.expr(value)
                 ));
+            }
+            Statement::OpenText { name, bytes, length } => {
+                let (bytes, length) = (&bytes.whole.name, self.expr(length));
+                text.line(format!("const uint8_t *{bytes} = (const uint8_t *){name};"));
+                text.line(format!("size_t {length} = 0;"));
+                text.open(format!("for (; {bytes} && {bytes}[{length}]; {length}++) {{"));
+                self.statement(text, &Statement::KeepLoop, false);
+                text.close("}");
             }
             Statement::Buffer(array) => self.buffer(text, array),
             Statement::Receive(array, call) => {

@@ -64,7 +64,7 @@ pub(super) fn types(rust: &Rust, text: &mut Text, whole: bool) {
         class(text, &names.classes);
     }
     if model.features.iter().any(|feature| !feature.categories.is_empty()) {
-        category_codes(text, &model.features, missing(rust));
+        category_names(text, &model.features);
     }
     if whole {
         text.line("\n/// The name of each feature, in the order of a row.");
@@ -103,44 +103,12 @@ fn class(text: &mut Text, classes: &[Name]) {
     text.line("\nconst CLASSES: &[Class; N_CLASSES] = &Class::ALL;");
 }
 
-fn category_codes(text: &mut Text, features: &[Feature], missing: &str) {
+fn category_names(text: &mut Text, features: &[Feature]) {
     text.line("\n/// Each feature's categories, where a name's position is its code.");
     text.open("pub static CATEGORY_NAMES: [&[&str]; N_FEATURES] = [");
     features.iter().for_each(|feature| text.list("&[", quoted(&feature.categories), "],"));
     text.close("];");
-    text.line("\n/// Each feature's codes, in the order of their names.");
-    text.open("static SORTED_CODES: [&[u32]; N_FEATURES] = [");
-    for Feature { categories, .. } in features {
-        let mut codes: Vec<_> = (0..categories.len()).collect();
-        codes.sort_by_key(|code| &categories[*code]);
-        text.list("&[", codes, "],");
-    }
-    text.close("];");
-    text.lines(CATEGORY_CODE.replace("MISSING", missing));
 }
-
-const CATEGORY_CODE: &str = "
-/// The input for a feature's category. An unseen name is missing.
-pub const fn category_code(feature: usize, name: &str) -> Input {
-    let (name, codes) = (name.as_bytes(), SORTED_CODES[feature]);
-    let (mut low, mut high) = (0, codes.len());
-    while low < high {
-        let middle = low + (high - low) / 2;
-        let other = CATEGORY_NAMES[feature][codes[middle] as usize].as_bytes();
-        let mut at = 0;
-        while at < name.len() && at < other.len() && name[at] == other[at] {
-            at += 1;
-        }
-        if at == name.len() && at == other.len() {
-            return codes[middle] as Input;
-        } else if at == name.len() || (at < other.len() && name[at] < other[at]) {
-            high = middle;
-        } else {
-            low = middle + 1;
-        }
-    }
-    MISSING
-}";
 
 fn features(rust: &Rust, text: &mut Text) {
     let features = || rust.unit.model.features.iter().zip(&rust.unit.domain.can_be_missing);
@@ -179,7 +147,11 @@ fn features(rust: &Rust, text: &mut Text) {
             (&function.name, &function.result, &function.parameters[..])
         {
             text.lines(format!("\n/// [`{name}`] for this row."));
-            text.open(format!("pub {} {name}(&self) -> {} {{", rust.keyword(), shape_name(result)));
+            text.open(format!(
+                "pub {} {name}(&self) -> {} {{",
+                rust.keyword(name),
+                shape_name(result)
+            ));
             text.line(format!("{name}(&self.to_array())"));
             text.close("}");
         }
@@ -196,12 +168,12 @@ fn features(rust: &Rust, text: &mut Text) {
 }
 
 fn category_methods(rust: &Rust, field: &str) -> String {
-    let (feature, zero) = (rust.feature(field), rust.literal(rust.unit.domain.inputs.ty, 0));
+    let feature = rust.feature(field);
     format!(
-        "/// The category with this name, if training saw it.
+        "/// The category that a text names, as for [`category_code`], if training saw it.
 pub const fn from_name(name: &str) -> Option<Self> {{
-    let code = category_code({feature}, name);
-    if code >= {zero} {{ Some(Self::ALL[code as usize]) }} else {{ None }}
+    let code = find_category(name.as_bytes(), name.len(), {feature});
+    if code < Self::ALL.len() as u32 {{ Some(Self::ALL[code as usize]) }} else {{ None }}
 }}
 
 /// The name that it had in training.

@@ -3,6 +3,8 @@
 mod interface;
 mod tables;
 
+use std::collections::BTreeSet;
+
 use super::{Syntax, Text, Unit, digits};
 use crate::ir::{
     Array, Call, Dim, Expr, Function, Kind, Linkage, Op, Parameter, Shape, Statement, Storage,
@@ -41,7 +43,7 @@ fn spelling(extension: Extension) -> (&'static str, &'static [&'static str]) {
 
 /// The source of one file. `whole` adds the names and typed features that a lone function lacks.
 pub(crate) fn print(unit: &Unit, whole: bool) -> String {
-    let rust = Rust { unit, is_const: unit.program.is_const() };
+    let rust = Rust { unit, const_functions: unit.program.const_functions() };
     let mut text = Text::default();
     text.line(format!("// {}", unit.banner()));
     text.lines(PROLOGUE);
@@ -61,7 +63,7 @@ pub(crate) fn print(unit: &Unit, whole: bool) -> String {
 
 struct Rust<'a> {
     unit: &'a Unit<'a>,
-    is_const: bool,
+    const_functions: BTreeSet<&'a str>,
 }
 
 fn type_name(ty: Type) -> &'static str {
@@ -91,17 +93,18 @@ fn nest(inner: &str, dims: &[Dim]) -> String {
     dims.iter().rev().fold(inner.to_owned(), |inner, dim| match dim {
         Dim::Fixed(length) => format!("[{inner}; {length}]"),
         Dim::Named(name, _) => format!("[{inner}; {name}]"),
-        Dim::Rows => format!("[{inner}]"),
+        Dim::Rows | Dim::Unsized => format!("[{inner}]"),
     })
 }
 
 impl Rust<'_> {
-    fn keyword(&self) -> &'static str {
-        if self.is_const { "const fn" } else { "fn" }
+    fn keyword(&self, function: &str) -> &'static str {
+        if self.const_functions.contains(function) { "const fn" } else { "fn" }
     }
 
     fn function(&self, text: &mut Text, function: &Function) {
-        let (name, keyword, signature) = (&function.name, self.keyword(), signature(function));
+        let (name, keyword, signature) =
+            (&function.name, self.keyword(&function.name), signature(function));
         text.line("");
         if !function.doc.is_empty() {
             text.line(format!("/// {}", function.doc));
@@ -164,6 +167,7 @@ impl Rust<'_> {
 fn signature(function: &Function) -> String {
     let parameters = function.parameters.iter().map(|parameter| match parameter {
         Parameter::Scalar(scalar) => format!("{}: {}", parameter.name(), type_name(scalar.ty)),
+        Parameter::Text(name) => format!("{name}: &str"),
         Parameter::Array(array) => {
             let borrow = if array.whole.storage == Storage::BorrowedMut { "&mut " } else { "&" };
             format!("{}: {borrow}{}", parameter.name(), shape_name(&array.whole.shape))
@@ -288,6 +292,10 @@ impl Syntax for Rust<'_> {
                     }
                     (name, false) => format!("let mut {name} = {zeros};"),
                 });
+            }
+            Statement::OpenText { name, bytes, length } => {
+                let (bytes, length) = (&bytes.whole.name, self.expr(length));
+                text.line(format!("let ({bytes}, {length}) = ({name}.as_bytes(), {name}.len());"));
             }
             Statement::Receive(array, call) => {
                 text.line(format!("let {} = {};", array.whole.name, self.call(call)));
