@@ -24,34 +24,51 @@ pub(crate) struct FormatArgs {
     /// The first row names the columns, though it looks like data
     #[arg(long, conflicts_with = "no_header")]
     header: bool,
-    /// The character between cells, or `tab` [default: detected]
+    /// The character between cells, or `tab` or `space` [default: detected]
     #[arg(long, value_name = "CHAR", value_parser = delimiter)]
     delimiter: Option<u8>,
+    /// The quotes around cells [default: detected]
+    #[arg(long, value_name = "double|single", value_parser = quote)]
+    quote: Option<u8>,
     /// The decimal mark [default: detected]
     #[arg(long, value_name = "point|comma")]
     decimal: Option<Decimal>,
     /// The text encoding, such as windows-1252 [default: UTF-8, or what a byte-order mark says]
     #[arg(long, value_name = "NAME")]
     encoding: Option<Encoding>,
+    /// The sheet of a workbook that has several, by name or by position from 1
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
 }
 
 fn delimiter(text: &str) -> Result<u8, &'static str> {
     match text.as_bytes() {
         b"tab" | b"\\t" => Ok(b'\t'),
+        b"space" => Ok(b' '),
         &[byte] if !b"\"\r\n".contains(&byte) => Ok(byte),
-        _ => Err("give one ASCII character other than a quote, or `tab`"),
+        _ => Err("give one ASCII character other than a quote, or `tab` or `space`"),
+    }
+}
+
+fn quote(text: &str) -> Result<u8, &'static str> {
+    match text {
+        "double" | "\"" => Ok(b'"'),
+        "single" | "'" => Ok(b'\''),
+        _ => Err("give double or single"),
     }
 }
 
 impl FormatArgs {
-    /// The CSV or Parquet table in a file, or on stdin for `-`.
+    /// The table in a file or a folder, or on stdin for `-`.
     pub(crate) fn open(&self, path: &Path) -> Result<Table<'static>> {
         let format = Format {
             delimiter: self.delimiter,
+            quote: self.quote,
             decimal: self.decimal,
             encoding: self.encoding,
             header: (self.header || self.no_header).then_some(self.header),
             na: self.na.clone(),
+            sheet: self.sheet.clone(),
         };
         let (table, length) = if is_standard_stream(path) {
             (treeforge_table::Table::from_reader("stdin", input::stdin()?, format), None)
@@ -102,7 +119,7 @@ impl ColumnArgs {
 // The `DATA` argument of a command that applies a model, to be flattened last into its arguments.
 #[derive(clap::Args)]
 pub(crate) struct DataArg {
-    /// A CSV or Parquet file; - reads stdin
+    /// A CSV, Parquet or spreadsheet file; - reads stdin
     #[arg(id = "data", value_name = "DATA")]
     pub(crate) path: PathBuf,
     #[command(flatten)]

@@ -12,7 +12,7 @@ pub(crate) fn learn(commands: fn() -> Command) {
 }
 
 /// A message with `--max-depth` for `` `max_depth` ``, and `--decimal comma` for
-/// `` `decimal = comma` ``.
+/// `` `decimal = comma` ``. A switch that has an opposite takes no value: `--no-header`.
 pub(crate) fn respell(message: &str) -> String {
     let Some(commands) = COMMANDS.get().filter(|_| message.contains('`')) else {
         return message.to_owned();
@@ -26,6 +26,13 @@ fn respell_among(message: &str, flags: &[&str]) -> String {
     let flag = |option: &str| {
         let (name, value) = option.split_once(" =").unwrap_or((option, ""));
         let name = name.replace('_', "-");
+        let negated = format!("no-{name}");
+        let (name, value) = match value {
+            " true" | " false" if flags.contains(&negated.as_str()) => {
+                (if value == " true" { name } else { negated }, "")
+            }
+            _ => (name, value),
+        };
         flags.contains(&name.as_str()).then(|| format!("--{name}{value}"))
     };
     let (mut respelled, mut rest) = (String::new(), message);

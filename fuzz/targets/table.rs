@@ -24,7 +24,7 @@ fn read_twice(flags: u8, text: &[u8]) {
         decimal: flag(2).then_some(Decimal::Comma),
         encoding: flag(3).then(|| "windows-1252".parse().expect("a known encoding")),
         na: Vec::from_iter(flag(4).then(|| "-1".to_owned())),
-        delimiter: None,
+        ..Format::default()
     };
     let selection = Selection {
         task: flag(5).then_some(Task::Classification),

@@ -12,8 +12,10 @@ use crate::Error;
 /// How a table is written. What is left as `None` is worked out from its first rows.
 #[derive(Debug, Clone, Default)]
 pub struct Format {
-    /// The byte between cells.
+    /// The byte between cells. A space stands for any number of them where columns are aligned.
     pub delimiter: Option<u8>,
+    /// The byte that encloses a cell: `"` or `'`.
+    pub quote: Option<u8>,
     /// The mark before a number's fraction.
     pub decimal: Option<Decimal>,
     /// The text encoding. The default is UTF-8, or UTF-16 after its byte-order mark.
@@ -23,6 +25,8 @@ pub struct Format {
     pub header: Option<bool>,
     /// What marks a missing value, besides an empty cell, `NA`, `N/A`, `NaN`, `null` and `?`.
     pub na: Vec<String>,
+    /// Which sheet of a workbook, by name or by position from 1. One is needed if there are several.
+    pub sheet: Option<String>,
 }
 
 impl Format {
@@ -51,7 +55,7 @@ impl FromStr for Decimal {
         match text {
             "point" | "." => Ok(Self::Point),
             "comma" | "," => Ok(Self::Comma),
-            _ => Err(error!(Data, "the decimal mark is point or comma")),
+            _ => Err(error!(Options, "the decimal mark is point or comma")),
         }
     }
 }
@@ -66,6 +70,6 @@ impl FromStr for Encoding {
     fn from_str(label: &str) -> Result<Self, Error> {
         let encoding = encoding_rs::Encoding::for_label_no_replacement(label.as_bytes());
         let unknown = "not a known encoding; try utf-8, utf-16le, windows-1252, gbk or shift_jis";
-        encoding.map(Self).ok_or_else(|| error!(Data, "{unknown}"))
+        encoding.map(Self).ok_or_else(|| error!(Options, "{unknown}"))
     }
 }

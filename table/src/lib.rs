@@ -8,12 +8,20 @@
 //!
 //! let text = "id;size;colour;price\n1;1,5;red;10\n2;2,5;blue;20\n";
 //! let table = Table::from_reader("sales", text.as_bytes(), Format::default());
-//! let (columns, summary) = table.columns(&Selection::target("price"))?;
+//! let (columns, remarks) = table.columns(&Selection::target("price"))?;
 //!
 //! assert_eq!(columns.features[0].values, Values::Numbers(vec![1.5, 2.5]));
-//! assert_eq!(summary.left_out[0].name, "id");
+//! assert_eq!(remarks.left_out[0].name, "id");
 //! # Ok::<(), treeforge_table::Error>(())
 //! ```
+//!
+//! Delimited text is always read. Other kinds of file each need a Cargo feature:
+//!
+//! | Feature | Reads |
+//! |---|---|
+//! | `compression` | Text that is compressed with gzip or Zstandard |
+//! | `parquet` | A Parquet file, or a folder of them |
+//! | `spreadsheets` | Excel and OpenDocument workbooks |
 
 #![forbid(unsafe_code)]
 
@@ -29,13 +37,16 @@ mod table;
 pub mod write;
 
 pub use column::{Column, Columns, MISSING_CODE, Values};
-pub use columns::{LeftOut, Selection, Summary, Task};
+pub use columns::selection::{Selection, Task};
+pub use columns::{LeftOut, Remarks};
+pub use file::typed::Cells;
 pub use format::{Decimal, Encoding, Format};
 pub use provenance::Provenance;
+pub use rows::Rows;
 pub use rows::binding::Binding;
 pub use rows::findings::Findings;
-pub use rows::{RowReader, Rows};
-pub use scan::block::Cells;
+pub use rows::reader::RowReader;
+pub use scan::block::Place;
 pub use table::Table;
 pub use treeforge_model::{Error, ErrorKind};
 

@@ -1,31 +1,35 @@
-//! What a model remembers of its training table, so that other tables are read alike.
+//! What a model remembers of its training table.
 
-use treeforge_model::ModelParts;
+use treeforge_model::{Kind, ModelParts};
 
 const WIDTH: &str = "columns";
 
-/// What a model remembers of its training table, so that other tables are read alike.
+/// What a model remembers of its training table, so that other tables and generated code take
+/// its inputs alike.
 #[derive(Debug)]
 pub struct Provenance {
-    /// The extra marks for a missing value.
-    pub(crate) na: Vec<String>,
+    /// The extra marks for a missing value, and those of them that are numbers.
+    pub(crate) missing_marks: Vec<String>,
+    pub(crate) missing_values: Vec<f64>,
     /// For a table without a header: its number of columns.
     pub(crate) width: Option<usize>,
 }
 
 impl Provenance {
-    pub(crate) fn of(model: &ModelParts) -> Self {
-        let width =
-            model.training.parameters.get(WIDTH).and_then(|width| width.plain().parse().ok());
-        Self { na: model.missing_marks.clone(), width }
-    }
-
     /// Saves this in a model.
     pub fn record(&self, model: &mut ModelParts) {
-        model.missing_marks.clone_from(&self.na);
+        model.missing_marks.clone_from(&self.missing_marks);
+        for feature in model.features.iter_mut().filter(|feature| feature.kind == Kind::Numeric) {
+            feature.missing_values.clone_from(&self.missing_values);
+        }
         if let Some(width) = self.width {
             model.training.parameters.insert(WIDTH.to_owned(), width.into());
             model.positional = true;
         }
     }
+}
+
+/// The number of columns in a model's training table, if that had no header.
+pub(crate) fn headerless_width(model: &ModelParts) -> Option<usize> {
+    model.training.parameters.get(WIDTH)?.plain().parse().ok()
 }

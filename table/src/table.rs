@@ -1,10 +1,14 @@
 //! A table that has not been read yet.
 
 use std::fs::File;
-use std::io::{Cursor, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::{Cells, Error, Format};
+use treeforge_model::error;
+
+use crate::file::typed::{Cells, Typed, Usage};
+use crate::file::{Progress, Source};
+use crate::{Error, Format};
 
 /// A table that has not been read yet.
 pub struct Table<'a> {
@@ -14,41 +18,19 @@ pub struct Table<'a> {
     pub(crate) progress: Progress<'a>,
 }
 
-type Progress<'a> = Box<dyn Fn(u64) + Send + 'a>;
-
-pub(crate) enum Source<'a> {
-    File(File),
-    Stream(Box<dyn Read + Send + 'a>),
-    Typed(Typed<'a>),
-}
-
-/// What a [`Source`] turns out to hold.
-pub(crate) enum Content<'a> {
-    Text(Box<dyn Read + Send + 'a>),
-    Typed(Typed<'a>),
-}
-
-pub(crate) struct Typed<'a> {
-    pub(crate) names: Vec<String>,
-    pub(crate) blocks: TypedBlocks<'a>,
-    pub(crate) notes: Vec<String>,
-}
-
-pub(crate) type TypedBlocks<'a> = Box<dyn Iterator<Item = Result<Vec<Cells>, String>> + Send + 'a>;
-
 impl<'a> Table<'a> {
-    /// The file at `path`, whose kind is known by its content.
+    /// The file at `path`, whose kind is known by its content, or a folder of Parquet files.
     ///
     /// # Errors
     /// If the file cannot be opened.
     pub fn open(path: impl AsRef<Path>, format: Format) -> Result<Self, Error> {
-        let file = File::open(&path).map_err(|e| Error::from(e).in_file(&path))?;
-        Ok(Self {
-            name: path.as_ref().to_owned(),
-            format,
-            source: Source::File(file),
-            progress: Box::new(|_| ()),
-        })
+        let path = path.as_ref();
+        let source = if path.is_dir() {
+            Source::Folder(path.to_owned())
+        } else {
+            Source::File(File::open(path).map_err(|e| Error::from(e).in_file(path))?)
+        };
+        Ok(Self::new(path, source, format))
     }
 
     /// The bytes of a file, which errors will call `name`.
@@ -57,12 +39,7 @@ impl<'a> Table<'a> {
         bytes: impl Read + Send + 'a,
         format: Format,
     ) -> Self {
-        Self {
-            name: name.as_ref().to_owned(),
-            format,
-            source: Source::Stream(Box::new(bytes)),
-            progress: Box::new(|_| ()),
-        }
+        Self::new(name.as_ref(), Source::Stream(Box::new(bytes)), format)
     }
 
     /// A table that another library decodes. Each block holds the next few thousand rows, as one
@@ -73,13 +50,13 @@ impl<'a> Table<'a> {
         blocks: impl Iterator<Item = Result<Vec<Cells>, String>> + Send + 'a,
         format: Format,
     ) -> Self {
-        let typed = Typed { names: columns, blocks: Box::new(blocks), notes: Vec::new() };
-        Self {
-            name: name.as_ref().to_owned(),
-            format,
-            source: Source::Typed(typed),
-            progress: Box::new(|_| ()),
-        }
+        let columns = columns.into_iter().map(|name| (name, Usage::Any)).collect();
+        let blocks = Box::new(blocks.map(|block| block.map_err(|cause| error!(Data, "{cause}"))));
+        Self::new(name.as_ref(), Source::Typed(Typed { columns, blocks }), format)
+    }
+
+    fn new(name: &Path, source: Source<'a>, format: Format) -> Self {
+        Self { name: name.to_owned(), format, source, progress: Box::new(|_| ()) }
     }
 
     /// Has `report` called with the number of bytes read so far, as a text file is read.
@@ -91,48 +68,5 @@ impl<'a> Table<'a> {
     /// What errors call the table.
     pub fn name(&self) -> &Path {
         &self.name
-    }
-}
-
-impl<'a> Source<'a> {
-    pub(crate) fn content(self, report: Progress<'a>) -> Result<Content<'a>, Error> {
-        let (mut stream, _file): (Box<dyn Read + Send + 'a>, _) = match self {
-            Self::Typed(typed) => return Ok(Content::Typed(typed)),
-            Self::Stream(stream) => (stream, None),
-            Self::File(file) => {
-                let again = file.metadata()?.is_file().then(|| file.try_clone()).transpose()?;
-                (Box::new(file), again)
-            }
-        };
-        let mut start = Vec::new();
-        stream.by_ref().take(4).read_to_end(&mut start)?;
-        #[cfg(feature = "parquet")]
-        if start == crate::file::parquet::MAGIC {
-            let typed = if let Some(file) = _file {
-                crate::file::parquet::open(file)
-            } else {
-                stream.read_to_end(&mut start)?;
-                crate::file::parquet::open(bytes::Bytes::from(start))
-            };
-            let failure = |e| treeforge_model::error!(Data, "{e}");
-            return typed.map(Content::Typed).map_err(failure);
-        }
-        let bytes = Cursor::new(start).chain(stream);
-        Ok(Content::Text(Box::new(Counted { bytes, done: 0, report })))
-    }
-}
-
-struct Counted<'a, R> {
-    bytes: R,
-    done: u64,
-    report: Progress<'a>,
-}
-
-impl<R: Read> Read for Counted<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        let read = self.bytes.read(buffer)?;
-        self.done += read as u64;
-        (self.report)(self.done);
-        Ok(read)
     }
 }

@@ -3,10 +3,10 @@
 mod files;
 mod forests;
 mod help;
-mod parquet;
 mod predict;
 mod prune;
 mod reports;
+mod tables;
 mod train;
 
 use std::fs;

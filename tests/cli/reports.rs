@@ -78,7 +78,7 @@ fn inspect_gives_the_size_and_the_importances() {
 #[test]
 fn names_cannot_command_the_terminal() {
     let scratch = folder();
-    scratch.write("t.csv", "\"a\x1b[2J\nb\",\u{202e}y\n1,\x1b]0;p\x07\n2,q\n");
+    scratch.write("t.csv", "\"a\x1b[2J\nb\",\u{202e}y\n1,p\x1b]0;p\x07p\n2,q\n");
     for arguments in ["train t.csv --target 2 -o m.json", "inspect m.json", "eval m.json t.csv"] {
         let printed = scratch.treeforge(arguments).succeeds();
         let text = printed.stdout + &printed.stderr;

@@ -1,10 +1,11 @@
-"""However pandas and pyarrow save one table, it trains the same model."""
+"""However pandas, pyarrow and Dask save one table, it trains the same model."""
 
 import csv
 import decimal
 import subprocess
 from pathlib import Path
 
+import dask.dataframe as dd
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -35,6 +36,9 @@ def clean(tmp_path_factory):
         {"sep": ";", "decimal": ",", "encoding": "utf-8-sig", "lineterminator": "\r\n"},
         {"sep": "\t", "encoding": "utf-16", "na_rep": "NULL"},
         {"decimal": ",", "quoting": csv.QUOTE_ALL},
+        {"quotechar": "'", "quoting": csv.QUOTE_NONNUMERIC},
+        {"sep": " "},
+        {"compression": "gzip"},
     ],
 )
 def test_csv(options, clean, tmp_path):
@@ -42,7 +46,7 @@ def test_csv(options, clean, tmp_path):
     assert train(tmp_path / "t.csv") == clean
 
 
-@pytest.mark.parametrize("compression", ["none", "snappy", "zstd", "gzip"])
+@pytest.mark.parametrize("compression", ["none", "snappy", "zstd", "gzip", "lz4", "brotli"])
 @pytest.mark.parametrize("page_version", ["1.0", "2.0"])
 def test_parquet_compression(compression, page_version, clean, tmp_path):
     options = {"compression": compression, "data_page_version": page_version, "row_group_size": 70}
@@ -52,7 +56,7 @@ def test_parquet_compression(compression, page_version, clean, tmp_path):
 
 def test_parquet_types(clean, tmp_path):
     houses = HOUSES.astype(
-        {"area_m2": "float32", "rooms": "uint8", "age_years": "Int16", "district": "category"}
+        {"area_m2": "float32", "rooms": "float16", "age_years": "UInt8", "district": "category"}
     )
     houses["distance_km"] = [decimal.Decimal(str(x)) for x in houses["distance_km"]]
     houses["listed"] = pd.date_range("2024-01-01", periods=len(houses))
@@ -61,3 +65,14 @@ def test_parquet_types(clean, tmp_path):
     houses.index = [row**2 for row in range(len(houses))]
     houses.to_parquet(tmp_path / "t.parquet")
     assert train(tmp_path / "t.parquet") == clean
+
+
+def test_workbook(clean, tmp_path):
+    houses = HOUSES.assign(listed=pd.date_range("2024-01-01", periods=len(HOUSES)))
+    houses.to_excel(tmp_path / "t.xlsx", startrow=2, startcol=1)
+    assert train(tmp_path / "t.xlsx") == clean
+
+
+def test_dask_folder(clean, tmp_path):
+    dd.from_pandas(HOUSES, npartitions=12).to_parquet(tmp_path / "parts")
+    assert train(tmp_path / "parts") == clean

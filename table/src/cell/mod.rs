@@ -1,4 +1,41 @@
-//! What one cell says: a number, a gap or a text.
+//! What one cell says: a number, a gap or a category.
 
+pub(crate) mod category;
 pub(crate) mod notation;
-pub(crate) mod spelling;
+
+use treeforge_model::prose::excerpt;
+use treeforge_model::{ensure, error};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::{Error, MAX_CELL_BYTES};
+
+/// The text of a cell that names a column or a category.
+pub(crate) fn text_of(cell: &[u8]) -> Result<&str, Error> {
+    ensure!(
+        cell.len() <= MAX_CELL_BYTES,
+        Limit,
+        "a cell is over {} MiB long",
+        MAX_CELL_BYTES >> 20
+    );
+    str::from_utf8(cell).map_err(|_| {
+        let text = excerpt(&String::from_utf8_lossy(cell));
+        error!(
+            Data,
+            "{text} is not UTF-8; name the file's encoding, as in `encoding = windows-1252`"
+        )
+    })
+}
+
+/// Text without the differences that depend on the system that saved it.
+pub(crate) fn normal(text: &str) -> String {
+    if text.bytes().all(|b| b.is_ascii() && b != b'\r') {
+        return text.to_owned();
+    }
+    text.replace("\r\n", "\n").replace('\u{a0}', " ").nfc().collect()
+}
+
+/// The truth value that a cell spells, in any letter case.
+pub(crate) fn boolean(cell: &[u8]) -> Option<bool> {
+    let is_true = cell.eq_ignore_ascii_case(b"true");
+    (is_true || cell.eq_ignore_ascii_case(b"false")).then_some(is_true)
+}

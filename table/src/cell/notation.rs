@@ -1,6 +1,9 @@
 //! How a table writes numbers and missing values.
 
-use crate::cell::spelling::{excerpt, trim};
+use treeforge_model::prose::excerpt;
+use treeforge_model::text::{self, MISSING_MARKS};
+use treeforge_model::{Error, error};
+
 use crate::{Decimal, Format};
 
 /// What may stand between groups of three digits, besides the mark that is not the decimal one.
@@ -18,8 +21,10 @@ enum Mark {
 #[derive(Debug, Clone)]
 pub(crate) struct Notation {
     mark: Mark,
+    /// Whether an empty cell, `NA` and their like are missing. Where a file has nulls they are not.
+    has_usual_marks: bool,
     missing_texts: Vec<String>,
-    /// So that `--na -999` matches `-999.0` too.
+    /// So that the mark `-999` matches `-999.0` too.
     missing_numbers: Vec<f64>,
 }
 
@@ -40,15 +45,31 @@ impl Notation {
     ) -> Self {
         let unshown = if delimiter == b';' { Mark::Unknown } else { Mark::LikelyPoint };
         let mark = format.decimal.or_else(|| vote(sample)).map_or(unshown, Mark::Known);
-        let missing_texts: Vec<_> = format.na.iter().map(|text| trim(text).to_owned()).collect();
-        let missing_numbers = missing_texts.iter().filter_map(|text| text.parse().ok()).collect();
-        Self { mark, missing_texts, missing_numbers }
+        let missing_texts =
+            Vec::from_iter(format.na.iter().map(|mark| text::trim(mark).to_owned()));
+        let notation =
+            Self { mark, has_usual_marks: true, missing_texts, missing_numbers: Vec::new() };
+        let number = |mark: &String| mark.parse().ok().or_else(|| notation.parse(mark).ok());
+        let numbers =
+            notation.missing_texts.iter().filter_map(number).filter(|x: &f64| !x.is_nan());
+        Self { missing_numbers: numbers.collect(), ..notation }
     }
 
-    /// Whether trimmed text marks a missing value.
+    /// The same notation, for a column that has nulls of its own.
+    pub(crate) fn without_usual_marks(&self) -> Self {
+        Self { has_usual_marks: false, ..self.clone() }
+    }
+
+    /// The numbers that stand for a missing value.
+    pub(crate) fn missing_numbers(&self) -> &[f64] {
+        &self.missing_numbers
+    }
+
+    /// Whether text marks a missing value.
     pub(crate) fn is_missing(&self, text: &str) -> bool {
+        let text = text::trim(text);
         let is_missing_number = || self.parse(text).is_ok_and(|x| self.or_gap(x).is_nan());
-        is_usual_gap(text)
+        self.has_usual_marks && MISSING_MARKS.contains(&text)
             || self.missing_texts.iter().any(|missing| missing == text)
             || !self.missing_numbers.is_empty() && is_missing_number()
     }
@@ -72,7 +93,7 @@ impl Notation {
 
     #[inline(never)]
     fn unusual_number(&self, cell: &[u8]) -> Result<f64, Unreadable> {
-        let text = trim(str::from_utf8(cell).map_err(|_| Unreadable::Word)?);
+        let text = text::trim(str::from_utf8(cell).map_err(|_| Unreadable::Word)?).trim();
         if self.is_missing(text) { Ok(f64::NAN) } else { self.parse(text) }
     }
 
@@ -100,29 +121,27 @@ impl Notation {
 
 impl Unreadable {
     /// What is wrong with `text`. For a word, `advice` is a further way to settle it.
-    pub(crate) fn explain(self, text: &str, advice: &str) -> String {
-        let text = excerpt(text);
-        let choose = "pass --decimal point or --decimal comma";
+    pub(crate) fn explain(self, text: &str, advice: &str) -> Error {
+        let text = excerpt(text::trim(text));
+        let choose = "pass `decimal = point` or `decimal = comma`";
         match self {
-            Self::Word => format!(
-                "{text} is not a number; correct it, or pass --na {text} if it marks a missing \
+            Self::Word => error!(
+                Data,
+                "{text} is not a number; correct it, or pass `na = {text}` if it marks a missing \
                  value{advice}"
             ),
-            Self::TwoReadings => format!(
+            Self::TwoReadings => error!(
+                Ambiguous,
                 "{text} is ambiguous: its mark could start a fraction or separate thousands; \
                  {choose}"
             ),
-            Self::OtherMark => format!(
+            Self::OtherMark => error!(
+                Ambiguous,
                 "{text} has another decimal mark than the rest of the table; correct it, or \
                  {choose}{advice}"
             ),
         }
     }
-}
-
-fn is_usual_gap(text: &str) -> bool {
-    matches!(text, "" | "?" | "NA" | "N/A" | "n/a" | "#N/A" | "<NA>")
-        || matches!(text, "NaN" | "nan" | "NAN" | "null" | "NULL" | "Null")
 }
 
 /// Reads the common case of a decimal comma, with no separators between thousands.

@@ -3,88 +3,51 @@
 //! A column's first values are kept as a dictionary. If they are all numbers, the column is
 //! numeric from then on, and a later word is an error, so its text is never needed again.
 
+use treeforge_model::error;
 use treeforge_model::limits::MAX_CATEGORIES;
+use treeforge_model::prose::excerpt;
+use treeforge_model::text::trim;
 
-use treeforge_model::{ensure, error};
-
-use crate::cell::spelling::excerpt;
-use crate::columns::guess::{Guess, are_dates, guess, useless_numbers};
-use crate::scan::Shape;
+use super::categories::categories;
+use super::guess::{Guess, are_dates, guess, useless_numbers};
 use crate::scan::block::Block;
 use crate::scan::dictionary::{Dictionary, translate};
+use crate::scan::role::Role;
+use crate::scan::shape::Shape;
 use crate::{Error, Values};
 
 /// Nearly unique text is dropped as soon as it has this many values, to save its memory.
 const EARLY_VERDICT: usize = 1 << 19;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
-    /// A feature, unless it is of no use as one.
-    Candidate,
-    /// A feature that was asked for.
-    Feature,
-    Target,
-    Weight,
-    Group,
-}
-
-impl Role {
-    /// Refuses a block's numbers if one cannot play this role.
-    pub(crate) fn check(
-        self,
-        shape: &Shape,
-        block: &Block,
-        column: usize,
-        numbers: &[f64],
-    ) -> Result<(), Error> {
-        if !matches!(self, Self::Target | Self::Weight) {
-            return Ok(());
-        }
-        let mut rows = block.rows.iter().zip(numbers);
-        rows.try_for_each(|(row, &x)| {
-            self.admit(x).map_err(|e| shape.at(block.place(row), column, e))
-        })
-    }
-
-    fn admit(self, x: f64) -> Result<(), Error> {
-        ensure!(self != Self::Target || x.is_finite(), Data, "a target cannot be {x}");
-        if self == Self::Weight {
-            ensure!(!x.is_nan(), Data, "the weight is missing");
-            ensure!(x >= 0.0 && x.is_finite(), Data, "a weight cannot be {x}");
-        }
-        Ok(())
-    }
-}
-
 /// What the caller said that a column holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Declared {
+pub(super) enum Declared {
     Numbers,
     Categories,
 }
 
 /// One block's share of a column, or all that has been gathered of it.
-pub(crate) enum Part {
+pub(super) enum Part {
     Numbers(Vec<f64>),
     Texts(Dictionary),
     LeftOut(String),
 }
 
 /// A column that has been read to its end.
-pub(crate) enum Outcome {
+pub(super) enum Outcome {
     Kept { values: Values, note: Option<String> },
     LeftOut(String),
 }
 
-pub(crate) struct Collector {
-    pub(crate) column: usize,
-    pub(crate) role: Role,
+pub(super) struct Collector {
+    pub(super) column: usize,
+    pub(super) role: Role,
     declared: Option<Declared>,
     gathered: Part,
 }
 
 impl Collector {
-    pub(crate) fn new(column: usize, role: Role, declared: Option<Declared>) -> Self {
+    pub(super) fn new(column: usize, role: Role, declared: Option<Declared>) -> Self {
         let gathered = match declared {
             Some(Declared::Numbers) => Part::Numbers(Vec::new()),
             _ => Part::Texts(Dictionary::default()),
@@ -93,22 +56,25 @@ impl Collector {
     }
 
     /// This column's share of a block.
-    pub(crate) fn read(&self, shape: &Shape, block: &Block) -> Result<Part, Error> {
+    pub(super) fn read(&self, shape: &Shape, block: &Block) -> Result<Part, Error> {
         let is_typed = self.declared.is_none() && block.is_numeric(self.column);
         Ok(match &self.gathered {
             Part::LeftOut(_) => Part::LeftOut(String::new()),
             Part::Texts(_) if !is_typed => {
-                let is_missing = |text: &str| shape.notation.is_missing(text);
-                Part::Texts(Dictionary::read(shape, block, self.column, is_missing)?)
+                let notation = shape.notation_of(block, self.column);
+                Part::Texts(Dictionary::read(shape, block, self.column, |text| {
+                    (!notation.is_missing(text)).then(|| trim(text))
+                })?)
             }
             _ => Part::Numbers(self.read_numbers(shape, block)?),
         })
     }
 
     fn read_numbers(&self, shape: &Shape, block: &Block) -> Result<Vec<f64>, Error> {
-        let numbers = block.numbers(self.column, &shape.notation, |row, cause| {
-            Err(shape.not_a_number((block, row, self.column), cause, &self.advice()))
-        })?;
+        let numbers =
+            block.numbers(self.column, shape.notation_of(block, self.column), |row, cause| {
+                Err(shape.not_a_number((block, row, self.column), cause, &self.advice()))
+            })?;
         self.role.check(shape, block, self.column, &numbers)?;
         Ok(numbers)
     }
@@ -118,15 +84,15 @@ impl Collector {
         let column = self.column + 1;
         match self.role {
             Role::Candidate | Role::Feature => format!(
-                ", or --categorical {column} if the column holds categories, or --ignore {column}"
+                ", or `categorical = {column}` if the column holds categories, or `ignore = {column}`"
             ),
-            Role::Target => ", or --task classification if the target holds classes".to_owned(),
+            Role::Target => ", or `task = classification` if the target holds classes".to_owned(),
             Role::Weight | Role::Group => String::new(),
         }
     }
 
     /// Appends the next block's share.
-    pub(crate) fn merge(&mut self, shape: &Shape, part: Part) -> Result<(), Error> {
+    pub(super) fn merge(&mut self, shape: &Shape, part: Part) -> Result<(), Error> {
         let part = match (&self.gathered, part) {
             (Part::Numbers(_), Part::Texts(texts)) => Part::Numbers(self.parse(shape, &texts)?),
             (Part::Texts(texts), Part::Numbers(numbers)) => {
@@ -152,8 +118,8 @@ impl Collector {
         let Part::Texts(texts) = &self.gathered else { return Ok(()) };
         let entries = &texts.entries;
         if let Some(entry) = entries.get(MAX_CATEGORIES) {
-            let cause = format_args!("there are more than {MAX_CATEGORIES} categories");
-            return Err(shape.at(entry.first, self.column, error!(Data, "{cause}")));
+            let error = error!(Limit, "there are more than {MAX_CATEGORIES} categories");
+            return Err(shape.at(entry.first, self.column, error));
         }
         if self.declared.is_some() {
             return Ok(());
@@ -173,9 +139,9 @@ impl Collector {
     fn parse(&self, shape: &Shape, texts: &Dictionary) -> Result<Vec<f64>, Error> {
         let mut numbers = Vec::with_capacity(texts.entries.len());
         for entry in &texts.entries {
-            let x = shape.notation.number(entry.text.as_bytes()).map_err(|cause| {
-                let cause = cause.explain(&entry.text, &self.advice());
-                shape.at(entry.first, self.column, error!(Data, "{cause}"))
+            // What marked a gap has no entry, so here such a mark is a word.
+            let x = shape.exact_notation.number(entry.text.as_bytes()).map_err(|cause| {
+                shape.at(entry.first, self.column, cause.explain(&entry.text, &self.advice()))
             })?;
             self.role.admit(x).map_err(|e| shape.at(entry.first, self.column, e))?;
             numbers.push(x);
@@ -185,8 +151,7 @@ impl Collector {
 
     /// Why a column of text should be left out, or an error if what it holds is in doubt.
     fn objection(&self, shape: &Shape, texts: &Dictionary) -> Result<Option<String>, Error> {
-        let fail =
-            |place, cause: String| Err(shape.at(place, self.column, error!(Data, "{cause}")));
+        let fail = |place, error| Err(shape.at(place, self.column, error));
         let entries = &texts.entries;
         let reason = match guess(&shape.names.get(self.column), entries, &shape.notation) {
             Guess::Categories => return Ok(None),
@@ -197,7 +162,10 @@ impl Collector {
                 let (text, advice) =
                     (excerpt(&entry.text), self.advice().replacen("or", "or pass", 1));
                 let cause = "has a unit or a sign that is not part of a number";
-                return fail(entry.first, format!("{text} {cause}; save plain numbers{advice}"));
+                return fail(
+                    entry.first,
+                    error!(Data, "{text} {cause}; save plain numbers{advice}"),
+                );
             }
             Guess::Dates => format!("dates or times, such as {}", excerpt(&entries[0].text)),
             Guess::NearlyUnique => {
@@ -209,15 +177,16 @@ impl Collector {
             Role::Candidate => Ok(Some(reason)),
             Role::Target => fail(
                 entries[0].first,
-                format!(
-                    "the target holds {reason}; if those are classes, pass --task classification"
+                error!(
+                    Ambiguous,
+                    "the target holds {reason}; if those are classes, pass `task = classification`"
                 ),
             ),
             _ => Ok(None),
         }
     }
 
-    pub(crate) fn finish(mut self, shape: &Shape) -> Result<Outcome, Error> {
+    pub(super) fn finish(mut self, shape: &Shape) -> Result<Outcome, Error> {
         let is_optional = self.role == Role::Candidate;
         let left_out = |reason: &str| Ok(Outcome::LeftOut(reason.to_owned()));
         match std::mem::replace(&mut self.gathered, Part::Numbers(Vec::new())) {
@@ -239,18 +208,18 @@ impl Collector {
                 if is_guessed && let Some(reason) = self.objection(shape, &texts)? {
                     return left_out(&reason);
                 }
-                let (values, example) = texts.into_categories(&shape.notation, is_guessed);
+                let (values, example) = categories(&texts, &shape.notation, is_guessed);
                 Ok(Outcome::Kept { values, note: example.map(|e| self.joined_note(shape, &e)) })
             }
         }
     }
 
     fn joined_note(&self, shape: &Shape, example: &str) -> String {
-        let flag = match self.role {
-            Role::Target => "--task classification".to_owned(),
-            _ => format!("--categorical {}", self.column + 1),
+        let option = match self.role {
+            Role::Target => "`task = classification`".to_owned(),
+            _ => format!("`categorical = {}`", self.column + 1),
         };
         let column = shape.names.describe(self.column);
-        format!("{column}: {example}; {flag} keeps such spellings apart")
+        format!("{column}: {example}; {option} keeps such spellings apart")
     }
 }

@@ -9,7 +9,7 @@ use crate::scan::dictionary::Entry;
 const FEW: usize = 10;
 
 /// What a column with some text in it holds.
-pub(crate) enum Guess<'e> {
+pub(super) enum Guess<'e> {
     Categories,
     Dates,
     /// Names, ids or free text.
@@ -20,7 +20,7 @@ pub(crate) enum Guess<'e> {
     Amounts(&'e Entry),
 }
 
-pub(crate) fn guess<'e>(name: &str, entries: &'e [Entry], notation: &Notation) -> Guess<'e> {
+pub(super) fn guess<'e>(name: &str, entries: &'e [Entry], notation: &Notation) -> Guess<'e> {
     if are_dates(entries) {
         return Guess::Dates;
     }
@@ -83,7 +83,7 @@ fn unit(text: &str) -> Option<(&str, &str)> {
 }
 
 /// Whether nearly every distinct text is a date or a time of day.
-pub(crate) fn are_dates(entries: &[Entry]) -> bool {
+pub(super) fn are_dates(entries: &[Entry]) -> bool {
     let sample = &entries[..entries.len().min(200)];
     10 * sample.iter().filter(|entry| is_date(&entry.text)).count() > 8 * sample.len()
 }
@@ -122,7 +122,7 @@ fn is_date(text: &str) -> bool {
 }
 
 /// What a column of numbers holds, if that is of no use as a feature.
-pub(crate) fn useless_numbers(name: &str, numbers: &[f64]) -> Option<&'static str> {
+pub(super) fn useless_numbers(name: &str, numbers: &[f64]) -> Option<&'static str> {
     if numbers.iter().all(|x| x.is_nan()) {
         Some("no values")
     } else if are_numbered_dates(name, numbers) {

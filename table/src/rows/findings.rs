@@ -1,16 +1,20 @@
 //! What stood out while a table was read as a model's inputs.
 
+use treeforge_model::prose::{count, counted, excerpt, listed};
 use treeforge_model::{ModelParts, ensure};
 
+use super::binding::Positions;
 use crate::Error;
-use crate::cell::spelling::{counted, excerpt};
-use crate::rows::binding::Columns;
-use crate::scan::Shape;
-use crate::scan::block::{Place, TOTALS_ROW};
 use crate::scan::dictionary::Entry;
+use crate::scan::shape::Shape;
+use crate::scan::totals::Totals;
+
+/// The most names that a note lists.
+const MOST_LISTED: usize = 12;
 
 /// What stood out while a table was read as a model's inputs.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Findings {
     /// The number of rows read.
     pub rows: usize,
@@ -28,34 +32,34 @@ pub struct Findings {
 
 /// A number of cells, and the first of them.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Count {
+pub(super) struct Count {
     rows: usize,
     example: Option<String>,
 }
 
 /// The cells of one column that are not exactly a name that the model knows.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct NameTally {
-    pub(crate) unseen: Count,
-    pub(crate) respelled: Count,
+pub(super) struct NameTally {
+    pub(super) unseen: Count,
+    pub(super) respelled: Count,
 }
 
 /// Running counts, of one block or of all so far.
 #[derive(Default)]
-pub(crate) struct Tally {
-    pub(crate) rows: usize,
-    pub(crate) rows_without_target: usize,
-    pub(crate) empty_rows: usize,
-    pub(crate) trailing_empty_rows: usize,
-    pub(crate) totals_row: Option<Place>,
-    pub(crate) rows_outside: usize,
-    pub(crate) outside: Vec<usize>,
+pub(super) struct Tally {
+    pub(super) rows: usize,
+    pub(super) rows_without_target: usize,
+    pub(super) empty_rows: usize,
+    pub(super) trailing_empty_rows: usize,
+    pub(super) totals: Totals,
+    pub(super) rows_outside: usize,
+    pub(super) outside: Vec<usize>,
     /// For each feature, then each target.
-    pub(crate) names: Vec<NameTally>,
+    pub(super) names: Vec<NameTally>,
 }
 
 impl Count {
-    pub(crate) fn count(&mut self, entry: &Entry) {
+    pub(super) fn count(&mut self, entry: &Entry) {
         self.rows += entry.rows;
         self.example.get_or_insert_with(|| format!("{} on {}", excerpt(&entry.text), entry.first));
     }
@@ -66,22 +70,22 @@ impl Count {
     }
 
     fn sentence(&self, name: &str, what: &str, outcome: &str) -> Option<String> {
-        let (rows, example) = (counted(self.rows, "row"), self.example.as_ref()?);
+        let (rows, example) = (counted(self.rows, "row", "rows"), self.example.as_ref()?);
         Some(format!("{name}: {rows} with {what}, such as {example}, {outcome}"))
     }
 }
 
 impl Tally {
-    pub(crate) fn new(model: &ModelParts) -> Self {
+    pub(super) fn new(model: &ModelParts) -> Self {
         let names = vec![NameTally::default(); model.features.len() + model.targets.len()];
         Self { outside: vec![0; model.features.len()], names, ..Self::default() }
     }
 
-    pub(crate) fn add(&mut self, more: Self) {
+    pub(super) fn add(&mut self, more: Self) {
         self.rows += more.rows;
         self.rows_without_target += more.rows_without_target;
         self.empty_rows += more.empty_rows;
-        self.totals_row = more.totals_row;
+        self.totals.add(more.totals);
         self.rows_outside += more.rows_outside;
         self.outside.iter_mut().zip(more.outside).for_each(|(total, more)| *total += more);
         for (total, more) in self.names.iter_mut().zip(more.names) {
@@ -90,29 +94,32 @@ impl Tally {
         }
     }
 
-    pub(crate) fn finish(
+    pub(super) fn finish(
         self,
         model: &ModelParts,
         shape: &Shape,
-        columns: &Columns,
+        positions: &Positions,
     ) -> Result<Findings, Error> {
         let (features, targets) = self.names.split_at(model.features.len());
         let mut notes = shape.notes.clone();
-        let absent = model.features.iter().zip(&columns.features).filter(|(_, c)| c.is_none());
-        let absent = listed(absent.map(|(feature, _)| excerpt(&feature.name)));
-        notes.extend(absent.map(|names| format!("no column for {names}, which no split tests")));
+        let unread = model.features.iter().zip(&positions.features).filter(|(_, c)| c.is_none());
+        let unread = listed(unread.map(|(feature, _)| excerpt(&feature.name)), MOST_LISTED);
+        if !unread.is_empty() {
+            notes.push(format!("read no column for {unread}, which no split tests"));
+        }
         notes.extend(self.row_notes());
-        if let Some(place) = self.totals_row {
+        match self.totals.label() {
             // Its prediction harms no other row's, but its target would spoil a score.
-            ensure!(columns.targets.is_empty(), Data, "{place}: {TOTALS_ROW}; remove it");
-            notes.push(format!("{place}: {TOTALS_ROW}"));
+            Some(label) if !positions.targets.is_empty() => return Err(label.refusal()),
+            label => notes.extend(label.map(|label| label.note())),
         }
         let respelled = |name, tally: &NameTally| {
             tally.respelled.sentence(name, "another spelling", "taken as the one in the model")
         };
         for (feature, tally) in model.features.iter().zip(features) {
-            let unseen =
-                tally.unseen.sentence(&feature.name, "an unseen category", "taken as missing");
+            let outcome =
+                feature.unseen_code.map_or("taken as missing", |_| "taken as no known one");
+            let unseen = tally.unseen.sentence(&feature.name, "an unseen category", outcome);
             notes.extend(unseen.into_iter().chain(respelled(&feature.name, tally)));
         }
         for (target, tally) in model.targets.iter().zip(targets) {
@@ -122,7 +129,7 @@ impl Tally {
                 Data,
                 "the target holds none of the model's classes: it has {}, and the model has {}",
                 example.as_deref().unwrap_or_default(),
-                listed(target.classes.iter().map(|class| excerpt(class))).unwrap_or_default()
+                listed(target.classes.iter().map(|class| excerpt(class)), MOST_LISTED)
             );
             let unseen = tally.unseen.sentence(&target.name, "an unseen class", "never predicted");
             notes.extend(unseen.into_iter().chain(respelled(&target.name, tally)));
@@ -141,28 +148,21 @@ impl Tally {
         ]
         .into_iter()
         .filter(|(count, _)| *count > 0)
-        .map(|(count, what)| format!("{} {what}", counted(count, "row")))
+        .map(|(count, what)| format!("{} {what}", counted(count, "row", "rows")))
     }
 
     fn range_note(&self, model: &ModelParts) -> Option<String> {
         let counts = model.features.iter().zip(&self.outside).filter(|(_, count)| **count > 0);
         let mut counts = Vec::from_iter(counts);
         counts.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
-        let list =
-            listed(counts.iter().map(|(feature, count)| format!("{} {count}", feature.name)))?;
-        Some(format!(
-            "{} of {} outside the training range, where a tree's prediction stays flat: {list}",
-            self.rows_outside,
-            counted(self.rows, "row")
-        ))
-    }
-}
-
-/// The first few items and the number of the rest, or `None` if there are none.
-fn listed(mut items: impl Iterator<Item = String>) -> Option<String> {
-    let shown = Vec::from_iter(items.by_ref().take(12)).join(", ");
-    match items.count() {
-        0 => (!shown.is_empty()).then_some(shown),
-        more => Some(format!("{shown} and {more} more")),
+        let counts = counts.iter().map(|(feature, count)| format!("{} {count}", feature.name));
+        let list = listed(counts, MOST_LISTED);
+        (!list.is_empty()).then(|| {
+            format!(
+                "{} of {} outside the training range, where a tree's prediction stays flat: {list}",
+                count(self.rows_outside),
+                counted(self.rows, "row", "rows")
+            )
+        })
     }
 }

@@ -4,44 +4,22 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
 
+use treeforge_model::prose::{counted, excerpt};
 use treeforge_model::{ensure, error};
 
-use crate::Error;
 use crate::cell::notation::{Notation, Unreadable};
-use crate::cell::spelling::{counted, excerpt, trim};
+use crate::file::delimited::Dialect;
 use crate::file::delimited::chunks::Chunk;
 use crate::file::delimited::records::{Records, Row};
+use crate::file::typed::Cells;
+use crate::{Error, MISSING_CODE};
 
-pub(crate) const TOTALS_ROW: &str = "the last row looks like totals";
-
-/// One column of a block given to [`Table::from_blocks`](crate::Table::from_blocks).
-#[derive(Debug, Clone, PartialEq)]
-pub enum Cells {
-    /// Numbers, with NaN for a missing one.
-    Numbers(Vec<f64>),
-    /// Cells that are read as those of a CSV file are.
-    Texts(Vec<String>),
-}
-
-impl Cells {
-    /// The number of rows.
-    pub fn len(&self) -> usize {
-        match self {
-            Self::Numbers(numbers) => numbers.len(),
-            Self::Texts(texts) => texts.len(),
-        }
-    }
-
-    /// Whether there are no rows.
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-}
-
-/// Where a row is in its file.
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum Place {
+/// Where a row is in its file. It is displayed as `line 7` or `row 6`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    /// The line of a text file that it starts on, or its row of a sheet, counted from 1.
     Line(u64),
+    /// Its position among the rows of a table without lines, counted from 1.
     Row(u64),
 }
 
@@ -69,11 +47,11 @@ impl Block {
     /// The rows of a chunk from `first_line` on, each checked to have `width` cells.
     pub(crate) fn from_text(
         chunk: Chunk,
-        delimiter: u8,
+        dialect: Dialect,
         width: usize,
         first_line: u64,
     ) -> Result<Self, Error> {
-        let (records, mut rows) = Records::split(chunk, delimiter)?;
+        let (records, mut rows) = Records::split(chunk, dialect)?;
         // In a table of one column, a blank line is a missing value.
         let is_blank_line =
             |row: &Row| width > 1 && row.cells.len() == 1 && records.reach(row) == 0;
@@ -84,7 +62,7 @@ impl Block {
             Ordering::Greater => records.reach(row) > width,
         };
         if let Some(row) = rows.iter().find(is_ragged) {
-            return Err(ragged(&records, row, width));
+            return Err(ragged(&records, row, width, dialect));
         }
         Ok(Self { storage: Storage::Text(records), rows })
     }
@@ -101,6 +79,17 @@ impl Block {
             Data,
             "after row {rows_before}: a block does not have {width} columns of one length"
         );
+        let has_stray_code = |cells: &Cells| match cells {
+            Cells::Coded { codes, texts } => {
+                codes.iter().any(|&code| code != MISSING_CODE && code as usize >= texts.len())
+            }
+            _ => false,
+        };
+        ensure!(
+            !columns.iter().any(has_stray_code),
+            Data,
+            "after row {rows_before}: a code has no text"
+        );
         let row = |at| Row { cells: at..at, line: rows_before + at as u64 + 1 };
         Ok(Self { storage: Storage::Typed(columns), rows: (0..rows).map(row).collect() })
     }
@@ -112,15 +101,35 @@ impl Block {
         }
     }
 
-    /// A cell as text, which may not be UTF-8.
+    /// A cell as it was written, which may not be UTF-8, or `None` for a null.
     #[inline]
-    pub(crate) fn text(&self, row: &Row, column: usize) -> Cow<'_, [u8]> {
+    pub(crate) fn text(&self, row: &Row, column: usize) -> Option<Cow<'_, [u8]>> {
+        let (columns, at) = match &self.storage {
+            Storage::Text(records) => return Some(records.untrimmed(row, column).into()),
+            Storage::Typed(columns) => (columns, row.cells.start),
+        };
+        match &columns[column] {
+            Cells::Texts(texts) => Some(texts[at].as_bytes().into()),
+            Cells::Coded { codes, texts } => Some(texts.get(codes[at] as usize)?.as_bytes().into()),
+            Cells::Numbers(numbers) => {
+                Some(numbers[at]).filter(|x| !x.is_nan()).map(|x| x.to_string().into_bytes().into())
+            }
+        }
+    }
+
+    /// A cell's number, if its column came as numbers.
+    #[inline]
+    pub(crate) fn number(&self, row: &Row, column: usize) -> Option<f64> {
+        match self.typed(column)? {
+            Cells::Numbers(numbers) => Some(numbers[row.cells.start]),
+            _ => None,
+        }
+    }
+
+    fn typed(&self, column: usize) -> Option<&Cells> {
         match &self.storage {
-            Storage::Text(records) => records.cell(row, column).into(),
-            Storage::Typed(columns) => match &columns[column] {
-                Cells::Texts(texts) => texts[row.cells.start].as_bytes().into(),
-                Cells::Numbers(numbers) => numbers[row.cells.start].to_string().into_bytes().into(),
-            },
+            Storage::Text(_) => None,
+            Storage::Typed(columns) => Some(&columns[column]),
         }
     }
 
@@ -146,6 +155,12 @@ impl Block {
                         *x = read(texts[row.cells.start].as_bytes(), row)?;
                     }
                 }
+                Cells::Coded { codes, texts } => {
+                    for (x, row) in rows {
+                        let text = texts.get(codes[row.cells.start] as usize);
+                        *x = text.map_or(Ok(f64::NAN), |text| read(text.as_bytes(), row))?;
+                    }
+                }
                 Cells::Numbers(given) => {
                     rows.for_each(|(x, row)| *x = notation.or_gap(given[row.cells.start]));
                 }
@@ -154,18 +169,14 @@ impl Block {
         Ok(numbers)
     }
 
-    fn is_missing(&self, row: &Row, column: usize, notation: &Notation) -> bool {
-        if let Storage::Typed(columns) = &self.storage
-            && let Cells::Numbers(numbers) = &columns[column]
-        {
-            return notation.or_gap(numbers[row.cells.start]).is_nan();
-        }
-        str::from_utf8(&self.text(row, column)).is_ok_and(|text| notation.is_missing(trim(text)))
+    /// Whether a column came as numbers, and so holds no words. One of nulls alone may hold either.
+    pub(crate) fn is_numeric(&self, column: usize) -> bool {
+        matches!(self.typed(column), Some(Cells::Numbers(all)) if all.iter().any(|x| !x.is_nan()))
     }
 
-    /// Whether a column came as numbers, and so holds no words.
-    pub(crate) fn is_numeric(&self, column: usize) -> bool {
-        matches!(&self.storage, Storage::Typed(all) if matches!(all[column], Cells::Numbers(_)))
+    /// Whether a column's missing cells are nulls, so that no text needs to mark them.
+    pub(crate) fn has_nulls(&self, column: usize) -> bool {
+        matches!(self.typed(column), Some(Cells::Coded { .. }))
     }
 
     /// Whether a row holds nothing but delimiters.
@@ -173,42 +184,32 @@ impl Block {
         matches!(&self.storage, Storage::Text(records) if records.reach(row) == 0)
     }
 
-    /// Removes the rows that lack a value in any of `columns`, and counts those with other cells.
-    pub(crate) fn drop_rows_without(&mut self, columns: &[usize], notation: &Notation) -> usize {
+    /// Removes the rows that `lacks_target` selects, and counts those that hold anything.
+    pub(crate) fn drop_rows(&mut self, lacks_target: impl Fn(&Self, &Row) -> bool) -> usize {
         let (mut rows, mut count) = (std::mem::take(&mut self.rows), 0);
         rows.retain(|row| {
-            let lacks_one = columns.iter().any(|&column| self.is_missing(row, column, notation));
-            count += usize::from(lacks_one && !self.is_empty(row));
-            !lacks_one
+            let is_dropped = lacks_target(self, row);
+            count += usize::from(is_dropped && !self.is_empty(row));
+            !is_dropped
         });
         self.rows = rows;
         count
     }
-
-    /// The place of the last row, if it starts with a word such as `Total` and no other row does.
-    pub(crate) fn totals_row(&self, width: usize) -> Option<Place> {
-        let (last, others) = self.rows.split_last()?;
-        let column = (0..width).find(|&column| !self.text(last, column).is_empty())?;
-        let label = self.text(last, column);
-        let word = String::from_utf8_lossy(&label).trim_end_matches(':').to_lowercase();
-        let is_total = ["total", "totals", "grand total", "sum"].contains(&word.as_str());
-        let is_alone =
-            || others.len() > 1 && others.iter().all(|row| self.text(row, column) != label);
-        (is_total && is_alone()).then(|| self.place(last))
-    }
 }
 
-fn ragged(records: &Records, row: &Row, width: usize) -> Error {
-    let advice = match row.cells.len() {
-        cells if cells > width => "put quotes around cells that hold the delimiter",
-        _ => "complete or remove the row",
+fn ragged(records: &Records, row: &Row, width: usize, dialect: Dialect) -> Error {
+    let advice = match (row.cells.len() > width, dialect.delimiter) {
+        (true, b' ') => "put quotes around cells that hold spaces",
+        (true, _) => "put quotes around cells that hold the delimiter",
+        (false, b' ') => "write NA in its empty cells",
+        (false, _) => "complete or remove the row",
     };
     error!(
         Data,
-        "line {}: the row that starts {} has {}, but the table has {}; {advice}, or pass --delimiter",
+        "line {}: the row that starts {} has {}, but the table has {}; {advice}, or pass `delimiter`",
         row.line,
         excerpt(&String::from_utf8_lossy(records.cell(row, 0))),
-        counted(row.cells.len(), "cell"),
-        counted(width, "column"),
+        counted(row.cells.len(), "cell", "cells"),
+        counted(width, "column", "columns"),
     )
 }

@@ -3,25 +3,27 @@
 pub(crate) mod block;
 pub(crate) mod dictionary;
 pub(crate) mod names;
+pub(crate) mod role;
+pub(crate) mod shape;
+pub(crate) mod totals;
 
 use std::io::{Cursor, Read};
 use std::path::PathBuf;
 
 use rayon::prelude::*;
+use treeforge_model::ensure;
 
-use treeforge_model::{ensure, error};
-
-use crate::Error;
-use crate::cell::notation::{Notation, Unreadable};
-use crate::cell::spelling::{normal, text_of, trim};
+use crate::cell::notation::Notation;
+use crate::file::Content;
 use crate::file::delimited::chunks::{Chunk, Chunks};
-use crate::file::delimited::header::Expected;
-use crate::file::delimited::layout::{Head, Layout};
-use crate::file::delimited::records::Row;
-use crate::scan::block::{Block, Place};
-use crate::scan::names::Names;
-use crate::table::{Content, Typed, TypedBlocks};
-use crate::{MAX_COLUMNS, Table};
+use crate::file::delimited::head::Head;
+use crate::file::delimited::layout::Layout;
+use crate::file::delimited::{Dialect, Expected};
+use crate::file::typed::{Typed, TypedBlocks, Usage};
+use crate::{Error, Format, MAX_COLUMNS, Table};
+use block::Block;
+use names::{ColumnNames, placeholder};
+use shape::Shape;
 
 /// A chunk and its cells' positions fit in a core's own cache.
 const CHUNK_BYTES: usize = 1 << 17;
@@ -30,95 +32,73 @@ const CHUNK_BYTES_PER_COLUMN: usize = 1 << 9;
 const MAX_CHUNK_BYTES: usize = 1 << 23;
 const CHUNKS_PER_THREAD: usize = 8;
 
-/// What is known of a table before its rows are read.
-pub(crate) struct Shape {
-    pub(crate) file: PathBuf,
-    pub(crate) names: Names,
-    pub(crate) has_header: bool,
-    /// The number of columns without the empty ones at the end.
-    pub(crate) filled_width: usize,
-    pub(crate) notation: Notation,
-    pub(crate) notes: Vec<String>,
-}
-
 /// The rows of a table, still to be read.
 pub(crate) enum Scanner<'a> {
-    Text { chunks: Chunks<'a>, delimiter: u8, first_line: u64 },
+    Text { chunks: Chunks<'a>, dialect: Dialect, first_line: u64 },
     Typed { blocks: TypedBlocks<'a>, rows: u64 },
 }
 
 /// A block that may still need splitting, which is left to a worker thread.
 enum Pending {
-    Text { chunk: Chunk, delimiter: u8, first_line: u64 },
+    Text { chunk: Chunk, dialect: Dialect, first_line: u64 },
     Ready(Block),
 }
 
-impl<'a> Table<'a> {
-    /// Reads as far as the header.
-    pub(crate) fn start(self, expected: &Expected) -> Result<(Shape, Scanner<'a>), Error> {
-        let Self { name: file, format, source, progress } = self;
-        match source.content(progress)? {
-            Content::Text(bytes) => {
-                let mut text = format.decode(bytes);
-                let head = Head::read(&mut text)?;
-                let Layout {
-                    delimiter,
-                    names,
-                    has_header,
-                    filled_width,
-                    first_line,
-                    notation,
-                    notes,
-                } = Layout::detect(&head, &format, expected)?;
-                let size =
-                    (names.len() * CHUNK_BYTES_PER_COLUMN).clamp(CHUNK_BYTES, MAX_CHUNK_BYTES);
-                let chunks = Chunks::new(Cursor::new(head.text).chain(text), delimiter, size);
-                let names = Names::new(names);
-                let shape = Shape { file, names, has_header, filled_width, notation, notes };
-                Ok((shape, Scanner::Text { chunks, delimiter, first_line }))
-            }
-            Content::Typed(Typed { names, blocks, notes }) => {
-                ensure!(
-                    names.len() <= MAX_COLUMNS,
-                    Limit,
-                    "there are more than {MAX_COLUMNS} columns"
-                );
-                let shape = Shape {
-                    file,
-                    filled_width: names.len(),
-                    names: Names::new(names.iter().map(|name| normal(trim(name))).collect()),
-                    has_header: true,
-                    notation: Notation::detect(&format, b',', std::iter::empty()),
-                    notes,
-                };
-                Ok((shape, Scanner::Typed { blocks, rows: 0 }))
-            }
+/// Reads as far as the header.
+pub(crate) fn start<'a>(
+    table: Table<'a>,
+    expected: &Expected,
+) -> Result<(Shape, Scanner<'a>), Error> {
+    let Table { name: file, format, source, progress } = table;
+    // Where numbers come as numbers, text gives no sign of the table's decimal mark.
+    let plain = Notation::detect(&format, b',', std::iter::empty());
+    match source.open(&format, progress)? {
+        Content::Text(text) => start_text(file, text, &format, expected),
+        Content::Sheet(csv) => {
+            let format = Format { delimiter: Some(b','), quote: Some(b'"'), ..format };
+            let (shape, scanner) = start_text(file, Cursor::new(csv), &format, expected)?;
+            Ok((
+                Shape { exact_notation: plain.without_usual_marks(), notation: plain, ..shape },
+                scanner,
+            ))
+        }
+        Content::Typed(Typed { columns, blocks }) => {
+            ensure!(
+                columns.len() <= MAX_COLUMNS,
+                Limit,
+                "there are more than {MAX_COLUMNS} columns"
+            );
+            let shape = Shape {
+                file,
+                filled_width: columns.len(),
+                names: ColumnNames::new(columns),
+                has_header: true,
+                exact_notation: plain.without_usual_marks(),
+                notation: plain,
+                notes: Vec::new(),
+            };
+            Ok((shape, Scanner::Typed { blocks, rows: 0 }))
         }
     }
 }
 
-impl Shape {
-    /// The number of columns, less any empty ones at the end that take it past `most`.
-    pub(crate) fn width_within(&self, most: usize) -> usize {
-        self.names.len().min(most).max(self.filled_width)
-    }
-
-    /// Names the cell that an error is about.
-    pub(crate) fn at(&self, place: Place, column: usize, error: Error) -> Error {
-        error.at(format_args!("{place}, {}", self.names.describe(column)))
-    }
-
-    /// The error for a cell that should be a number.
-    pub(crate) fn not_a_number(
-        &self,
-        (block, row, column): (&Block, &Row, usize),
-        cause: Unreadable,
-        advice: &str,
-    ) -> Error {
-        let error = text_of(&block.text(row, column))
-            .map_or_else(|error| error, |text| error!(Data, "{}", cause.explain(text, advice)));
-        self.at(block.place(row), column, error)
-    }
+fn start_text<'a>(
+    file: PathBuf,
+    mut text: impl Read + Send + 'a,
+    format: &Format,
+    expected: &Expected,
+) -> Result<(Shape, Scanner<'a>), Error> {
+    let head = Head::read(&mut text)?;
+    let Layout { dialect, header, width, filled_width, first_line, notation, notes } =
+        Layout::detect(&head, format, expected)?;
+    let size = (width * CHUNK_BYTES_PER_COLUMN).clamp(CHUNK_BYTES, MAX_CHUNK_BYTES);
+    let chunks = Chunks::new(Cursor::new(head.text).chain(text), dialect, size);
+    let has_header = header.is_some();
+    let names = header.unwrap_or_else(|| (0..width).map(placeholder).collect());
+    let names = ColumnNames::new(names.into_iter().map(|name| (name, Usage::Any)));
+    let exact_notation = notation.without_usual_marks();
+    let shape = Shape { file, names, has_header, filled_width, notation, exact_notation, notes };
+    Ok((shape, Scanner::Text { chunks, dialect, first_line }))
 }
 
 impl Scanner<'_> {
@@ -165,17 +145,13 @@ impl Scanner<'_> {
 
     fn take(&mut self, count: usize, width: usize) -> Vec<Result<Pending, Error>> {
         match self {
-            &mut Self::Text { ref mut chunks, delimiter, first_line } => {
-                let pending = |chunk| Pending::Text { chunk, delimiter, first_line };
+            &mut Self::Text { ref mut chunks, dialect, first_line } => {
+                let pending = |chunk| Pending::Text { chunk, dialect, first_line };
                 chunks.take(count).map(|chunk| chunk.map(pending)).collect()
             }
             Self::Typed { blocks, rows } => {
-                let ready = |cells: Result<_, String>| {
-                    let block = Block::from_cells(
-                        cells.map_err(|cause| error!(Data, "{cause}"))?,
-                        width,
-                        *rows,
-                    )?;
+                let ready = |cells: Result<_, Error>| {
+                    let block = Block::from_cells(cells?, width, *rows)?;
                     *rows += block.rows.len() as u64;
                     Ok(Pending::Ready(block))
                 };
@@ -188,8 +164,8 @@ impl Scanner<'_> {
 impl Pending {
     fn finish(self, width: usize) -> Result<Block, Error> {
         match self {
-            Self::Text { chunk, delimiter, first_line } => {
-                Block::from_text(chunk, delimiter, width, first_line)
+            Self::Text { chunk, dialect, first_line } => {
+                Block::from_text(chunk, dialect, width, first_line)
             }
             Self::Ready(block) => Ok(block),
         }

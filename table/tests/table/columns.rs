@@ -101,7 +101,7 @@ fn chosen_features_are_kept_in_the_order_given() {
 
 #[test]
 fn the_ways_of_typing_one_word_are_one_category() {
-    let cells = ["male", "Male", "Male", "ＭＡＬＥ", "Male.", "a", "A"];
+    let cells = ["male", "Male", "Male", "MALE", "Male.", "a", "A"];
     assert_eq!(categories(&cells, &Selection::target("y")), ["A", "Male", "a"]);
     let notes = load(with_column("a", 3, |row| cells[row].into())).notes;
     assert!(notes[0].contains("took \"male\" on line 2 as \"Male\""), "{notes:?}");
@@ -167,4 +167,65 @@ fn numbers_may_name_columns() {
     let loaded =
         load_with(",0,1,2\n0,5,6,7\n", Format::default(), &Selection::target("2")).unwrap();
     assert_eq!(loaded.dataset.row(0), [5.0, 6.0]);
+}
+
+#[test]
+fn a_model_finds_every_spelling_where_training_put_it() {
+    const TEXTS: [&str; 24] = [
+        "3",
+        "3.0",
+        "03",
+        "+3.0",
+        "3.",
+        "1",
+        "1.0",
+        "true",
+        "True",
+        "TRUE.",
+        "male",
+        "Male",
+        "ＭＡＬＥ",
+        "Zürich",
+        "ZÜRICH",
+        "Zu\u{308}rich",
+        "A\u{a0}1",
+        "A 1",
+        "no",
+        "No.",
+        " no",
+        "it's",
+        "it\u{2019}s",
+        "NA",
+    ];
+    let mut random = fastrand::Rng::with_seed(1);
+    for round in 0..400 {
+        let mut cells = Vec::from_iter((0..6).map(|_| TEXTS[random.usize(..TEXTS.len())]));
+        cells.extend([
+            "b", "b", "b", "c", "c", "c", "d", "d", "e", "e", "f", "f", "g", "g", "h", "h",
+        ]);
+        let text = with_column("a", cells.len(), |row| cells[row].to_owned());
+        let categorical = if round % 2 == 0 { list("a") } else { Vec::new() };
+        let selection = Selection { categorical, features: list("a"), ..Selection::target("y") };
+        let loaded = load_with(text, Format::default(), &selection).unwrap();
+        let vocabulary = loaded.outline().vocabulary(0);
+        for (row, cell) in cells.iter().enumerate() {
+            let trained = Some(loaded.dataset.row(row)[0]).filter(|x| !x.is_nan());
+            assert_eq!(
+                vocabulary.find(cell).code().map(f64::from),
+                trained,
+                "{cell:?} in {cells:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn marks_for_a_missing_value_are_saved_for_generated_code() {
+    let format = Format { na: vec!["-9,5".into(), "none".into()], ..Format::default() };
+    let loaded = load_with("a;b;y\n0,5;p;1\n-9,50;none;2\n", format, &Selection::target("y"));
+    let model = loaded.unwrap().outline();
+    assert_eq!(model.missing_marks, ["-9,5", "none"]);
+    assert_eq!(model.features[0].missing_values, [-9.5]);
+    assert_eq!(model.features[0].range, Some([0.5, 0.5]));
+    assert!(model.features[1].missing_values.is_empty());
 }

@@ -35,6 +35,14 @@ fn each_cell(delimiter: &str, change: impl Fn(&str) -> String) -> String {
     each_line(|_, line| Vec::from_iter(line.split(',').map(&change)).join(delimiter))
 }
 
+fn aligned(pad: impl Fn(&str) -> String) -> String {
+    each_cell(" ", |cell| match cell {
+        "" => pad("NA"),
+        _ if cell.contains(' ') => pad(&format!("\"{cell}\"")),
+        _ => pad(cell),
+    })
+}
+
 /// One test for each way of saving the table.
 macro_rules! forms {
     ($($name:ident: $text:expr;)*) => {
@@ -65,6 +73,16 @@ forms! {
     no_break_spaces: each_cell(",", |cell| format!("{cell}\u{a0}").replace(' ', "\u{a0}"));
     quoted_cells: each_cell(",", |cell| format!("\"{cell}\"")).replace('\n', "\r\n");
     spaces_before_quotes: each_cell(", ", |cell| format!("\"{cell}\""));
+    spaces_after_quotes: each_cell(",", |cell| format!("\"{cell}\"  "));
+    single_quotes: each_cell(",", |cell| format!("'{cell}'"));
+    single_quotes_where_needed: CLEAN.replace("New York", "'New York'");
+    single_quotes_around_commas: each_cell(",", |cell| format!("'{}'", cell.replace('.', ",")));
+    single_spaces: each_cell(" ", |cell| if cell.contains(' ') { format!("\"{cell}\"") } else { cell.into() });
+    aligned_left: aligned(|cell| format!("{cell:<12}"));
+    aligned_right: aligned(|cell| format!("{cell:>12}")).replace('\n', "\r\n");
+    aligned_with_decimal_commas: aligned(|cell| format!("{cell:>12}")).replace('.', ",");
+    aligned_with_single_quotes: aligned(|cell| format!("{cell:>12}")).replace('"', "'");
+    aligned_below_a_title: "Sales in March\n".to_owned() + &aligned(|cell| format!("{cell:>12}"));
     separate_accents: CLEAN.replace('ã', "a\u{303}");
     spreadsheet_booleans: CLEAN.replace("true", "TRUE").replace("false", "False");
     blank_lines: format!("\n{}", CLEAN.replace('\n', "\n\n  \n"));
@@ -118,6 +136,21 @@ fn quotes_within_cells_are_text() {
     let loaded = load("a,y\n5\" pipe,1\n\"say \"\"hi\"\", twice\",2\n\"two\r\nlines\",3\n");
     let names = loaded.dataset.features()[0].names().unwrap();
     assert_eq!(names, ["5\" pipe", "say \"hi\", twice", "two\nlines"]);
+}
+
+#[test]
+fn apostrophes_are_text() {
+    let loaded = load("a,b,y\n'tis,o',1\nit's,'80s,2\n");
+    assert_eq!(loaded.dataset.features()[0].names().unwrap(), ["'tis", "it's"]);
+    let format = Format { quote: Some(b'"'), ..Format::default() };
+    let loaded = load_with("a,y\n'b',1\n", format, &Selection::target("y")).unwrap();
+    assert_eq!(loaded.dataset.features()[0].names().unwrap(), ["'b'"]);
+}
+
+#[test]
+fn spaces_within_delimited_cells_are_text() {
+    let loaded = load("Sales March\nmy town,y\nNew York,1\nSan Diego,2\n");
+    assert_eq!(loaded.dataset.features()[0].names().unwrap(), ["New York", "San Diego"]);
 }
 
 #[test]

@@ -18,16 +18,16 @@ macro_rules! refusals {
 
 refusals! {
     a_word_among_numbers: "a,y\n1,1\n2,2\nabout 3,3\n4,4\n"
-        => ["line 4, column 1 (\"a\")", "\"about 3\"", "--na", "--categorical 1"];
+        => ["line 4, column 1 (\"a\")", "\"about 3\"", "`na = ", "`categorical = 1`"];
     a_word_far_down: with_column("a", 40_000, |row| if row == 39_000 { "x".into() } else { row.to_string() })
         => ["line 39002, column 1", "\"x\" is not a number"];
     one_word_in_most_rows: with_column("a", 30, |row| if row % 4 > 0 { "none".into() } else { row.to_string() })
-        => ["line 3", "--na \"none\""];
-    a_word_in_the_target: "a,y\n1,1\n2,2\n3,three\n" => ["line 4, column 2", "--task classification"];
+        => ["line 3", "`na = \"none\"`"];
+    a_word_in_the_target: "a,y\n1,1\n2,2\n3,three\n" => ["line 4, column 2", "`task = classification`"];
     a_row_of_units: "a,y\ncm,kg\n1,1\n2,2\n3,3\n" => ["line 2", "is not a number"];
     a_repeated_header: "a,y\n1,1\n2,2\na,y\n3,3\n" => ["line 4", "is not a number"];
-    a_comma_with_two_readings: "a,y\n\"1,234\",1\n7,2\n" => ["line 2, column 1", "\"1,234\"", "--decimal"];
-    a_point_with_two_readings: "a;y\n1.234;1\n7;2\n" => ["line 2, column 1", "\"1.234\"", "--decimal"];
+    a_comma_with_two_readings: "a,y\n\"1,234\",1\n7,2\n" => ["line 2, column 1", "\"1,234\"", "`decimal = "];
+    a_point_with_two_readings: "a;y\n1.234;1\n7;2\n" => ["line 2, column 1", "\"1.234\"", "`decimal = "];
     both_decimal_marks: "a;y\n1.5;1.5\n2,5;2.5\n" => ["line 3, column 1", "another decimal mark"];
     currency: "a,y\n$1,1\n$2,2\n$3,3\n" => ["line 2", "\"$1\"", "unit"];
     percentages: "a,y\n1%,1\n2%,2\n3%,3\n" => ["line 2", "\"1%\"", "unit"];
@@ -37,31 +37,49 @@ refusals! {
     grouped_amounts: with_column("a", 40, |row| format!("1 {} €", 100 + row)) => ["\"1 100 €\"", "unit"];
     numbers_forced_to_text: with_column("a", 40, |row| format!("'{}", row % 5)) => ["\"'0\"", "sign"];
     many_censored_values: with_column("a", 40, |row| format!("{}{row}.5", ["<", "", ""][row % 3])) => ["\"<0.5\" is not a number"];
-    two_columns_named_as_the_target: "y,a,y\n1,2,3\n" => ["duplicate", "give a position"];
-    spaces_between_cells: "a y\n1 2\n" => ["no column \"y\"", "--delimiter"];
-    duplicate_names: "a,b,a,y\n1,2,3,4\n" => ["duplicate", "column 1", "column 3", "--ignore 3"];
+    two_columns_named_as_the_target: "y,a,y\n1,2,3\n" => ["column 1", "column 3", "give its position"];
+    colons_between_cells: "a:y\n1:2\n" => ["no column \"y\"", "`delimiter`"];
+    an_empty_cell_among_aligned_ones: "a   b   y\n1   2   3\n4       6\n7   8   9\n" => ["line 3", "write NA"];
+    two_words_among_aligned_cells: "a   y\nb   3\nc d 6\ne   9\n" => ["line 3", "cells that hold spaces"];
+    a_single_quote_left_open: with_column("'a'", 20_000, |row| ["'b'", "'tis"][row / 19_999].into()) => ["line 20001", "`quote = double`"];
+    json: "[{\"a\":1,\"y\":2}]" => ["this is JSON"];
+    a_web_page: "<!DOCTYPE html>\n<table>" => ["this is HTML"];
+    feather: b"ARROW1\0\0 and so on" => ["Feather"];
+    duplicate_names: "a,b,a,y\n1,2,3,4\n" => ["duplicate", "column 1", "column 3", "`ignore = 3`"];
     a_short_row: "a,b,y\n1,2,3\n4,5\n6,7,8\n" => ["line 3", "2 cells", "3 columns"];
     a_footer: "a,y\n1,2\n3,4\nSource: survey\n" => ["line 4", "\"Source: survey\" has 1 cell"];
     a_long_row: "a,b,y\n1,2,3\n4,5,6,7\n6,7,8\n" => ["line 3", "4 cells", "3 columns"];
     unquoted_decimal_commas: "a,y\n3,5,1\n7,5,2\n" => ["line 2", "3 cells"];
     a_row_after_a_cell_of_two_lines: "a,y\r\"b\rc\",1\r\rd\re,2\r" => ["line 5", "1 cell"];
-    numbers_for_a_header: "1.5,2,a\n3.5,4,b\n" => ["line 1", "looks like data", "--no-header"];
+    numbers_for_a_header: "1.5,2,a\n3.5,4,b\n" => ["line 1", "looks like data", "`header = false`"];
     words_that_recur_for_a_header: "p,x,s\ne,x,s\np,b,n\n" => ["looks like data"];
     a_quote_left_open: "a,y\nb,1\n\"c,2\nd,3\n" => ["line 3", "never closed"];
     a_quote_closed_rows_later: "a,y\n\"b,1\nc,2\n\"d\",3\n" => ["line 2", "never closed"];
     a_totals_row: "a,y\nb,1\nc,2\nb,3\nTotal,6\n" => ["line 5", "totals"];
     an_infinite_target: "a,y\n1,1\n2,inf\n" => ["line 3, column 2", "cannot be inf"];
     names_for_a_target: with_column("y", 30, |row| format!("n{row}")).replacen(",y", ",z", 1)
-        => ["nearly unique", "--task classification"];
+        => ["nearly unique", "`task = classification`"];
     an_unknown_target: "a,b\n1,2\n" => ["no column \"y\"", "\"a\", \"b\""];
-    another_encoding: b"a,y\ncaf\xe9,1\n" => ["line 2, column 1", "--encoding"];
-    utf16_without_its_mark: b"a\0,\0y\0\n\0" => ["--encoding utf-16le"];
+    another_encoding: b"a,y\ncaf\xe9,1\n" => ["line 2, column 1", "`encoding = "];
+    utf16_without_its_mark: b"a\0,\0y\0\n\0" => ["`encoding = utf-16le`"];
     a_workbook: b"PK\x03\x04 and so on" => ["workbook"];
     an_empty_file: " \n\n" => ["empty"];
     only_a_header: "a,y\n" => ["no rows"];
     no_target_values: "a,y\n1,\n2,NA\n" => ["no row has a value"];
-    no_useful_feature: "id,y\n1,5\n2,6\n" => ["no column is left", "--features"];
+    no_useful_feature: "id,y\n1,5\n2,6\n" => ["no column is left", "`features`"];
     a_huge_cell: format!("a,y\n{},1\n", "x".repeat(MAX_CELL_BYTES + 1)) => ["line 2", "over 1 MiB"];
+}
+
+#[test]
+fn errors_have_their_kinds() {
+    use treeforge_table::ErrorKind::*;
+    let kind = |text: &str| {
+        load_with(text, Format::default(), &Selection::target("y")).unwrap_err().kind()
+    };
+    let long = format!("a,y\n{},1\n", "x".repeat(MAX_CELL_BYTES + 1));
+    let texts = ["a,y\n1,2\n3\n", "a;y\n1.234;1\n", "1,2\n3,4\n", "a,b\n1,2\n", &long];
+    assert_eq!(texts.map(kind), [Data, Ambiguous, Ambiguous, Options, Limit]);
+    assert_eq!(Table::open("absent.csv", Format::default()).err().unwrap().kind(), Io);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use treeforge_model::{Feature, ModelParts, Target};
 
 use super::*;
-use treeforge_table::{Binding, Cells, Findings, Rows};
+use treeforge_table::{Binding, Cells, Findings, Place, Rows};
 
 fn model() -> ModelParts {
     let names = ["007", "NA", "New York", "2"].map(String::from).to_vec();
@@ -118,7 +118,7 @@ fn a_model_without_names_takes_columns_by_position() {
     let model = ModelParts { positional: true, ..model() };
     let read = |text, binding| read_with(text, &model, None, &binding);
     assert_inputs(read(",a,b\n0,5,2\n", Binding::default()), "[5.0, 3.0]");
-    assert_mentions(&read("c,a,b\n0,5,2\n", Binding::default()).unwrap_err(), &["--ignore"]);
+    assert_mentions(&read("c,a,b\n0,5,2\n", Binding::default()).unwrap_err(), &["`ignore`"]);
     assert_inputs(
         read("c,a,b\n0,5,2\n", Binding { ignore: list("c"), ..Binding::default() }),
         "[5.0, 3.0]",
@@ -127,7 +127,7 @@ fn a_model_without_names_takes_columns_by_position() {
         read("b,a\n2,5\n", Binding { features: list("a,b"), ..Binding::default() }),
         "[5.0, 3.0]",
     );
-    assert_mentions(&read("5,2\n", Binding::default()).unwrap_err(), &["--no-header"]);
+    assert_mentions(&read("5,2\n", Binding::default()).unwrap_err(), &["`header = false`"]);
 }
 
 #[test]
@@ -156,4 +156,75 @@ fn typed_blocks_are_read_as_text_is() {
         &read(vec![block(1.0, "2"), Err("cut short".into())]).unwrap_err(),
         &["t: cut short"],
     );
+}
+
+#[test]
+fn a_code_without_a_text_is_refused() {
+    let town = Cells::Coded { codes: vec![1], texts: list("2") };
+    let blocks = [Ok(vec![town, Cells::Numbers(vec![1.0])])].into_iter();
+    let table = Table::from_blocks(
+        "t",
+        vec!["town".into(), "floor_size".into()],
+        blocks,
+        Format::default(),
+    );
+    let error = table.rows(&model(), &Binding::default()).unwrap().read_all().unwrap_err();
+    assert_mentions(&error, &["a code has no text"]);
+}
+
+#[test]
+fn a_files_notation_is_undone_before_other_spellings_are_tried() {
+    let mut model = model();
+    model.features[1].categories = ["1", "1.1", "1.5", "1000"].map(String::from).to_vec();
+    let text = "floor_size;town\n0,5;1.000\n1;1,50\n1;1.100\n1;1.1\n";
+    assert_inputs(
+        read_with(text, &model, None, &Binding::default()),
+        "[0.5, 3.0, 1.0, 2.0, 1.0, NaN, 1.0, 1.0]",
+    );
+}
+
+#[test]
+fn a_models_own_missing_values_and_unseen_code_hold() {
+    let mut model = model();
+    model.features[0].missing_values = vec![0.0];
+    model.features[1].unseen_code = Some(4);
+    let read = read_with("floor_size,town\n0,Oslo\n2,?\n", &model, None, &Binding::default());
+    assert_eq!(read.as_ref().unwrap().1.rows_outside, 0);
+    assert_inputs(read, "[NaN, 4.0, 2.0, NaN]");
+}
+
+#[test]
+fn a_class_may_be_named_as_a_gap() {
+    let model = ModelParts {
+        targets: vec![Target::classification("y", vec!["EU".into(), "NA".into()])],
+        ..model()
+    };
+    let binding = Binding { with_targets: true, ..Binding::default() };
+    let (rows, findings) =
+        read_with("floor_size,town,y\n1,2,NA\n1,2,?\n", &model, None, &binding).unwrap();
+    assert_eq!((rows.targets, findings.rows_without_target), (vec![1.0], 1));
+}
+
+#[test]
+fn quotes_and_spaces_that_a_model_knows_as_text_stay_text() {
+    let mut model = model();
+    model.features.remove(0);
+    assert_inputs(
+        read_with("town\nNew York\nNew York\n", &model, None, &Binding::default()),
+        "[2.0, 2.0]",
+    );
+    model.features[0].categories = vec!["a".into(), "'a'".into()];
+    assert_inputs(read_with("town\n'a'\na\n", &model, None, &Binding::default()), "[1.0, 0.0]");
+}
+
+#[test]
+fn kept_columns_come_as_they_were_written() {
+    let text = "id;floor_size;town;p\n007 ;1;2;0,50\n\nb;2;2;NA\n";
+    let (model, table) = (model(), Table::from_reader("t", text.as_bytes(), Format::default()));
+    let reader = table.rows(&model, &Binding::default()).unwrap().keep(&list("ID,4")).unwrap();
+    assert_eq!(reader.kept_names(), ["id", "p"]);
+    let (rows, _) = reader.read_all().unwrap();
+    assert_eq!(rows.kept(0), ["007 ", "0,50"]);
+    assert_eq!(rows.kept_numbers(0), [7.0, 0.5]);
+    assert_eq!(rows.place(1), Place::Line(4));
 }

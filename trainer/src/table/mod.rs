@@ -20,9 +20,9 @@ use std::path::Path;
 use treeforge_model::{Model, ModelParts};
 pub use treeforge_table::{
     Binding, Cells, Decimal, Encoding, Findings, Format, LeftOut, MAX_CELL_BYTES, MAX_COLUMNS,
-    MAX_ROW_BYTES, RowReader, Rows, Selection, Task,
+    MAX_ROW_BYTES, Place, RowReader, Rows, Selection, Task,
 };
-use treeforge_table::{Columns, Provenance, Summary};
+use treeforge_table::{Columns, Provenance, Remarks};
 
 use crate::{Column, Dataset, Error, Values};
 pub use score::{score, score_table};
@@ -96,9 +96,9 @@ impl<'a> Table<'a> {
     /// the line and the column, and the option that settles it.
     pub fn dataset(self, selection: &Selection) -> Result<Loaded, Error> {
         let file = self.0.name().to_owned();
-        let (columns, summary) = self.0.columns(selection)?;
+        let (columns, remarks) = self.0.columns(selection)?;
         let dataset = Dataset::try_from(columns).map_err(|error| error.in_file(file))?;
-        let Summary { rows_without_target, left_out, notes, provenance, .. } = summary;
+        let Remarks { rows_without_target, left_out, notes, provenance, .. } = remarks;
         Ok(Loaded { dataset, rows_without_target, left_out, notes, provenance })
     }
 }

@@ -1,19 +1,21 @@
 //! Finding the row that names the columns.
 
 use foldhash::HashSet;
+use treeforge_model::text::trim;
 
+use super::Expected;
+use super::head::Sample;
+use super::records::Row;
 use crate::Error;
 use crate::cell::notation::{Notation, is_number};
-use crate::cell::spelling::{column_key, normal, text_of};
-use crate::file::delimited::layout::Sample;
-use crate::file::delimited::records::Row;
+use crate::cell::text_of;
 
 /// How many rows may come before the header.
 const MOST_TITLES: usize = 100;
 
 /// What the first row of a table looks like.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Likeness {
+pub(super) enum Likeness {
     Names,
     /// `0,1,2`, as pandas names the columns of an array.
     Numbering,
@@ -22,26 +24,17 @@ pub(crate) enum Likeness {
     Data,
 }
 
-/// What the reader expects of a header, unless it is told whether there is one.
-pub(crate) struct Expected<'n> {
-    /// Names that it should hold, by which it is told from a title.
-    pub(crate) names: Vec<&'n str>,
-    /// Whether the table is more likely to have none.
-    pub(crate) is_unlikely: bool,
-}
-
-pub(crate) struct Header<'s> {
+pub(super) struct Header<'s> {
     sample: &'s Sample,
     /// Its position among the sample's rows.
-    pub(crate) row: usize,
+    pub(super) row: usize,
 }
 
 impl<'s> Header<'s> {
     /// A header fills more cells than any title above it. Of such rows, this takes the one with
     /// the most wanted names, or else the first that fills most of the table's width.
-    pub(crate) fn find(sample: &'s Sample, wanted: &[&str]) -> Self {
+    pub(super) fn find(sample: &'s Sample, expected: &Expected) -> Self {
         let Sample { records, rows, .. } = sample;
-        let wanted: HashSet<_> = wanted.iter().map(|name| column_key(name)).collect();
         let width = sample.filled_width();
         let (mut fullest, mut best) = (0, (0, false, 0));
         for (at, row) in rows.iter().enumerate().take(MOST_TITLES + 1) {
@@ -51,7 +44,7 @@ impl<'s> Header<'s> {
             }
             fullest = filled;
             let words = records.cells(row).map(String::from_utf8_lossy).filter(|c| !is_number(c));
-            let matches = words.filter(|word| wanted.contains(&column_key(word))).count();
+            let matches = words.filter(|word| expected.is_name(word.as_bytes())).count();
             let is_index = records.cell(row, 0).is_empty() && filled + 1 == width;
             let spans = is_index || 2 * filled > width && row.cells.len() + 1 >= width;
             if (matches, spans) > (best.0, best.1) {
@@ -74,13 +67,14 @@ impl<'s> Header<'s> {
     }
 
     /// Each column's name. Unnamed columns at the end count only if they hold something.
-    pub(crate) fn names(&self) -> Result<Vec<String>, Error> {
+    pub(super) fn names(&self) -> Result<Vec<String>, Error> {
         let records = &self.sample.records;
         let row_names = self.has_row_names().then(|| Ok(String::new()));
-        let cells = records.cells(self.top()).map(|cell| text_of(cell).map(normal));
+        let cells = (0..self.top().cells.len()).map(|column| records.untrimmed(self.top(), column));
+        let cells = cells.map(|cell| text_of(cell).map(str::to_owned));
         let mut names = row_names.into_iter().chain(cells).collect::<Result<Vec<_>, _>>()?;
         let reach = self.data().iter().map(|row| records.reach(row)).max().unwrap_or(0);
-        while names.len() > reach.max(1) && names.last().is_some_and(String::is_empty) {
+        while names.len() > reach.max(1) && names.last().is_some_and(|name| trim(name).is_empty()) {
             names.pop();
         }
         Ok(names)
@@ -104,15 +98,14 @@ impl<'s> Header<'s> {
     }
 
     /// What the row's cells suggest that it is.
-    pub(crate) fn likeness(&self, wanted: &[&str], notation: &Notation) -> Likeness {
+    pub(super) fn likeness(&self, expected: &Expected, notation: &Notation) -> Likeness {
         let records = &self.sample.records;
         let cells = Vec::from_iter(records.cells(self.top()).map(String::from_utf8_lossy));
-        let wanted: HashSet<_> = wanted.iter().map(|name| column_key(name)).collect();
         let (mut words_above_numbers, mut numbers, mut repeats) = (0, 0, 0);
         for (column, cell) in cells.iter().enumerate().filter(|(_, c)| !notation.is_missing(c)) {
             let recurs = self.column(column).any(|below| below == cell.as_bytes());
             let is_position = cell.parse().is_ok_and(|n: usize| (1..=cells.len()).contains(&n));
-            if !recurs && !is_position && wanted.contains(&column_key(cell)) {
+            if !recurs && !is_position && expected.is_name(cell.as_bytes()) {
                 return Likeness::Names;
             }
             if is_number(cell) {
