@@ -4,5 +4,6 @@ mod cli;
 mod codegen;
 mod embedding;
 mod imports;
+mod structure;
 mod support;
 mod views;

@@ -1,10 +1,13 @@
-//! The crate's files import each other in one direction only.
+//! Each crate's files import each other in one direction only.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-/// The top-level modules. Each may use only those on earlier lines.
+/// The source folder of each crate.
+const CRATES: [&str; 7] = ["model/src", "table/src", "trainer/src", "codegen/src", "views/src", "macros/src", "cli"];
+
+/// The top-level modules of codegen. Each may use only those on earlier lines.
 const LAYERS: &[&[&str]] = &[
     &["types", "names", "overwrite"],
     &["scales"],
@@ -26,9 +29,9 @@ type ItemPath = Vec<String>;
 struct Crate(BTreeMap<ItemPath, Vec<ItemPath>>);
 
 impl Crate {
-    fn read() -> Self {
+    fn read(folder: &str) -> Self {
         let mut files = BTreeMap::new();
-        read_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"), &[], &mut files);
+        read_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder), &[], &mut files);
         Self::of(&files)
     }
 
@@ -83,14 +86,14 @@ fn read_folder(folder: &Path, module: &[String], files: &mut BTreeMap<ItemPath, 
     for entry in fs::read_dir(folder).unwrap() {
         let path = entry.unwrap().path();
         let stem = path.file_stem().unwrap().to_str().unwrap().to_owned();
-        let inner = if stem == "mod" || stem == "lib" {
+        let inner = if ["mod", "lib", "main"].contains(&&*stem) {
             module.to_vec()
         } else {
             [module, &[stem]].concat()
         };
         if path.is_dir() {
             read_folder(&path, &inner, files);
-        } else {
+        } else if path.extension().is_some_and(|kind| kind == "rs") {
             files.insert(inner, fs::read_to_string(path).unwrap());
         }
     }
@@ -140,17 +143,18 @@ fn absolute(
 
 #[test]
 fn no_stage_imports_a_later_one() {
-    assert_eq!(Crate::read().upward_imports(), [""; 0]);
+    assert_eq!(Crate::read("codegen/src").upward_imports(), [""; 0]);
 }
 
 #[test]
 fn no_two_files_import_each_other() {
-    assert_eq!(Crate::read().mutual_imports(), [""; 0]);
+    let mutual = CRATES.map(|folder| Crate::read(folder).mutual_imports());
+    assert_eq!(mutual.concat(), [""; 0]);
 }
 
 #[test]
 fn kernels_never_read_the_options() {
-    for (module, paths) in Crate::read().0 {
+    for (module, paths) in Crate::read("codegen/src").0 {
         let name = module.join("::");
         let is_exempt = !name.starts_with("choose") && !name.starts_with("emit::");
         assert!(is_exempt || !paths.iter().flatten().any(|step| step == "Options"), "{name}");
