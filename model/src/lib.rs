@@ -23,8 +23,6 @@
 
 #![forbid(unsafe_code)]
 
-mod calibration;
-mod derived;
 mod document;
 mod error;
 mod evaluate;
@@ -33,25 +31,20 @@ mod feature;
 mod floats;
 mod format;
 mod import;
-mod importance;
-mod interpret;
 mod json;
 pub mod limits;
 mod link;
 mod model;
+mod precision;
 pub mod prose;
 mod save;
 mod shares;
+mod target;
 pub mod text;
-mod threshold;
 mod training;
 mod tree;
-mod validate;
 mod values;
-mod vote;
 
-pub use calibration::Curve;
-pub use derived::{Cross, Derived, Factor};
 pub use error::{Error, ErrorKind};
 pub use evaluate::{Evaluator, Predictions};
 pub use explain::Explainer;
@@ -59,8 +52,9 @@ pub use feature::{Codes, Feature, Kind, Naming, UNSEEN};
 pub use import::{Imported, Importer};
 pub use json::Json;
 pub use link::Link;
-pub use model::{Combine, Model, ModelParts, Precision, Quantile, Target};
+pub use model::{Combine, Cross, Curve, Derived, Factor, Model, ModelParts};
+pub use precision::Precision;
 pub use save::{check_writable, replace_file};
-pub use threshold::Threshold;
+pub use target::{Quantile, Target, Threshold};
 pub use training::{LearningStep, PruningStep, Training};
 pub use tree::{Node, Side, Split, Test, Tree, TreeBuilder, ZERO_BAND};

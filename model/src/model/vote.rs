@@ -1,6 +1,6 @@
 //! Trees that each cast one vote, in place of their shares of the classes.
 
-use crate::interpret::first_greatest;
+use crate::model::interpret::first_greatest;
 use crate::{Target, Tree, TreeBuilder};
 
 impl Target {

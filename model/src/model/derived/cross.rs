@@ -1,6 +1,6 @@
 //! A table over several features at once, as CatBoost keeps for a combination of categories.
 
-use crate::validate::check_split;
+use crate::model::validate::check_split;
 use crate::{Codes, Error, Feature, Kind, ModelParts, Side, Split, ensure};
 
 /// Columns that are looked up by a combination of categories and tests.

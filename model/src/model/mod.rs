@@ -1,51 +1,20 @@
 //! A whole model: its inputs, its trees, and how their values become a prediction.
 
+mod calibration;
+pub(crate) mod derived;
+mod importance;
+mod interpret;
+mod threshold;
+mod validate;
+mod vote;
+
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use crate::text::Vocabulary;
-use crate::{Curve, Derived, Error, Feature, Link, Threshold, Training, Tree, derived, validate};
-
-/// A floating-point width.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Precision {
-    /// 32 bits.
-    F32,
-    /// 64 bits.
-    F64,
-}
-
-impl Precision {
-    /// The nearest number of this precision.
-    #[inline]
-    pub fn round(self, x: f64) -> f64 {
-        match self {
-            Self::F32 => f64::from(x as f32),
-            Self::F64 => x,
-        }
-    }
-
-    /// The greatest number of this precision that is not above `threshold`. Inputs of this
-    /// precision compare with it exactly as they do with `threshold`.
-    #[inline]
-    pub fn round_down(self, threshold: f64) -> f64 {
-        let nearest = self.round(threshold);
-        if nearest > threshold { self.next_down(nearest) } else { nearest }
-    }
-
-    /// The number of this precision just below `x`, which is of this precision too.
-    pub fn next_down(self, x: f64) -> f64 {
-        match self {
-            Self::F32 => f64::from((x as f32).next_down()),
-            Self::F64 => x.next_down(),
-        }
-    }
-
-    /// The number of this precision just above `x`, which is of this precision too.
-    pub fn next_up(self, x: f64) -> f64 {
-        -self.next_down(-x)
-    }
-}
+use crate::{Error, Feature, Link, Precision, Target, Training, Tree};
+pub use calibration::Curve;
+pub use derived::{Cross, Derived, Factor};
 
 /// Whether the sum over the trees is divided by the number of [rounds](Model::n_rounds).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -56,68 +25,6 @@ pub enum Combine {
     Mean,
     /// The raw score is the sum, and the link takes the quotient: LightGBM's forests.
     MeanInLink,
-}
-
-/// One thing that a model predicts.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Target {
-    /// The name of the target column.
-    pub name: String,
-    /// Class names; empty for regression.
-    pub classes: Vec<String>,
-    /// Whether the class names are only their indices, because the file held no labels.
-    pub unlabelled: bool,
-    /// For two classes with a single score: the least raw score that gives the second class.
-    /// Otherwise each class has a score, and the first greatest one wins.
-    pub cutoff: Option<f64>,
-    /// For two classes that a cutoff does not decide: a rule in place of the greatest score.
-    /// [`Model::with_threshold`] sets whichever of the two applies.
-    pub threshold: Option<Threshold>,
-    /// For a number that is a quantile of a column, which then has another name.
-    pub quantile: Option<Quantile>,
-}
-
-/// The value below which a share of a column's values should fall.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Quantile {
-    /// The column's name.
-    pub column: String,
-    /// The share, above 0 and below 1.
-    pub level: f64,
-}
-
-impl Target {
-    /// A numeric target.
-    pub fn regression(name: impl Into<String>) -> Self {
-        Self::classification(name, Vec::new())
-    }
-
-    /// A target with one score for each class.
-    pub fn classification(name: impl Into<String>, classes: Vec<String>) -> Self {
-        Self {
-            name: name.into(),
-            classes,
-            unlabelled: false,
-            cutoff: None,
-            threshold: None,
-            quantile: None,
-        }
-    }
-
-    /// The name of the column that holds the truth.
-    pub fn column(&self) -> &str {
-        self.quantile.as_ref().map_or(&self.name, |quantile| &quantile.column)
-    }
-
-    /// The number of raw scores that belong to this target.
-    pub fn n_scores(&self) -> usize {
-        if self.cutoff.is_some() { 1 } else { self.n_outputs() }
-    }
-
-    /// The number of predicted numbers: a probability for each class, or one value.
-    pub fn n_outputs(&self) -> usize {
-        self.classes.len().max(1)
-    }
 }
 
 /// The contents of a [`Model`], before they are checked.

@@ -1,15 +1,6 @@
 //! Decision thresholds: choosing between two classes at another probability than one half.
 
-use crate::{Combine, Curve, Error, Link, Model, ensure};
-
-/// The rule for two classes that have a score each, or are [calibrated](crate::ModelParts::calibration).
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Threshold {
-    /// The class that is tested, 0 or 1.
-    pub class: usize,
-    /// Its least raw score at which it is predicted; in a calibrated model, its least probability.
-    pub least: f64,
-}
+use crate::{Combine, Curve, Error, Link, Model, Threshold, ensure};
 
 impl Model {
     /// The same model, but each target predicts its second class when that has at least this

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use crate::derived::Column;
 use crate::limits::{MAX_CATEGORIES, MAX_FEATURES, MAX_NODES, MAX_SCORES};
+use crate::model::derived::Column;
 use crate::text::category_hash;
 use crate::{
     Codes, Error, Feature, Kind, LearningStep, Link, ModelParts, Node, Precision, Quantile, Split,
