@@ -154,11 +154,10 @@ def main() -> None:
             speedups.append(statistics.median(theirs / ours for theirs, ours in times))
             each_row = 1e6 * np.median(times, axis=0) / arguments.rows
             figures = [*(f"{micros:,.0f}" for micros in each_row), f"{speedups[-1]:.1f}x"]
-            verdict = common.verdict(speedups[-1] >= 1)
-            table.append([case.name, case.library, f"{largest:.0e}", *figures, verdict])
+            table.append([case.name, case.library, f"{largest:.0e}", *figures])
 
     header = ["Model", "Library", "Difference", "Library, µs a row", "Treeforge, µs a row"]
-    common.print_table([*header, "Speed-up", "No slower"], table)
+    common.print_table([*header, "Speed-up"], table)
     print(f"Geometric mean speed-up: {common.geometric_mean(speedups):.1f}x")
 
 

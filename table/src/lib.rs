@@ -26,7 +26,6 @@
 #![forbid(unsafe_code)]
 
 mod cell;
-mod column;
 mod columns;
 mod file;
 mod format;
@@ -36,7 +35,7 @@ mod scan;
 mod table;
 pub mod write;
 
-pub use column::{Column, Columns, MISSING_CODE, Values};
+pub use columns::column::{Column, Columns, MISSING_CODE, Values};
 pub use columns::selection::{Selection, Task};
 pub use columns::{LeftOut, Remarks};
 pub use file::typed::Cells;

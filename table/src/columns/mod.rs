@@ -2,6 +2,7 @@
 
 mod categories;
 mod collect;
+pub(crate) mod column;
 mod guess;
 pub(crate) mod selection;
 

@@ -41,8 +41,13 @@ impl Binding {
         let weight = names.find(self.weight.as_ref())?;
         let mut targets = names.find_all(&self.targets)?;
         if targets.is_empty() && self.with_targets {
-            let find = |target: &Target| find_target(&target.name, model, shape);
+            let find = |target: &Target| find_target(target.column(), model, shape);
             targets = model.targets.iter().map(find).collect::<Result<_, _>>()?;
+        } else if targets.len() == 1
+            && model.targets.iter().all(|target| target.column() == model.targets[0].column())
+        {
+            // Quantiles share their column.
+            targets = targets.repeat(model.targets.len());
         }
         let (given, wanted) = (targets.len(), model.targets.len());
         ensure!(
@@ -85,10 +90,7 @@ impl Binding {
 /// Whether each feature can change a prediction.
 fn needed_features(model: &ModelParts) -> Vec<bool> {
     // A model without trees is an outline, any of whose features may come to be tested.
-    let mut is_needed = vec![model.trees.is_empty(); model.features.len()];
-    let splits = model.trees.iter().flat_map(|tree| tree.nodes()).flat_map(|node| &node.split);
-    splits.for_each(|split| is_needed[split.feature] = true);
-    is_needed
+    if model.trees.is_empty() { vec![true; model.features.len()] } else { model.used_features() }
 }
 
 fn check_naming(feature: &Feature) -> Result<(), Error> {
@@ -131,14 +133,14 @@ fn by_name(
     is_needed: &[bool],
 ) -> Result<Vec<Option<usize>>, Error> {
     let names = &shape.names;
-    let features = model.features.iter().map(|feature| &feature.name);
-    let targets = model.targets.iter().map(|target| &target.name);
+    let features = model.features.iter().map(|feature| feature.name.as_str());
+    let targets = model.targets.iter().map(Target::column);
     let own = Names::new(
         features
             .clone()
             .chain(targets.filter(|&target| features.clone().all(|name| name != target))),
     );
-    let column = |(at, name): (usize, &String)| {
+    let column = |(at, name): (usize, &str)| {
         let is_mutual = |&column: &usize| own.named(names.written(column)) == Found::One(at);
         match names.named(name)?.filter(is_mutual) {
             None if is_needed[at] => Err(names.absent(name)),

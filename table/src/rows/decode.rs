@@ -30,12 +30,13 @@ pub(super) struct Decoder<'m> {
 
 impl<'m> Decoder<'m> {
     pub(super) fn new(model: &'m ModelParts, shape: Shape, positions: Positions) -> Self {
-        let vocabulary = |names: &[String]| {
-            (!names.is_empty()).then(|| Vocabulary::with_missing_marks(names, &model.missing_marks))
-        };
-        let categories =
-            model.features.iter().map(|feature| vocabulary(&feature.categories)).collect();
-        let classes = model.targets.iter().map(|target| vocabulary(&target.classes)).collect();
+        let features = model.features.iter().enumerate();
+        let categories = features
+            .map(|(at, feature)| feature.takes_text().then(|| model.vocabulary(at)))
+            .collect();
+        let classes = model.targets.iter().map(|target| &target.classes);
+        let classes =
+            classes.map(|names| (!names.is_empty()).then(|| Vocabulary::new(names))).collect();
         Self { model, shape, positions, categories, classes }
     }
 
@@ -117,7 +118,9 @@ impl<'m> Decoder<'m> {
             }
         };
         if !feature.missing_values.is_empty() {
-            let is_missing = |x: &&mut f64| feature.input(**x, self.model.input_precision).is_nan();
+            let is_missing = |x: &&mut f64| {
+                !x.is_nan() && feature.input(**x, self.model.input_precision).is_nan()
+            };
             values.iter_mut().filter(is_missing).for_each(|x| *x = f64::NAN);
         }
         Ok(values)
@@ -146,7 +149,7 @@ impl<'m> Decoder<'m> {
                 naming_advice(feature),
             ));
         }
-        Ok(feature.unseen_code.map_or(f64::NAN, f64::from))
+        Ok(feature.input_for(Match::Unseen))
     }
 
     /// The column of the target at `at`.
@@ -219,7 +222,8 @@ impl<'m> Decoder<'m> {
         Ok(translate(&texts.codes, &codes, f64::NAN).collect())
     }
 
-    /// Flags and counts the values outside a feature's training range.
+    /// Flags and counts the values outside a feature's training range. Unseen categories are
+    /// counted apart.
     fn mark_outside(&self, feature: &Feature, values: &[f64], flags: &mut [bool]) -> usize {
         let precision = self.model.input_precision;
         let Some([low, high]) = feature.range.map(|ends| ends.map(|end| precision.round(end)))

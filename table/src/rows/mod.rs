@@ -5,7 +5,7 @@ mod decode;
 pub(crate) mod findings;
 pub(crate) mod reader;
 
-use treeforge_model::ModelParts;
+use treeforge_model::{Feature, ModelParts};
 
 use crate::scan::block::Place;
 use crate::{Column, Columns, MISSING_CODE, Values};
@@ -15,6 +15,7 @@ use crate::{Column, Columns, MISSING_CODE, Values};
 pub struct Rows {
     count: usize,
     /// Row after row, one number for each feature. A category is its code, and NaN is missing.
+    /// An unseen category is as [`Feature::input_for`] says.
     pub inputs: Vec<f64>,
     /// Row after row, one number for each target, if they were asked for. A class is its index;
     /// one that the model does not know is the number of classes.
@@ -101,7 +102,8 @@ impl Rows {
             let values = if names.is_empty() {
                 Values::Numbers(values.collect())
             } else {
-                let codes = values.map(|x| if x.is_nan() { MISSING_CODE } else { x as u32 });
+                let codes =
+                    values.map(|x| if x < names.len() as f64 { x as u32 } else { MISSING_CODE });
                 Values::Categories { codes: codes.collect(), names: names.to_vec() }
             };
             Column { name: name.to_owned(), values }
@@ -111,7 +113,7 @@ impl Rows {
         let weights = || rows.iter().map(|&row| self.weights[row]).collect();
         Columns {
             features: features
-                .map(|(at, f)| column(&self.inputs, at, &f.name, &f.categories))
+                .map(|(at, f)| column(&self.inputs, at, &f.name, &category_names(f)))
                 .collect(),
             targets: targets
                 .map(|(at, t)| column(&self.targets, at, &t.name, &t.classes))
@@ -120,4 +122,10 @@ impl Rows {
             groups: None,
         }
     }
+}
+
+/// A name for each of a feature's categories, with its hash for one that has none.
+fn category_names(feature: &Feature) -> Vec<String> {
+    let hashes = feature.unnamed().iter().map(|hash| format!("#{hash:08x}"));
+    feature.categories.iter().cloned().chain(hashes).collect()
 }

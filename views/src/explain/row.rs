@@ -114,7 +114,7 @@ impl Explanation<'_> {
             trees => writeln!(out, "\nPath through tree {index} of {}", count(trees))?,
         }
         let path = Outline::of_path(self.model, index, self.row);
-        let steps = path.shown.iter().map(|&place| {
+        let steps = path.placements.iter().map(|&place| {
             let card = path.card(place, Room::LINE);
             let (test, extra) = card.condition();
             let size = card.size.clone().unwrap_or_default();
@@ -155,6 +155,7 @@ impl Explanation<'_> {
     /// A feature and the row's value of it: `size = 2.5`.
     fn input(&self, at: usize) -> String {
         let (feature, x): (&Feature, f64) = (&self.model.features[at], self.row[at]);
+        let x = feature.input(x, self.model.input_precision);
         let name = Room::LINE.label(&feature.name);
         match (feature.kind, feature.code(x)) {
             (Kind::Categorical, None) => format!("{name} is missing or unseen"),

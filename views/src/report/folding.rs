@@ -5,7 +5,7 @@ use std::iter::Peekable;
 use maud::{Markup, html};
 
 use super::pieces::bar;
-use crate::tree::{Outline, Shown};
+use crate::tree::{Outline, Placement};
 use crate::words::Room;
 
 /// Nodes above this depth start unfolded.
@@ -13,14 +13,14 @@ const UNFOLDED_DEPTH: usize = 2;
 
 /// The outline must be shallow, since this recurses as a browser does.
 pub(super) fn folding_tree(tree: &Outline) -> Markup {
-    let mut nodes = tree.shown.iter().copied().peekable();
+    let mut nodes = tree.placements.iter().copied().peekable();
     html! { div.scroll { div.folding { (branches(tree, &mut nodes, 0)) } } }
 }
 
 /// The next nodes in preorder that stand at this depth, each with all that is below it.
 fn branches(
     tree: &Outline,
-    nodes: &mut Peekable<impl Iterator<Item = Shown>>,
+    nodes: &mut Peekable<impl Iterator<Item = Placement>>,
     depth: usize,
 ) -> Markup {
     html! {
@@ -37,7 +37,7 @@ fn branches(
     }
 }
 
-fn line(tree: &Outline, node: Shown) -> Markup {
+fn line(tree: &Outline, node: Placement) -> Markup {
     let card = tree.card(node, Room::LINE);
     let (test, extra) = card.condition();
     html! {

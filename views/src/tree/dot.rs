@@ -16,7 +16,7 @@ pub(super) fn write(out: &mut dyn Write, tree: &Outline) -> fmt::Result {
   node [shape=box, style="rounded,filled", fontname=Helvetica, fontsize=12, margin="0.15,0.08"];
   edge [fontname=Helvetica, fontsize=10, color="{GREY}", fontcolor="{MUTED}", arrowhead=none];"#
     )?;
-    for (at, &place) in tree.shown.iter().enumerate() {
+    for (at, &place) in tree.placements.iter().enumerate() {
         let card = tree.card(place, Room::CARD);
         let lines = card.question.iter().chain(&card.value.phrases).map(String::as_str);
         let fill = if place.is_open { WHITE } else { card.value.fill };

@@ -12,7 +12,7 @@ use treeforge_model::prose::counted;
 use treeforge_model::{Model, ensure};
 
 use crate::Error;
-pub(crate) use outline::{Card, Outline, Shown, depth_within};
+pub(crate) use outline::{Card, Outline, Placement, depth_within};
 pub(crate) use scale::Legend;
 
 /// How a [`Drawing`] is written.

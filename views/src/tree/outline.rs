@@ -13,16 +13,16 @@ pub(crate) struct Outline<'a> {
     pub(crate) model: &'a Model,
     index: usize,
     /// The visible nodes, in preorder.
-    pub(crate) shown: Vec<Shown>,
+    pub(crate) placements: Vec<Placement>,
     pub(crate) scale: Scale<'a>,
 }
 
 /// A visible node, and where it stands.
 #[derive(Clone, Copy)]
-pub(crate) struct Shown {
+pub(crate) struct Placement {
     node: usize,
     pub(crate) depth: usize,
-    /// The parent's position in [`Outline::shown`], and the side of it that leads here.
+    /// The parent's position in [`Outline::placements`], and the side of it that leads here.
     pub(crate) parent: Option<(usize, Side)>,
     /// Whether the node's children are visible.
     pub(crate) is_open: bool,
@@ -57,22 +57,22 @@ impl<'a> Outline<'a> {
 
     fn following(model: &'a Model, index: usize, is_shown: impl Fn(usize, usize) -> bool) -> Self {
         let tree = &model.trees[index];
-        let mut shown = Vec::new();
-        let mut pending = vec![Shown { node: 0, depth: 0, parent: None, is_open: false }];
+        let mut placements = Vec::new();
+        let mut pending = vec![Placement { node: 0, depth: 0, parent: None, is_open: false }];
         while let Some(mut place) = pending.pop() {
             let depth = place.depth + 1;
             let children = tree.children(place.node).into_iter().flatten();
             for (node, side) in children.rev().zip([Side::Right, Side::Left]) {
                 if is_shown(depth, node) {
-                    let parent = Some((shown.len(), side));
-                    pending.push(Shown { node, depth, parent, is_open: false });
+                    let parent = Some((placements.len(), side));
+                    pending.push(Placement { node, depth, parent, is_open: false });
                     place.is_open = true;
                 }
             }
-            shown.push(place);
+            placements.push(place);
         }
-        let ends: Vec<usize> = shown.iter().filter(|p| !p.is_open).map(|p| p.node).collect();
-        Self { model, index, shown, scale: Scale::new(model, tree, &ends) }
+        let ends: Vec<usize> = placements.iter().filter(|p| !p.is_open).map(|p| p.node).collect();
+        Self { model, index, placements, scale: Scale::new(model, tree, &ends) }
     }
 
     pub(crate) fn tree(&self) -> &'a Tree {
@@ -81,10 +81,10 @@ impl<'a> Outline<'a> {
 
     /// The depth of the deepest visible node.
     pub(crate) fn depth(&self) -> usize {
-        self.shown.iter().map(|place| place.depth).max().unwrap_or(0)
+        self.placements.iter().map(|place| place.depth).max().unwrap_or(0)
     }
 
-    pub(crate) fn card(&self, place: Shown, room: Room) -> Card {
+    pub(crate) fn card(&self, place: Placement, room: Room) -> Card {
         let nodes = self.tree().nodes();
         let condition = |at: usize, side| {
             nodes[at].split.as_ref().map(|split| Condition::new(self.model, split, side, room))
@@ -99,7 +99,9 @@ impl<'a> Outline<'a> {
         };
         let is_cut = node.split.is_some() && !place.is_open;
         Card {
-            reached_by: place.parent.and_then(|(at, side)| condition(self.shown[at].node, side)),
+            reached_by: place
+                .parent
+                .and_then(|(at, side)| condition(self.placements[at].node, side)),
             question: condition(place.node, Side::Left).filter(|_| place.is_open).map(|c| c.test),
             value: self.scale.read(place.node, room),
             size,

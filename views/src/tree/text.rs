@@ -19,7 +19,7 @@ pub(super) fn write(out: &mut dyn Write, tree: &Outline, styled: bool) -> fmt::R
 
     // For each level above the node, whether its right branch is still to come.
     let mut to_come = Vec::new();
-    for &place in &tree.shown {
+    for &place in &tree.placements {
         let card = tree.card(place, Room::LINE);
         if let Some((_, side)) = place.parent {
             to_come.truncate(place.depth - 1);

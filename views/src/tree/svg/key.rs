@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::shapes::{Point, SMALL, label, strip};
+use super::shapes::{SMALL, Vector, label, strip};
 use crate::colour::{Colour, GREY, MUTED};
 use crate::tree::{Legend, Outline};
 use crate::words::Room;
@@ -12,7 +12,7 @@ const LINE: f64 = 20.0;
 const GAP: f64 = 16.0;
 
 /// The key, drawn from the origin in lines of about this width, and its size.
-pub(super) fn key(tree: &Outline, room: f64) -> (Markup, Point) {
+pub(super) fn key(tree: &Outline, room: f64) -> (Markup, Vector) {
     let ([mut x, mut y], mut widest) = ([0.0, 0.0], 0.0_f64);
     let mut shapes = Vec::new();
     for (colours, text) in entries(tree) {
@@ -49,7 +49,7 @@ fn entries(tree: &Outline) -> Vec<(Vec<Colour>, String)> {
         }
         Legend::Values(..) => {}
     }
-    if tree.shown.len() > 1 {
+    if tree.placements.len() > 1 {
         entries.push((Vec::new(), "NA: missing values go this way".to_owned()));
     }
     entries

@@ -2,7 +2,7 @@
 
 use treeforge_model::Side;
 
-use crate::tree::Shown;
+use crate::tree::Placement;
 
 /// Room between neighbours with one parent, and with different parents.
 const SIBLING_GAP: f64 = 12.0;
@@ -23,9 +23,13 @@ struct Contour {
 }
 
 /// The centre of each box, and the size of the whole. Boxes line up on their near edge.
-pub(super) fn arrange(shown: &[Shown], sizes: &[Pair], level_gap: f64) -> (Vec<Pair>, Pair) {
-    let mut thickness = vec![0.0_f64; shown.iter().map(|p| p.depth + 1).max().unwrap_or(0)];
-    for (place, size) in shown.iter().zip(sizes) {
+pub(super) fn arrange(
+    placements: &[Placement],
+    sizes: &[Pair],
+    level_gap: f64,
+) -> (Vec<Pair>, Pair) {
+    let mut thickness = vec![0.0_f64; placements.iter().map(|p| p.depth + 1).max().unwrap_or(0)];
+    for (place, size) in placements.iter().zip(sizes) {
         thickness[place.depth] = thickness[place.depth].max(size.along);
     }
     let mut whole = Pair { across: 0.0, along: -level_gap };
@@ -35,9 +39,9 @@ pub(super) fn arrange(shown: &[Shown], sizes: &[Pair], level_gap: f64) -> (Vec<P
         whole.along += level_gap + thickness;
     }
 
-    let reach = reaches(shown, sizes);
-    let mut centres: Vec<Pair> = Vec::with_capacity(shown.len());
-    for (place, size) in shown.iter().zip(sizes) {
+    let reach = reaches(placements, sizes);
+    let mut centres: Vec<Pair> = Vec::with_capacity(placements.len());
+    for (place, size) in placements.iter().zip(sizes) {
         let across = place.parent.map_or(0.0, |(parent, side)| {
             centres[parent].across + if side == Side::Left { -reach[parent] } else { reach[parent] }
         });
@@ -53,11 +57,11 @@ pub(super) fn arrange(shown: &[Shown], sizes: &[Pair], level_gap: f64) -> (Vec<P
 }
 
 /// How far each parent's children stand to either side of it.
-fn reaches(shown: &[Shown], sizes: &[Pair]) -> Vec<f64> {
-    let mut reaches = vec![0.0; shown.len()];
+fn reaches(placements: &[Placement], sizes: &[Pair]) -> Vec<f64> {
+    let mut reaches = vec![0.0; placements.len()];
     // In reverse preorder, a parent finds its left subtree on top and its right one below.
     let mut subtrees: Vec<Contour> = Vec::new();
-    for (at, place) in shown.iter().enumerate().rev() {
+    for (at, place) in placements.iter().enumerate().rev() {
         let mut contour = Contour { levels: Vec::new(), shift: 0.0 };
         if place.is_open
             && let (Some(left), Some(right)) = (subtrees.pop(), subtrees.pop())

@@ -14,7 +14,7 @@ use crate::font::{FONTS, Font};
 use crate::words::Room;
 use crate::words::condition::Extra;
 use layout::{Pair, arrange};
-use shapes::{Point, SMALL, STRONG, TAG, TITLE, label, pixels, rounded_box, strip};
+use shapes::{SMALL, STRONG, TAG, TITLE, Vector, label, pixels, rounded_box, strip};
 
 /// A tree that would be wider than this grows to the right instead of down.
 const WIDEST_DOWNWARD: f64 = 1000.0;
@@ -29,15 +29,15 @@ const STRIP: f64 = 5.0;
 struct Panel {
     card: Card,
     lines: Vec<(String, Font)>,
-    size: Point,
-    centre: Point,
+    size: Vector,
+    centre: Vector,
 }
 
 struct Picture<'a> {
     tree: &'a Outline<'a>,
     panels: Vec<Panel>,
     grows_down: bool,
-    size: Point,
+    size: Vector,
 }
 
 pub(crate) fn picture(tree: &Outline) -> Markup {
@@ -61,8 +61,8 @@ pub(crate) fn picture(tree: &Outline) -> Markup {
             (label(&subtitle, [MARGIN, MARGIN + 33.0], SMALL, MUTED))
             g transform={ "translate(" (pixels(left)) " " (top) ")" } text-anchor="middle" {
                 "\n"
-                @for at in 0..tree.shown.len() { (picture.edge(at)) }
-                @for at in 0..tree.shown.len() { (picture.panel(at)) }
+                @for at in 0..tree.placements.len() { (picture.edge(at)) }
+                @for at in 0..tree.placements.len() { (picture.panel(at)) }
             }
             "\n"
             g transform={ "translate(" (MARGIN) " " (key_top) ")" } { "\n" (key) } "\n"
@@ -94,7 +94,7 @@ impl Panel {
 
 impl<'a> Picture<'a> {
     fn new(tree: &'a Outline) -> Self {
-        let panels = tree.shown.iter().map(|&place| Panel::new(tree.card(place, Room::CARD)));
+        let panels = tree.placements.iter().map(|&place| Panel::new(tree.card(place, Room::CARD)));
         let mut picture = Self { tree, panels: panels.collect(), grows_down: true, size: [0.0; 2] };
         picture.arrange(62.0);
         if picture.size[0] > WIDEST_DOWNWARD {
@@ -108,36 +108,36 @@ impl<'a> Picture<'a> {
     /// Gives the splits of a column one width, and its leaves another.
     fn even_out_columns(&mut self) {
         let mut widths = vec![[0.0_f64; 2]; self.tree.depth() + 1];
-        for (place, panel) in self.tree.shown.iter().zip(&self.panels) {
+        for (place, panel) in self.tree.placements.iter().zip(&self.panels) {
             let width = &mut widths[place.depth][usize::from(place.is_open)];
             *width = width.max(panel.size[0]);
         }
-        for (place, panel) in self.tree.shown.iter().zip(&mut self.panels) {
+        for (place, panel) in self.tree.placements.iter().zip(&mut self.panels) {
             panel.size[0] = widths[place.depth][usize::from(place.is_open)];
         }
     }
 
     fn arrange(&mut self, level_gap: f64) {
         let sizes: Vec<Pair> = self.panels.iter().map(|panel| self.pair(panel.size)).collect();
-        let (centres, whole) = arrange(&self.tree.shown, &sizes, level_gap);
+        let (centres, whole) = arrange(&self.tree.placements, &sizes, level_gap);
         self.size = self.point(whole.across, whole.along);
         for (at, centre) in centres.into_iter().enumerate() {
             self.panels[at].centre = self.point(centre.across, centre.along);
         }
     }
 
-    fn point(&self, across: f64, along: f64) -> Point {
+    fn point(&self, across: f64, along: f64) -> Vector {
         if self.grows_down { [across, along] } else { [along, across] }
     }
 
-    fn pair(&self, [x, y]: Point) -> Pair {
+    fn pair(&self, [x, y]: Vector) -> Pair {
         let [across, along] = self.point(x, y);
         Pair { across, along }
     }
 
     /// The band from a node's parent, as wide as its share of the rows, and the tag on it.
     fn edge(&self, at: usize) -> Markup {
-        let Some((parent, side)) = self.tree.shown[at].parent else { return html! {} };
+        let Some((parent, side)) = self.tree.placements[at].parent else { return html! {} };
         let (parent, child) = (&self.panels[parent], &self.panels[at]);
         let band = |share: f64| 20.0 * share;
         let aside = band(parent.card.share - child.card.share).max(0.0) / 2.0;
@@ -186,7 +186,7 @@ impl<'a> Picture<'a> {
             Some(_) => (WHITE, GREY),
             None => (card.value.fill, card.value.colour.towards(INK, 0.15)),
         };
-        let in_full = self.tree.card(self.tree.shown[at], Room::FULL);
+        let in_full = self.tree.card(self.tree.placements[at], Room::FULL);
         let hint = in_full.question.as_deref().unwrap_or(in_full.condition().0);
         let has_strip = card.question.is_some() || card.value.colour != fill;
         let top = y - size[1] / 2.0 + if has_strip { 17.0 } else { 20.5 };

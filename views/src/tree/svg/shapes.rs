@@ -10,7 +10,8 @@ pub(super) const STRONG: Font = Font { size: 13.0, bold: true };
 pub(super) const SMALL: Font = Font { size: 11.5, bold: false };
 pub(super) const TAG: Font = Font { size: 10.5, bold: false };
 
-pub(super) type Point = [f64; 2];
+/// A position or a size, as x and y.
+pub(super) type Vector = [f64; 2];
 
 /// A coordinate or a length, to a tenth of a pixel.
 pub(super) fn pixels(x: f64) -> String {
@@ -19,8 +20,8 @@ pub(super) fn pixels(x: f64) -> String {
 
 /// A rounded box, given its centre and size.
 pub(super) fn rounded_box(
-    [x, y]: Point,
-    [width, height]: Point,
+    [x, y]: Vector,
+    [width, height]: Vector,
     fill: Colour,
     border: Colour,
 ) -> Markup {
@@ -34,8 +35,8 @@ pub(super) fn rounded_box(
 /// A bar that is divided among colours by their shares.
 pub(super) fn strip(
     parts: impl Iterator<Item = (Colour, f64)>,
-    [left, y]: Point,
-    [whole, height]: Point,
+    [left, y]: Vector,
+    [whole, height]: Vector,
 ) -> Markup {
     let spans = parts.scan(left, |x, (colour, share)| {
         let width = whole * share;
@@ -49,7 +50,7 @@ pub(super) fn strip(
     }
 }
 
-pub(super) fn label(text: &str, [x, y]: Point, font: Font, ink: Colour) -> Markup {
+pub(super) fn label(text: &str, [x, y]: Vector, font: Font, ink: Colour) -> Markup {
     html! {
         text x=(pixels(x)) y=(pixels(y)) font-size=(font.size)
             font-weight=[font.bold.then_some("bold")] fill=(ink) { (text) }
