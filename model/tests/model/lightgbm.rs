@@ -138,6 +138,8 @@ fn a_list_that_fits_a_numeric_column_too_is_a_guess() {
     assert_eq!((categories(&moved.model).join(","), moved.notes), (",5|7,".to_owned(), vec![]));
     let denied = read(Importer::new().codes("a")).unwrap().model;
     assert_eq!(namings(&denied), [Naming::Known, Naming::Unknown, Naming::Known]);
+    let unprovable = import(&file, &[("-1:0:1", "-1:2:1"), ("[5, 7]", "[1, 2, 3]")]).model;
+    assert_eq!(namings(&unprovable), [Naming::Unknown, Naming::Unknown, Naming::Known]);
     let reordered = read(Importer::new().categories("b", ["7", "5"]));
     assert_eq!(reordered.unwrap_err().kind(), ErrorKind::Options);
 }

@@ -10,8 +10,8 @@ pub(super) enum Seen {
     /// Too little to split on.
     Nothing,
     Numbers([f64; 2]),
-    /// Category codes, up to this one.
-    Codes(i64),
+    /// These category codes.
+    Codes(Vec<i64>),
 }
 
 impl Seen {
@@ -23,10 +23,7 @@ impl Seen {
                 Self::Numbers([numbers::parse_one(low)?, numbers::parse_one(high)?])
             }
             None if info == "none" => Self::Nothing,
-            None => {
-                let codes = each("code", info.split(':'), numbers::parse_one)?;
-                Self::Codes(codes.into_iter().max().unwrap_or(0))
-            }
+            None => Self::Codes(each("code", info.split(':'), numbers::parse_one)?),
         })
     }
 }

@@ -4,6 +4,8 @@
 //! names. A column is listed even if it is split as a number, because it is ordered or was left out
 //! of `categorical_feature`. A plain integer column can be categorical without a list.
 
+use std::collections::HashSet;
+
 use super::alignment::alignments;
 use super::features::{Seen, make_categorical};
 use super::text::PANDAS;
@@ -47,8 +49,12 @@ pub(super) fn name_categories(
     let (mut notes, mut unplaced) = (Vec::new(), Vec::new());
     for (list, Owners { likely, possible }) in lists.iter().zip(owners) {
         let is_sure = possible.len() == 1 || list.is_its_own_codes();
+        let may_guess = |column: usize| match declared[column] {
+            Some(cells) => cells == Cells::Names(&list.0),
+            None => !list.names_every_code(&seen[column]) || !has_rival(column, &possible, &needed),
+        };
         match likely[..] {
-            [column] if is_sure || declared[column].is_none_or(|c| c == Cells::Names(&list.0)) => {
+            [column] if is_sure || may_guess(column) => {
                 let feature = &mut features[column];
                 make_categorical(feature);
                 feature.categories.clone_from(&list.0);
@@ -73,6 +79,11 @@ pub(super) fn name_categories(
     Ok(notes)
 }
 
+/// Whether another column that varies could own the list.
+fn has_rival(column: usize, possible: &[usize], needed: &[usize]) -> bool {
+    possible.iter().any(|&other| other != column && needed[other] > 0)
+}
+
 fn doubt(feature: &mut Feature, naming: Naming) {
     if feature.categories.is_empty() && feature.naming != Naming::Unknown {
         feature.naming = naming;
@@ -85,6 +96,15 @@ impl List {
         self.0.iter().zip(0..).all(|(name, code)| label_value(name) == Some(f64::from(code)))
     }
 
+    /// Whether each code that a column had is also a name. If it held plain integers, no cell could
+    /// then show that this list is not its own.
+    fn names_every_code(&self, seen: &Seen) -> bool {
+        let Seen::Codes(codes) = seen else { return false };
+        let values = self.0.iter().filter_map(|name| label_value(name));
+        let values: HashSet<_> = values.map(f64::to_bits).collect();
+        codes.iter().all(|&code| code < 0 || values.contains(&(code as f64).to_bits()))
+    }
+
     fn has_numbers(&self) -> bool {
         self.0.iter().any(|name| label_value(name).is_some())
     }
@@ -93,7 +113,7 @@ impl List {
         listed(self.0.iter().map(|name| excerpt(name)), 8)
     }
 
-    /// A guess is worth a note if no cell need disprove it, and a rival fits the list as well.
+    /// A guess is worth a note if the names are numbers, and a rival fits the list as well.
     fn guess_note(
         &self,
         column: usize,
@@ -130,7 +150,9 @@ fn codes_needed(seen: &[Seen], trees: &[Tree]) -> Vec<usize> {
     const NOT_CODES: usize = usize::MAX;
     let needed = |seen: &Seen| match *seen {
         Seen::Nothing => 0,
-        Seen::Codes(last) => last.saturating_add(1).max(0) as usize,
+        Seen::Codes(ref codes) => {
+            codes.iter().fold(0, |end, code| end.max(code.saturating_add(1))) as usize
+        }
         Seen::Numbers([low, high]) if low >= 0.0 && low.fract() == 0.0 && high.fract() == 0.0 => {
             (high + 1.0) as usize
         }
