@@ -20,6 +20,7 @@ mod report;
 mod show;
 mod terminal;
 mod train;
+mod verify;
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
@@ -53,6 +54,7 @@ enum Command {
     Inspect(inspect::Args),
     Compile(compile::Args),
     Import(import::Args),
+    Verify(verify::Args),
     Merge(merge::Args),
     Show(show::Args),
     Explain(explain::Args),
@@ -84,6 +86,7 @@ fn run(Cli { command, threads }: Cli) -> Result<()> {
         Command::Inspect(args) => inspect::run(&args),
         Command::Compile(args) => compile::run(args),
         Command::Import(args) => import::run(&args),
+        Command::Verify(args) => verify::run(&args),
         Command::Merge(args) => merge::run(&args),
         Command::Show(args) => show::run(&args),
         Command::Explain(args) => explain::run(&args),

@@ -33,6 +33,7 @@ mod provenance;
 mod rows;
 mod scan;
 mod table;
+pub mod verify;
 pub mod write;
 
 pub use columns::column::{Column, Columns, MISSING_CODE, Values};

@@ -206,8 +206,11 @@ impl<'m> Decoder<'m> {
         let code = |entry: &Entry| match find(names, &entry.text, notation) {
             Match::Exact(code) => Ok(f64::from(code)),
             Match::Respelled(code) => {
-                // `3.0` for `3` and `True` for `true` are not worth a note.
-                if usual_name(trim(&entry.text), notation) != names.names()[code as usize] {
+                // `3.0` for `3`, and `True` for `true` or `1`, are not worth a note.
+                let text = trim(&entry.text);
+                if usual_name(text, notation) != names.names()[code as usize]
+                    && boolean(text.as_bytes()).is_none()
+                {
                     tally.respelled.count(entry);
                 }
                 Ok(f64::from(code))

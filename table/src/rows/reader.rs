@@ -8,6 +8,7 @@ use super::decode::Decoder;
 use super::findings::{Findings, Tally};
 use crate::file::delimited::Expected;
 use crate::provenance::headerless_width;
+use crate::scan::names::ColumnNames;
 use crate::scan::{self, Scanner};
 use crate::{Error, Table};
 
@@ -26,15 +27,24 @@ impl<'a> Table<'a> {
     /// # Errors
     /// If the header cannot be read, or lacks a column that the model needs; or if the model
     /// cannot tell whether a column holds the names of categories or their codes.
-    pub fn rows(
+    pub fn rows(self, model: &'a ModelParts, binding: &Binding) -> Result<RowReader<'a>, Error> {
+        self.rows_ignoring(model, binding.clone(), |_| false)
+    }
+
+    /// Like [`Table::rows`], with the columns that `is_ignored` picks by name passed over too.
+    pub(crate) fn rows_ignoring(
         mut self,
         model: &'a ModelParts,
-        binding: &Binding,
+        mut binding: Binding,
+        is_ignored: impl Fn(&str) -> bool,
     ) -> Result<RowReader<'a>, Error> {
         let file = self.name.clone();
         let in_file = |error: Error| error.in_file(&file);
         self.format.na.extend_from_slice(&model.missing_marks);
-        let (shape, mut scanner) = scan::start(self, &expected(model, binding)).map_err(in_file)?;
+        let (shape, mut scanner) =
+            scan::start(self, &expected(model, &binding)).map_err(in_file)?;
+        let names = (0..shape.names.len()).map(|column| shape.names.get(column));
+        binding.ignore.extend(names.filter(|name| is_ignored(name)));
         let positions = binding.positions(model, &shape).map_err(in_file)?;
         let values = model.features.len() + model.base_scores.len();
         scanner.limit_rows(MOST_VALUES / values.max(1), shape.names.len());
@@ -62,16 +72,24 @@ impl RowReader<'_> {
     ///
     /// # Errors
     /// If the table has no such column.
-    pub fn keep(mut self, columns: &[String]) -> Result<Self, Error> {
+    pub fn keep(self, columns: &[String]) -> Result<Self, Error> {
+        let shape = &self.decoder.shape;
+        let columns = shape.names.find_all(columns).map_err(|error| error.in_file(&shape.file))?;
+        self.keep_at(columns)
+    }
+
+    /// Like [`RowReader::keep`], for columns counted from 0.
+    pub(crate) fn keep_at(mut self, columns: Vec<usize>) -> Result<Self, Error> {
         let Decoder { shape, positions, .. } = &mut self.decoder;
-        let in_file = |error: Error| error.in_file(&shape.file);
-        positions.kept = shape.names.find_all(columns).map_err(in_file)?;
-        positions
-            .kept
-            .iter()
-            .try_for_each(|&column| shape.names.check_readable(column))
-            .map_err(in_file)?;
+        let readable = columns.iter().try_for_each(|&column| shape.names.check_readable(column));
+        readable.map_err(|error| error.in_file(&shape.file))?;
+        positions.kept = columns;
         Ok(self)
+    }
+
+    /// The table's header, and the column of each of the model's features.
+    pub(crate) fn columns(&self) -> (&ColumnNames, &[Option<usize>]) {
+        (&self.decoder.shape.names, &self.decoder.positions.features)
     }
 
     /// The names of the [kept](RowReader::keep) columns.

@@ -53,6 +53,12 @@ impl<'a> From<treeforge_table::Table<'a>> for Table<'a> {
     }
 }
 
+impl<'a> From<Table<'a>> for treeforge_table::Table<'a> {
+    fn from(table: Table<'a>) -> Self {
+        table.0
+    }
+}
+
 impl<'a> Table<'a> {
     /// See [`treeforge_table::Table::open`].
     ///
