@@ -129,9 +129,7 @@ def _histogram_boosting(estimator: Any) -> Document:
 
 def _categories(estimator: Any) -> Document:
     steps = estimator._preprocessor.named_transformers_
-    check_known(
-        f"The encoder of {type(estimator).__name__}", steps, ENCODER_STEPS
-    )
+    check_known(f"The encoder of {type(estimator).__name__}", steps, ENCODER_STEPS)
     encoder = steps.get("encoder") or steps["categorical"]
     names = getattr(estimator, "feature_names_in_", range(estimator.n_features_in_))
     columns = np.asarray(names)[estimator.is_categorical_].tolist()

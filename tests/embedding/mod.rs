@@ -3,7 +3,7 @@
 mod agreement;
 mod examples;
 mod manual;
-mod project;
+pub(crate) mod project;
 mod rebuilding;
 mod text;
 mod zero_cost;

@@ -7,11 +7,11 @@ use std::process::Command;
 use crate::support::{Run, repository};
 
 /// It builds in the workspace's target folder, to reuse its dependencies. Warnings are errors.
-pub(super) struct Project(PathBuf);
+pub(crate) struct Project(PathBuf);
 
 impl Project {
     /// A package with the macro as a dependency, and the generator as a build dependency.
-    pub(super) fn new(name: &str) -> Self {
+    pub(crate) fn new(name: &str) -> Self {
         let manifest = format!(
             "[package]\nname = '{name}'\nedition = '2024'\n\
              [dependencies]\ntreeforge-macros.path = \"../../macros\"\n\
@@ -22,7 +22,7 @@ impl Project {
     }
 
     /// A copy of one of the examples.
-    pub(super) fn example(name: &str) -> Self {
+    pub(crate) fn example(name: &str) -> Self {
         let original = repository("examples").join(name);
         let manifest = fs::read_to_string(original.join("Cargo.toml")).unwrap();
         let project = Self::with_manifest(name, &manifest);
@@ -38,7 +38,7 @@ impl Project {
         project
     }
 
-    pub(super) fn with_manifest(name: &str, manifest: &str) -> Self {
+    pub(crate) fn with_manifest(name: &str, manifest: &str) -> Self {
         let project = Self(Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects").join(name));
         if project.0.exists() {
             fs::remove_dir_all(&project.0).unwrap();
@@ -48,26 +48,32 @@ impl Project {
         project
     }
 
-    pub(super) fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+    pub(crate) fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.0.join(name)
     }
 
-    pub(super) fn write(&self, name: impl AsRef<Path>, contents: &str) {
+    pub(crate) fn write(&self, name: impl AsRef<Path>, contents: &str) {
         let path = self.path(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, contents).unwrap();
     }
 
-    pub(super) fn cargo(&self, subcommand: &str) -> Command {
+    pub(crate) fn cargo(&self, subcommand: &str) -> Command {
+        let mut command = self.verbose_cargo(subcommand);
+        command.arg("--quiet");
+        command
+    }
+
+    pub(crate) fn verbose_cargo(&self, subcommand: &str) -> Command {
         let mut command = Command::new(env!("CARGO"));
-        command.current_dir(&self.0).args([subcommand, "--quiet", "--config=profile.dev.debug=0"]);
+        command.current_dir(&self.0).args([subcommand, "--config=profile.dev.debug=0"]);
         command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap());
         command
     }
 
     /// What the program prints.
     #[track_caller]
-    pub(super) fn run(&self) -> String {
+    pub(crate) fn run(&self) -> String {
         self.cargo("run").succeeds().stdout
     }
 }

@@ -3,18 +3,23 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use treeforge_model::{Feature, Importer, Model, Precision};
+use treeforge_model::text::Match;
+use treeforge_model::{Importer, Model, Precision};
 
 use crate::support::repository;
 
 pub(super) struct Case {
     pub(super) path: PathBuf,
+    /// What the importer must be told, as each option's name and text.
+    pub(super) options: Vec<(String, String)>,
     pub(super) model: Model,
     pub(super) answers: Vec<Answer>,
 }
 
-/// What the source library gave for a row. All but the first two may be empty.
+/// What the source library gave for a row. All but the first three may be empty.
 pub(super) struct Answer {
+    /// The inputs as a table holds them.
+    pub(super) cells: Vec<String>,
     pub(super) row: Vec<f64>,
     pub(super) raw: Vec<f64>,
     pub(super) linked: Vec<f64>,
@@ -30,20 +35,71 @@ pub(super) fn library_cases() -> Vec<Case> {
 
 pub(super) fn cases_in(folder: &Path) -> Vec<Case> {
     let files = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let mut models: Vec<_> = files.filter(|path| path.extension().unwrap() != "answers").collect();
+    let is_model = |path: &PathBuf| {
+        !["answers", "csv"].map(Into::into).contains(&path.extension().unwrap().to_owned())
+    };
+    let mut models: Vec<_> = files.filter(is_model).collect();
     models.sort();
     assert!(!models.is_empty(), "{} holds no models", folder.display());
     models.into_iter().map(Case::load).collect()
 }
 
 impl Case {
+    pub(super) fn fixture(name: &str) -> Self {
+        Self::load(repository("tests/imports/fixtures").join(name))
+    }
+
     fn load(path: PathBuf) -> Self {
-        let importer = Importer::new().all_trees(path.ends_with("xgboost-all-trees.json"));
-        let model = importer.load(&path).unwrap_or_else(|error| panic!("{error}")).model;
         let text = fs::read_to_string(path.with_added_extension("answers")).unwrap();
-        let answers: Vec<_> = text.lines().map(|line| Answer::parse(line, &model)).collect();
+        let options = text.lines().map_while(|line| line.strip_prefix("# ")?.split_once(' '));
+        let options =
+            Vec::from_iter(options.map(|(name, text)| (name.to_owned(), text.to_owned())));
+        let mut importer = Importer::new();
+        options.iter().for_each(|(name, text)| importer.set(name, text).unwrap());
+        let model = importer.load(&path).unwrap_or_else(|error| panic!("{error}")).model;
+        let lines = text.lines().skip(options.len());
+        let answers: Vec<_> = lines.map(|line| Answer::parse(line, &model)).collect();
         assert!(!answers.is_empty(), "{} has no answers", path.display());
-        Self { path, model, answers }
+        Self { path, options, model, answers }
+    }
+
+    /// The options as flags.
+    pub(super) fn flags(&self) -> String {
+        let flag = |(name, text): &(String, String)| match name.as_str() {
+            "all_trees" => "--all-trees".to_owned(),
+            _ => format!("--{} {text}", name.replace('_', "-")),
+        };
+        Vec::from_iter(self.options.iter().map(flag)).join(" ")
+    }
+
+    /// The answers that a table can hold, which are those with no code in place of a name.
+    pub(super) fn tabular(&self) -> impl Iterator<Item = &Answer> + Clone {
+        self.answers.iter().filter(|answer| {
+            let mut cells = answer.cells.iter().zip(&self.model.features);
+            cells.all(|(cell, f)| f.categories.is_empty() || cell != "-0" && !cell.contains('.'))
+        })
+    }
+
+    /// Those rows as CSV, each followed by `predictions` in the columns `y0`, `y1` and so on.
+    /// Returns the table, and the list of those columns.
+    pub(super) fn table(&self, predictions: impl Fn(&Answer) -> Vec<String>) -> (String, String) {
+        let count = predictions(&self.answers[0]).len();
+        let columns = Vec::from_iter((0..count).map(|k| format!("y{k}"))).join(",");
+        let names = Vec::from_iter(self.model.features.iter().map(|feature| feature.name.as_str()));
+        let mut table = format!("{},{columns}\n", names.join(","));
+        for answer in self.tabular() {
+            table += &format!("{},{}\n", answer.cells.join(","), predictions(answer).join(","));
+        }
+        (table, columns)
+    }
+
+    /// Numbers as Python writes those of the library's type.
+    pub(super) fn written(&self, numbers: &[f64]) -> Vec<String> {
+        let write = |&x: &f64| match self.model.score_precision {
+            Precision::F32 => format!("{:?}", x as f32),
+            Precision::F64 => format!("{x:?}"),
+        };
+        numbers.iter().map(write).collect()
     }
 
     /// All the rows, one after another.
@@ -96,8 +152,13 @@ impl Answer {
             Precision::F32 => word.parse::<f32>().unwrap().into(),
             Precision::F64 => word.parse::<f64>().unwrap(),
         };
+        let inputs = Vec::from_iter(words());
+        let cell = |word: &&str| {
+            if *word == "nan" { "" } else { word.trim_start_matches('\'') }.to_owned()
+        };
         Self {
-            row: words().zip(&model.features).map(|(word, feature)| input(word, feature)).collect(),
+            cells: inputs.iter().map(cell).collect(),
+            row: inputs.iter().enumerate().map(|(at, word)| input(word, model, at)).collect(),
             raw: words().map(score).collect(),
             linked: words().map(score).collect(),
             classes: words().map(str::to_owned).collect(),
@@ -106,10 +167,13 @@ impl Answer {
     }
 }
 
-fn input(word: &str, feature: &Feature) -> f64 {
+fn input(word: &str, model: &Model, feature: usize) -> f64 {
     let Some(name) = word.strip_prefix('\'') else {
         return word.parse().unwrap();
     };
-    let code = feature.categories.iter().position(|category| category == name);
-    code.map_or(f64::NAN, |code| code as f64)
+    let code = match model.vocabulary(feature).find(name) {
+        Match::Unseen => model.features[feature].unseen_code,
+        found => found.code(),
+    };
+    code.map_or(f64::NAN, f64::from)
 }

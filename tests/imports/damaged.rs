@@ -7,12 +7,17 @@ use treeforge_model::{Evaluator, Explainer, Model};
 
 use crate::support::repository;
 
-const SAMPLES: [&str; 8] = [
+const SAMPLES: [&str; 13] = [
     "fixtures/xgboost-names.json",
     "fixtures/xgboost-names.ubj",
     "fixtures/xgboost-vector-values.json",
     "fixtures/xgboost-3.2-early.json",
     "fixtures/lightgbm-ordered.txt",
+    "fixtures/xgboost-3.2-towns.json",
+    "fixtures/lightgbm-2.1.txt",
+    "fixtures/sklearn-1.10-none.json",
+    "fixtures/sklearn-1.10-forest.json",
+    "fixtures/sklearn-tree-sparse.json",
     "fixtures/sklearn-tree-two-labels.json",
     "fixtures/sklearn-gb-classes.json",
     "fixtures/sklearn-hgb-codes.json",
@@ -54,6 +59,25 @@ fn a_file_cut_short_says_so_and_where() {
             assert!(has_place && message.contains("cut short"), "{name}, {end}: {message}");
         }
     }
+}
+
+#[test]
+fn an_old_lightgbm_file_is_whole_only_once_its_importances_are() {
+    for name in ["fixtures/lightgbm-2.0.txt", "fixtures/lightgbm-2.1.txt"] {
+        let text = String::from_utf8(sample(name)).unwrap();
+        // The library's command line stops here, and Python adds the rest.
+        let whole = text.find("\n\npandas_categorical").unwrap() + 1;
+        for end in 5..text.trim_end().len() {
+            let loads = Model::from_bytes(&text.as_bytes()[..end]).is_ok();
+            assert_eq!(loads, end == whole || end == whole + 1, "{name}, {end}");
+        }
+    }
+}
+
+#[test]
+fn a_backslash_before_u_in_an_xgboost_name_is_text() {
+    let model = Model::from_bytes(&sample("fixtures/xgboost-2.1-sliced.json")).unwrap();
+    assert_eq!([0, 1].map(|at| model.features[at].name.as_str()), [r"dom\user", r"dom\u1234"]);
 }
 
 #[test]

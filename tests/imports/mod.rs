@@ -2,5 +2,8 @@
 
 mod answers;
 mod damaged;
+mod embedded;
 mod libraries;
 mod released;
+mod tables;
+mod verify;

@@ -1,7 +1,8 @@
 """Fit models with the source libraries, and record what each library predicts for them.
 
-The fixtures are the output of `python tests/imports/oracle tests/imports/fixtures`. Those with a
-release in their name come from `--only xgboost --core` with that release installed.
+Fixtures come from `python tests/imports/oracle FOLDER`. Those with a release in their name come from
+`--only LIBRARY --core` with that release installed or, for LightGBM, from `old_lightgbm.py`. They
+stay as they were recorded, so that older exports are covered too.
 """
 
 import argparse
@@ -38,7 +39,8 @@ def main() -> None:
         copy.write_bytes(contents)
         library = "lightgbm" if contents.startswith(b"tree") else "xgboost"
         case = importlib.import_module(f"{library}_cases").load(copy)
-        record(case, LARGE._replace(thresholds=30_000, plain_rows=1000), samples.rng)
+        size = LARGE._replace(thresholds=30_000, plain_rows=1000) if args.large else SMALL
+        record(case, size, samples.rng)
 
 
 main()

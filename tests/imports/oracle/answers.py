@@ -3,7 +3,7 @@
 `MODEL.answers` has a line for each row, with tab-separated groups of space-separated numbers: the
 inputs, raw scores, linked scores, class names and contributions. The last two may be empty. An
 input that starts with `'` is a category's name. Each score's contributions end with its expected
-value.
+value. Lines that start with `#` come first, and each gives an option of the importer.
 """
 
 from collections.abc import Callable
@@ -39,6 +39,8 @@ class Case:
     #: The codes that each categorical column's splits name, when `x` is not given.
     codes: dict[int, list[int]] = field(default_factory=dict)
     names: Names = field(default_factory=dict)
+    #: What the importer must be told, as each option's name and text.
+    options: list[tuple[str, str]] = field(default_factory=list)
     #: The unusual inputs that the library takes in a numeric and in a categorical column.
     odd_numbers: list[float] = field(default_factory=lambda: [*NUMBERS, np.nan])
     odd_codes: list[float] = field(default_factory=lambda: [*CODES, np.nan])
@@ -60,7 +62,8 @@ def record(case: Case, size: Size, rng: np.random.Generator) -> None:
         answers: list[Array] = list(predict(rows[:count]).reshape(count, -1)) if predict else []
         lines = [" ".join(map(str, answer)) for answer in answers]
         groups.append(lines + [""] * (len(rows) - len(lines)))
-    text = "".join("\t".join(line).rstrip() + "\n" for line in zip(*groups, strict=True))
+    text = "".join(f"# {name} {value}\n" for name, value in case.options)
+    text += "".join("\t".join(line).rstrip() + "\n" for line in zip(*groups, strict=True))
     Path(f"{case.path}.answers").write_text(text, encoding="utf-8")
 
 
@@ -87,8 +90,8 @@ def _probes(case: Case, pool: Array, size: Size, rng: np.random.Generator) -> Ar
     chosen = [known[index] for index in rng.permutation(len(known))[: size.thresholds]]
     trials = [(feature, _beside(threshold, case.input_type)) for feature, threshold in chosen]
     for feature in range(case.n_features):
-        if feature in case.names:
-            trials.append((feature, [np.nan, 0.0, 1.0, 2.0]))
+        if count := len(case.names.get(feature, [])):
+            trials.append((feature, [np.nan, *sorted({0, 1, 2 % count, count - 1})]))
         else:
             trials.append((feature, case.odd_codes if feature in case.codes else case.odd_numbers))
 

@@ -56,6 +56,34 @@ def cases(samples: Samples, folder: Path) -> Iterator[Case]:
     yield fit("ordered", samples.value + 3 * samples.complete[:, 3], {}, names=NAMES, ordered=3)
     yield fit("names-and-codes", samples.value, {}, names={3: NAMES[3]}, categorical=CATEGORICAL)
 
+    # In these, the file alone does not say which column has a list of categories.
+    flagged = samples.x.copy()
+    flagged[:, 2] = samples.complete[:, 2] == 0
+    flagged[:, 4] = samples.complete[:, 4] % 3
+    y = samples.value + 3 * samples.complete[:, 3]
+    lists: dict[str, list[Any]] = {"words": ["S", "M", "L", "XL"], "numbers": [1, 2, 3, 4]}
+    for name, labels in lists.items():
+        unplaced: list[tuple[str, dict[str, Any]]] = [
+            ("ordered", {"ordered": 3}),
+            ("left-out", {"categorical": [4]}),
+        ]
+        for kind, options in unplaced:
+            case = fit(f"{kind}-{name}", y, {}, x=flagged, names={3: labels}, **options)
+            case.x, case.options = flagged, [("categories", "few=" + ",".join(map(str, labels)))]
+            yield case
+    yield _labelled(samples, folder / "lightgbm-labels-words.txt", ["No", "Yes"], samples.binary)
+    yield _labelled(samples, folder / "lightgbm-labels-numbers.txt", [1, 2, 3], samples.three)
+
+
+def _labelled(samples: Samples, path: Path, labels: list[Any], y: Array) -> Case:
+    size = {"n_estimators": samples.size.rounds, "max_depth": samples.size.depth}
+    model: Any = lgb.LGBMClassifier(learning_rate=0.5, n_jobs=1, verbose=-1).set_params(**size)
+    model.fit(samples.x, np.array(labels)[y]).booster_.save_model(path)
+    case = load(path)
+    case.x, case.classes = samples.x, model.predict
+    case.options = [("classes", ",".join(map(str, labels)))]
+    return case
+
 
 core_cases = cases
 

@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 import xgboost as xgb
 from answers import Case
 from samples import CATEGORICAL, NAMES, Array, Names, Samples, frame
+from scipy.sparse import csr_matrix
 
 RELEASE = tuple(int(part) for part in xgb.__version__.split(".")[:2])
 
@@ -34,6 +35,8 @@ OBJECTIVES = {
     "rank:ndcg": ("three", (1, 4)),
     "rank:map": ("binary", (1, 4)),
 }
+
+Convert = Callable[[Array], Any]
 
 MULTICLASS = {"objective": "multi:softprob", "num_class": 3}
 VECTOR = {"multi_strategy": "multi_output_tree"}
@@ -62,6 +65,7 @@ def cases(samples: Samples, folder: Path) -> Iterator[Case]:
     if RELEASE >= (3, 1):
         yield fit("names.json", samples.value, {}, categories="names")
         yield fit("names.ubj", samples.value, {}, categories="names")
+    yield from _wrapped(samples, folder)
     yield from core_cases(samples, folder)
 
 
@@ -78,6 +82,66 @@ def core_cases(samples: Samples, folder: Path) -> Iterator[Case]:
         yield fit("vector.json", samples.three, MULTICLASS | VECTOR)
         quantiles = {"objective": "reg:quantileerror", "quantile_alpha": [0.45, 0.5, 0.55]}
         yield fit("quantiles.json", samples.value, quantiles | {"eta": 1, "subsample": 0.3})
+        tiny = {"objective": "binary:logistic", "base_score": 1e-7, "min_child_weight": 0}
+        yield fit("tiny-base.json", samples.binary, tiny)
+        yield from _from_frames(samples, f"{folder}/{fit.prefix}")
+
+
+def _from_frames(samples: Samples, prefix: str) -> Iterator[Case]:
+    """Models of data frames, whose files may lack their categories' names or have them damaged."""
+    numbers: Names = {3: [1, 2, 3, 4]}
+    towns: Names = {3: ["Bern", "Genève", "Zug", "Zürich"]}
+    for name, names in [("sliced", numbers), ("towns", towns)]:
+
+        def matrix(x: Array, y: Array | None = None, names: Names = names) -> xgb.DMatrix:
+            table = frame(x, names).rename(columns={"wide": "dom\\user", "gaps": "dom\\u1234"})
+            return xgb.DMatrix(table, y, enable_categorical=True)
+
+        parameters = {"max_depth": samples.size.depth, "nthread": 1}
+        booster = xgb.train(parameters, matrix(samples.x, samples.value), samples.size.rounds + 1)
+        booster = booster[: samples.size.rounds] if name == "sliced" else booster
+        path = Path(f"{prefix}-{name}.json")
+        booster.save_model(path)
+        case = _describe(booster, path, names, all_trees=False, matrix=matrix)
+        case.x = samples.x
+        if RELEASE < (3, 4):
+            case.options = [("categories", "few=" + ",".join(map(str, names[3])))]
+        yield case
+
+
+def _wrapped(samples: Samples, folder: Path) -> Iterator[Case]:
+    """The scikit-learn wrappers, which do more than their boosters."""
+
+    def fit(name: str, model: Any, y: Array, convert: Convert = np.asarray, **kind: Any) -> Case:
+        x = kind.get("x", samples.x)
+        size = {"n_estimators": samples.size.rounds, "max_depth": samples.size.depth}
+        model.set_params(n_jobs=1, **size).fit(convert(x), y)
+        path = folder / f"xgboost-{name}.json"
+        model.save_model(path)
+        case = _describe(model.get_booster(), path, kind.get("names", {}), all_trees=False)
+        case.x, case.contributions, case.classes = x, None, None
+        case.raw = lambda rows: model.predict(convert(rows), output_margin=True)
+        case.linked = lambda rows: model.predict(convert(rows))
+        if isinstance(model, xgb.XGBClassifier):
+            case.classes = case.linked
+            case.linked = lambda rows: model.predict_proba(convert(rows))[:, 1]
+        if "missing" in kind:
+            case.options = [("missing_value", str(kind["missing"]))]
+        return case
+
+    for objective in ("binary:logistic", "binary:hinge"):
+        name = "regressor-" + objective.partition(":")[2]
+        yield fit(name, xgb.XGBRegressor(objective=objective), samples.binary)
+    for objective in ("reg:logistic", "binary:logitraw"):
+        name = "classifier-" + objective.partition(":")[2]
+        yield fit(name, xgb.XGBClassifier(objective=objective), samples.binary)
+    y, filled = samples.value, np.nan_to_num(samples.x)
+    yield fit("sparse", xgb.XGBRegressor(), y, csr_matrix, x=filled, missing=0)
+    yield fit("missing-zero", xgb.XGBRegressor(missing=0), y, x=filled, missing=0)
+    marked = np.nan_to_num(samples.x, nan=-999)
+    yield fit("missing-999", xgb.XGBRegressor(missing=-999), y, x=marked, missing=-999)
+    model = xgb.XGBRegressor(missing=0, enable_categorical=True)
+    yield fit("missing-zero-names", model, y, lambda x: frame(x, NAMES), names=NAMES, missing=0)
 
 
 class Fitter:
@@ -142,7 +206,14 @@ def load(path: Path) -> Case:
     return _describe(xgb.Booster({"nthread": 1}, model_file=str(path)), path, {}, all_trees=False)
 
 
-def _describe(booster: xgb.Booster, path: Path, names: Names, *, all_trees: bool) -> Case:
+def _describe(
+    booster: xgb.Booster,
+    path: Path,
+    names: Names,
+    *,
+    all_trees: bool,
+    matrix: Convert | None = None,
+) -> Case:
     learner = _document(booster)["learner"]
     objective = learner["objective"]["name"]
     trees = learner["gradient_booster"].get("gbtree", learner["gradient_booster"])["model"]["trees"]
@@ -150,7 +221,7 @@ def _describe(booster: xgb.Booster, path: Path, names: Names, *, all_trees: bool
     options = {"iteration_range": (0, int(best) + 1 if best else 0), "validate_features": False}
 
     def predict(x: Array, **kind: bool) -> Array:
-        data = _matrix(x, names, learner.get("feature_types"))
+        data = matrix(x) if matrix else _matrix(x, names, learner.get("feature_types"))
         return np.asarray(booster.predict(data, **options, **kind))
 
     case = Case(
@@ -162,6 +233,8 @@ def _describe(booster: xgb.Booster, path: Path, names: Names, *, all_trees: bool
         linked=predict,
         names=names,
     )
+    if all_trees:
+        case.options = [("all_trees", "true")]
     for tree in trees:
         _note_splits(tree, case)
     if all(int(tree["tree_param"]["size_leaf_vector"]) <= 1 for tree in trees):
@@ -180,7 +253,9 @@ def _describe(booster: xgb.Booster, path: Path, names: Names, *, all_trees: bool
 def _document(booster: xgb.Booster) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         booster.save_model(f"{folder}/model.json")
-        return json.loads(Path(folder, "model.json").read_text(encoding="utf-8"))
+        # XGBoost does not escape a backslash before a u.
+        text = Path(folder, "model.json").read_text(encoding="utf-8")
+        return json.loads(text.replace("\\u", "\\\\u"))
 
 
 def _note_splits(tree: Any, case: Case) -> None:
