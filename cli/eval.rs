@@ -73,6 +73,12 @@ fn as_json(model: &Model, metrics: &Metrics, findings: &Findings) -> Value {
 
 fn target_json((target, metrics): (&Target, &TargetMetrics)) -> Value {
     match metrics {
+        TargetMetrics::Regression(scores) if let Some(quantile) = &target.quantile => json!({
+            "target": target.name,
+            "quantile": quantile.level,
+            "pinball_loss": scores.pinball_loss(quantile.level),
+            "coverage": scores.coverage(),
+        }),
         TargetMetrics::Regression(scores) => json!({
             "target": target.name,
             "rmse": scores.rmse(),
@@ -112,6 +118,13 @@ fn describe(model: &Model, metrics: &Metrics, out: &mut dyn Write) -> Result<()>
         let (gap, rows) = (if at > 0 { "\n" } else { "" }, counted(metrics.rows(), "row", "rows"));
         writeln!(out, "{gap}{}, on {rows}\n", terminal::safe(&target.name))?;
         match scores {
+            TargetMetrics::Regression(scores) if let Some(quantile) = &target.quantile => {
+                let rows = [
+                    row!["pinball loss", rounded(scores.pinball_loss(quantile.level))],
+                    row!["coverage", percent(scores.coverage())],
+                ];
+                prose::write_table(out, &rows, 2)?;
+            }
             TargetMetrics::Regression(scores) => {
                 let rows = [
                     row!["RMSE", rounded(scores.rmse())],

@@ -102,6 +102,9 @@ fn as_in_file(part: impl Into<Json>) -> Value {
 pub(crate) fn target_phrase(target: &Target) -> String {
     const SHOWN: usize = 8;
     let (name, classes) = (&target.name, &target.classes);
+    if let Some(quantile) = &target.quantile {
+        return format!("{name} (the {} quantile of {})", quantile.level, quantile.column);
+    }
     if classes.is_empty() {
         return format!("{name} (numbers)");
     }

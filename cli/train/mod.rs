@@ -1,5 +1,15 @@
-//! `treeforge train`: a tree or a forest from a table.
+//! `treeforge train`: a tree, a forest or boosted trees from a table.
 
+/// Calls the trainer's setter of the same name for each option that was given.
+macro_rules! set_given {
+    ($trainer:ident, $options:ident: $($name:ident)*) => {
+        $(if let Some(value) = $options.$name.as_ref() {
+            $trainer = $trainer.$name(value.to_owned());
+        })*
+    };
+}
+
+mod boost;
 mod budget;
 mod options;
 mod summary;
@@ -8,7 +18,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use treeforge_trainer::table::{Binding, Loaded, Selection, Task};
-use treeforge_trainer::{Budget, Fitted, Method, Trainer, baseline};
+use treeforge_trainer::{Budget, Fitted, Method, Trainer};
 
 use crate::data::FormatArgs;
 use crate::exit::usage_error;
@@ -19,7 +29,7 @@ use budget::BudgetArgs;
 use options::Options;
 use summary::Summary;
 
-/// Fit a tree or a forest to a table
+/// Fit a tree, a forest or boosted trees to a table
 ///
 /// By default, fits one tree and lets cross-validation choose its size. Options that scikit-learn
 /// also has carry its names and meanings.
@@ -28,6 +38,7 @@ use summary::Summary;
     allow_negative_numbers = true,
     after_help = "Example:
   treeforge train penguins.csv --target species -o model.json
+  treeforge train houses.csv --target price --boost -o boosted.json
   treeforge train houses.csv --target price --trees 100 -o forest.json"
 )]
 pub(crate) struct Args {
@@ -49,7 +60,7 @@ pub(crate) struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Columns, by name or by position from 1")]
 struct Columns {
-    /// The column to predict; give several for one tree that predicts them all
+    /// The column to predict; give several for one model that predicts them all
     #[arg(long, value_name = "COL", required = true)]
     target: Vec<String>,
     /// What the target holds [default: text or 0/1 targets classify, other numbers regress]
@@ -95,9 +106,9 @@ pub(crate) fn run(Args { data, output, columns, options, budget, format }: Args)
     let model = loaded.label(model)?;
     output.write_model(&model)?;
 
-    let baselines = match report.estimate.as_ref().map(|estimate| estimate.method) {
-        Some(Method::CrossValidation { .. }) => {
-            baseline::score(&loaded.dataset, &trainer.folds_of(&loaded.dataset))
+    let baselines = match &report.estimate {
+        Some(estimate) if estimate.method != Method::OutOfBag => {
+            trainer.baselines(&loaded.dataset, estimate.method)
         }
         _ => Vec::new(),
     };

@@ -1,4 +1,4 @@
-//! The options that shape a tree or a forest.
+//! The options that shape a model.
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use treeforge_model::Precision;
 use treeforge_trainer::{Amount, ClassWeight, Criterion, MaxFeatures, Monotonic, Pruning, Trainer};
+
+use super::boost::BoostArgs;
 
 const GROWING: &str = "Growing";
 const PRUNING: &str = "Pruning";
@@ -55,7 +57,7 @@ pub(super) struct Options {
     /// Prune at this cost-complexity penalty, without cross-validation
     #[arg(long, value_name = "ALPHA", help_heading = PRUNING)]
     ccp_alpha: Option<f64>,
-    /// The table for reduced-error pruning
+    /// The table for reduced-error pruning, or on which --boost chooses
     #[arg(long, value_name = "FILE", help_heading = PRUNING)]
     pub(super) validation: Option<PathBuf>,
     /// The number of folds [default: 10, or 5 from 2,000 rows]
@@ -68,7 +70,8 @@ pub(super) struct Options {
     #[arg(long, value_name = "ROWS", help_heading = PRUNING)]
     shrinkage: Option<f64>,
 
-    /// The number of trees; more than one make a forest
+    /// The number of trees; more than one make a forest. With --boost, the most rounds, or with
+    /// --prune none exactly these
     #[arg(long, value_name = "N", help_heading = FORESTS)]
     trees: Option<usize>,
     /// Grow only trees A to B-1 of the forest, for `merge` to join
@@ -80,6 +83,9 @@ pub(super) struct Options {
     /// Whether each tree draws its rows with replacement [default: true, but not with --extra-trees]
     #[arg(long, value_name = "true|false", help_heading = FORESTS)]
     bootstrap: Option<bool>,
+
+    #[command(flatten)]
+    boost: BoostArgs,
 }
 
 fn constraint(text: &str) -> Result<(String, Monotonic), String> {
@@ -96,19 +102,10 @@ fn range(text: &str) -> Result<Range<usize>, &'static str> {
     text.split_once("..").and_then(parse).ok_or("expected a range such as 0..50")
 }
 
-/// Calls the trainer's setter of the same name for each option that was given.
-macro_rules! set_given {
-    ($trainer:ident, $options:ident: $($name:ident)*) => {
-        $(if let Some(value) = $options.$name.as_ref() {
-            $trainer = $trainer.$name(value.to_owned());
-        })*
-    };
-}
-
 impl Options {
     /// The trainer, checked as far as it can be without the data.
     pub(super) fn trainer(&self) -> Result<Trainer> {
-        let mut trainer = Trainer::new().seed(self.seed);
+        let mut trainer = self.boost.apply(Trainer::new().seed(self.seed));
         trainer = trainer.time_ordered(self.time_ordered).extra_trees(self.extra_trees);
         set_given!(trainer, self: criterion max_depth min_samples_split min_samples_leaf);
         set_given!(trainer, self: max_features max_leaf_nodes min_impurity_decrease class_weight);
@@ -124,6 +121,9 @@ impl Options {
     }
 
     fn pruning(&self) -> Result<Option<Pruning>> {
+        if self.boost.boost && self.prune != Some(Pruning::ReducedError) {
+            return Ok(self.ccp_alpha.map(Pruning::Alpha).or(self.prune));
+        }
         let by_validation = self.validation.as_ref().map(|_| Pruning::ReducedError);
         let pruning = match (self.ccp_alpha, self.prune) {
             (Some(alpha), None | Some(Pruning::None)) => Some(Pruning::Alpha(alpha)),

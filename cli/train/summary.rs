@@ -33,6 +33,10 @@ impl Summary<'_> {
         let linear_wins = self.print_scores();
         self.print_top_features();
         line("wrote", output.name());
+        let has_budget = self.model.training.parameters.contains_key("max_bytes");
+        if self.report.learning_rate.is_none() && !has_budget {
+            line("next", "--boost fits a larger model that is usually more accurate");
+        }
         let notes = self.loaded.notes.iter().chain(&self.report.notes);
         notes.chain(&linear_wins).for_each(terminal::note);
     }
@@ -72,6 +76,9 @@ impl Summary<'_> {
         if self.report.shrinkage > 0.0 {
             size += &format!("; shrinkage {}", self.report.shrinkage);
         }
+        if let Some(rate) = self.report.learning_rate {
+            size += &format!("; boosted at a learning rate of {rate}");
+        }
         line("model", size);
     }
 
@@ -83,15 +90,17 @@ impl Summary<'_> {
             let name = &self.model.targets[at].name;
             let prefix =
                 if self.model.targets.len() > 1 { format!("{name}: ") } else { String::new() };
-            line("score", format_args!("{prefix}{} ({})", score_phrase(scores), estimate.method));
+            let level = self.model.targets[at].quantile.as_ref().map(|quantile| quantile.level);
+            let score = score_phrase(scores, level);
+            line("score", format_args!("{prefix}{score} ({})", estimate.method));
             let Some(baseline) = self.baselines.get(at) else { continue };
-            line("baselines", format_args!("{prefix}{}", baseline_phrase(scores, baseline)));
+            line("baselines", format_args!("{prefix}{}", baseline_phrase(scores, level, baseline)));
             if let (TargetMetrics::Regression(tree), Some(linear)) = (scores, baseline.linear)
                 && linear < tree.rmse()
             {
                 let (linear, tree) = (rounded(linear), rounded(tree.rmse()));
                 notes.push(format!(
-                    "a linear model beats this tree on {name}, with RMSE {linear} against {tree}; \
+                    "a linear model beats this model on {name}, with RMSE {linear} against {tree}; \
                      a tree follows a smooth trend only in steps"
                 ));
             }
@@ -112,8 +121,14 @@ impl Summary<'_> {
     }
 }
 
-fn score_phrase(scores: &TargetMetrics) -> String {
+/// `level` is that of a quantile.
+fn score_phrase(scores: &TargetMetrics, level: Option<f64>) -> String {
     match scores {
+        TargetMetrics::Regression(scores) if let Some(level) = level => {
+            let (loss, coverage) =
+                (rounded(scores.pinball_loss(level)), percent(scores.coverage()));
+            format!("pinball loss {loss}, coverage {coverage}")
+        }
         TargetMetrics::Regression(scores) => {
             format!("RMSE {}, R² {:.3}", rounded(scores.rmse()), scores.r_squared())
         }
@@ -127,8 +142,9 @@ fn score_phrase(scores: &TargetMetrics) -> String {
     }
 }
 
-fn baseline_phrase(scores: &TargetMetrics, baseline: &Baseline) -> String {
+fn baseline_phrase(scores: &TargetMetrics, level: Option<f64>, baseline: &Baseline) -> String {
     let (measure, constant, show): (_, _, fn(f64) -> String) = match scores {
+        _ if level.is_some() => ("pinball loss", "a constant", rounded),
         TargetMetrics::Regression(_) => ("RMSE", "the mean", rounded),
         TargetMetrics::Classification(_) => {
             ("accuracy", "the commonest class", |error| percent(1.0 - error))

@@ -37,6 +37,14 @@ pub struct Quantile {
     pub level: f64,
 }
 
+impl Quantile {
+    /// The pinball loss of a prediction, whose mean is least at the true quantile.
+    pub fn loss(&self, predicted: f64, truth: f64) -> f64 {
+        let share = if truth > predicted { self.level } else { self.level - 1.0 };
+        share * (truth - predicted)
+    }
+}
+
 impl Target {
     /// A numeric target.
     pub fn regression(name: impl Into<String>) -> Self {

@@ -1,10 +1,10 @@
 //! The way in to each kind of model.
 
 use crate::problem::Problem;
-use crate::{Dataset, Error, Fitted, Trainer, forest, tree};
+use crate::{Dataset, Error, Fitted, Trainer, boost, forest, tree};
 
 impl Trainer {
-    /// Fits a tree or a forest.
+    /// Fits a tree, a forest or boosted trees.
     ///
     /// # Errors
     /// If an option is out of range, or does not suit the data.
@@ -22,7 +22,9 @@ impl Trainer {
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Result<Fitted, Error> {
         let problem = Problem::new(self, data)?;
-        let draft = if self.is_forest() {
+        let draft = if self.boosting.is_on {
+            boost::fit(&problem, progress)?
+        } else if self.is_forest() {
             forest::fit(&problem, progress)?
         } else {
             tree::fit(&problem, progress)?

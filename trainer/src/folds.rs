@@ -111,6 +111,16 @@ impl Folds {
         Self { folding: Folding::TimeOrdered, count, parts }
     }
 
+    /// One fold, which trains on the `first` rows and holds out the rest.
+    pub(crate) fn after(data: &Dataset, first: usize) -> Self {
+        let part = |row| if data.weight(row) > 0.0 { u32::from(row >= first) } else { UNUSED };
+        Self {
+            folding: Folding::TimeOrdered,
+            count: 1,
+            parts: (0..data.n_rows()).map(part).collect(),
+        }
+    }
+
     /// Gives each unit of rows to the fold that has the fewest rows so far.
     fn deal<'a>(
         data: &Dataset,

@@ -1,4 +1,4 @@
-//! Fast, exact decision trees and forests, fitted from slices or CSV files.
+//! Fast, exact decision trees, forests and boosted trees, fitted from slices or CSV files.
 //!
 //! ```
 //! use treeforge_trainer::{Column, Dataset, Pruning, Trainer};
@@ -16,6 +16,7 @@
 #![forbid(unsafe_code)]
 
 pub mod baseline;
+mod boost;
 mod budget;
 mod cart;
 mod column;

@@ -113,6 +113,10 @@ pub struct Regression {
     weight: f64,
     squared_errors: f64,
     absolute_errors: f64,
+    /// The part of the absolute errors by which predictions fell short of the truth.
+    shortfalls: f64,
+    /// The weight of the rows whose truth is at most the prediction.
+    covered: f64,
     mean: f64,
     /// The summed squared distance of the truth from its mean.
     scatter: f64,
@@ -124,7 +128,17 @@ impl Regression {
     pub fn add(&mut self, predicted: f64, truth: f64, weight: f64) {
         let error = (predicted - truth).abs();
         let (squared_errors, absolute_errors) = (weight * error * error, weight * error);
-        self.merge(&Self { weight, squared_errors, absolute_errors, mean: truth, scatter: 0.0 });
+        let (shortfalls, covered) =
+            if truth > predicted { (absolute_errors, 0.0) } else { (0.0, weight) };
+        self.merge(&Self {
+            weight,
+            squared_errors,
+            absolute_errors,
+            shortfalls,
+            covered,
+            mean: truth,
+            scatter: 0.0,
+        });
     }
 
     #[inline]
@@ -137,6 +151,8 @@ impl Regression {
             self.weight += other.weight;
             self.squared_errors += other.squared_errors;
             self.absolute_errors += other.absolute_errors;
+            self.shortfalls += other.shortfalls;
+            self.covered += other.covered;
         }
     }
 
@@ -148,6 +164,17 @@ impl Regression {
     /// The mean absolute error.
     pub fn mae(&self) -> f64 {
         self.absolute_errors / self.weight
+    }
+
+    /// The mean pinball loss, for predictions of the quantile at this level.
+    pub fn pinball_loss(&self, level: f64) -> f64 {
+        let excesses = self.absolute_errors - self.shortfalls;
+        (level * self.shortfalls + (1.0 - level) * excesses) / self.weight
+    }
+
+    /// The share of the rows whose truth is at most the prediction.
+    pub fn coverage(&self) -> f64 {
+        self.covered / self.weight
     }
 
     /// The share of the truth's variance that is explained. For a constant truth it is 1 if

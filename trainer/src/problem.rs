@@ -109,7 +109,8 @@ impl<'a> Problem<'a> {
 impl Trainer {
     fn criterion_for(&self, data: &Dataset) -> Criterion {
         let has_many_classes = data.n_scores() > 2 * data.targets().len();
-        self.criterion.unwrap_or(match data.is_classification() {
+        let given = self.criterion.or(self.boosting.criterion(data.is_classification()));
+        given.unwrap_or(match data.is_classification() {
             false => Criterion::SquaredError,
             // Gini tends to peel one class off at a time, which leaves less to prune well.
             true if has_many_classes && self.pruning_rule().cross_validates() => Criterion::Entropy,

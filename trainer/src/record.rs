@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use treeforge_model::{Json, Training};
 
 use crate::support::random::Random;
-use crate::{ClassWeight, Column, Criterion, Dataset, Trainer};
+use crate::{ClassWeight, Column, Criterion, Dataset, Trainer, boost};
 
 pub(crate) const SOURCE: &str = "treeforge";
 
@@ -45,6 +45,7 @@ impl Trainer {
             tree_range: None,
             extra_trees: parse(get("extra_trees")).unwrap_or_default(),
             bootstrap: parse(get("bootstrap")),
+            boosting: boost::Options::recorded(get),
             precision: parse(get("precision")),
             seed: parse(get("seed")).unwrap_or_default(),
         })
@@ -86,7 +87,10 @@ impl Trainer {
             ("precision", text(self.precision)),
             ("seed", Json::from(self.seed)),
         ];
-        let set = parameters.into_iter().filter(|(_, value)| *value != Json::Null);
+        let set = parameters
+            .into_iter()
+            .chain(self.boosting.parameters())
+            .filter(|(_, value)| *value != Json::Null);
         set.map(|(name, value)| (name.to_owned(), value)).collect()
     }
 }

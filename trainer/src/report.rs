@@ -24,6 +24,8 @@ pub struct Report {
     pub grown_leaves: usize,
     /// The strength of hierarchical shrinkage, in rows; 0 for none.
     pub shrinkage: f64,
+    /// The factor on each tree's values, if they were boosted.
+    pub learning_rate: Option<f64>,
     /// How the model should do on new rows, if any rows were held out.
     pub estimate: Option<Estimate>,
     /// Things that the user should be told, each a sentence.
@@ -51,6 +53,17 @@ pub enum Method {
         /// How the rows were dealt.
         folding: Folding,
     },
+    /// As cross-validation, on only as many of the folds as a large table needs.
+    SomeFolds {
+        /// The number of folds that were used.
+        folds: usize,
+        /// The number of folds in all.
+        of: usize,
+        /// How the rows were dealt.
+        folding: Folding,
+    },
+    /// Each half of the validation set is scored at what the other half chooses.
+    Validation,
     /// Each row is predicted by the trees that did not draw it.
     OutOfBag,
 }
@@ -61,6 +74,8 @@ impl fmt::Display for Method {
             Self::CrossValidation { folds, folding } => {
                 write!(f, "{folds}-fold {folding} cross-validation")
             }
+            Self::SomeFolds { folds, of, folding } => write!(f, "{folds} of {of} {folding} folds"),
+            Self::Validation => f.write_str("validation set"),
             Self::OutOfBag => f.write_str("out-of-bag"),
         }
     }

@@ -5,12 +5,15 @@ use std::ops::Range;
 
 use treeforge_model::{Precision, ensure};
 
-use crate::{Amount, ClassWeight, Criterion, Dataset, Error, MaxFeatures, Monotonic, Pruning};
+use crate::{
+    Amount, ClassWeight, Criterion, Dataset, Error, MaxFeatures, Monotonic, Pruning, boost,
+};
 
 /// Most trees in a forest.
 pub const MAX_TREES: usize = 1 << 20;
 
-/// Options for fitting a tree or a forest. Setters cannot fail; [`Trainer::fit`] checks them all.
+/// Options for fitting a tree, a forest or boosted trees. Setters cannot fail;
+/// [`Trainer::fit`] checks them all.
 ///
 /// Options that scikit-learn also has carry its names and meanings. Work runs on the current
 /// rayon thread pool, and the model is the same at any number of threads.
@@ -35,6 +38,7 @@ pub struct Trainer {
     pub(crate) tree_range: Option<Range<usize>>,
     pub(crate) extra_trees: bool,
     pub(crate) bootstrap: Option<bool>,
+    pub(crate) boosting: boost::Options,
     pub(crate) precision: Option<Precision>,
     pub(crate) seed: u64,
 }
@@ -124,7 +128,8 @@ impl Trainer {
         Self { shrinkage: Some(rows), ..self }
     }
 
-    /// The number of trees. More than one make a forest.
+    /// The number of trees. More than one make a forest. In boosting it is the rounds: the most
+    /// that held-out rows may choose, or with [`Pruning::None`] exactly this many.
     pub fn trees(self, trees: usize) -> Self {
         Self { trees: Some(trees), ..self }
     }
@@ -161,6 +166,7 @@ impl Trainer {
     /// With the first rule that is broken, and the rejected value.
     pub fn check(&self) -> Result<(), Error> {
         self.check_ranges()?;
+        self.check_boosting()?;
         let (pruning, trees) = (self.pruning_rule(), self.n_trees());
         if self.is_forest() {
             let is_plain = matches!(pruning, Pruning::None | Pruning::Alpha(_));
@@ -189,7 +195,8 @@ impl Trainer {
                 "`tree_range` must be a non-empty part of 0..{trees}, not {range:?}"
             );
         }
-        let is_unused = self.validation.is_some() && pruning != Pruning::ReducedError;
+        let is_unused =
+            self.validation.is_some() && pruning != Pruning::ReducedError && !self.boosting.is_on;
         ensure!(
             !is_unused,
             Options,
@@ -244,7 +251,7 @@ impl Trainer {
     }
 
     pub(crate) fn is_forest(&self) -> bool {
-        self.n_trees() > 1
+        self.n_trees() > 1 && !self.boosting.is_on
     }
 
     /// Whether the options ask for the textbook method, with nothing chosen on held-out rows.

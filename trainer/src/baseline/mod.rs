@@ -27,6 +27,8 @@ mod terms;
 #[cfg(test)]
 mod tests;
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use crate::{Dataset, Folding, Folds};
@@ -50,7 +52,12 @@ pub struct Baseline {
 /// Cross-validates the baselines, giving one result for each target, or none without folds.
 /// The result is the same at any thread count.
 pub fn score(data: &Dataset, folds: &Folds) -> Vec<Baseline> {
-    if folds.count() == 0 {
+    score_some(data, folds, 0..folds.count())
+}
+
+/// As [`score`], on the folds that are `used`.
+pub(crate) fn score_some(data: &Dataset, folds: &Folds, used: Range<usize>) -> Vec<Baseline> {
+    if used.is_empty() {
         return Vec::new();
     }
     let response = Response::new(data);
@@ -61,7 +68,7 @@ pub fn score(data: &Dataset, folds: &Folds) -> Vec<Baseline> {
     let part_sums: Option<Vec<NormalEquations>> =
         terms.all_fit().then(|| parts.samples.par_iter().map(|rows| sum(&terms, rows)).collect());
 
-    let errors: Vec<Errors> = (0..folds.count())
+    let errors: Vec<Errors> = used
         .into_par_iter()
         .map(|fold| {
             let (terms, sums) = if let Some(part_sums) = &part_sums {

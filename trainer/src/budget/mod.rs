@@ -70,6 +70,7 @@ impl Trainer {
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Result<Fitted, Error> {
         self.check()?;
+        ensure!(!self.boosting.is_on, Options, "`max_bytes` cannot be used with `boost`");
         let is_free =
             self.pruning.is_none() && self.validation.is_none() && self.tree_range.is_none();
         ensure!(

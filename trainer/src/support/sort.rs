@@ -114,7 +114,7 @@ impl Sorter {
 
 /// An integer that orders as `x` does, with both zeros equal and NaN greatest.
 #[inline]
-fn key(x: f32) -> u32 {
+pub(crate) fn key(x: f32) -> u32 {
     let bits = (x + 0.0).to_bits();
     let flipped = bits ^ ((bits as i32 >> 31) as u32 | 1 << 31);
     if x.is_nan() { u32::MAX } else { flipped }

@@ -20,6 +20,11 @@ const CAVEAT: &str = "On rows that it was trained on, a model looks better than 
 
 pub(super) fn section(model: &Model, sample: &Sample, metrics: &TargetMetrics) -> Markup {
     let (headlines, details) = match metrics {
+        TargetMetrics::Regression(scores) if let Some(quantile) = &sample.target.quantile => {
+            let loss = number(scores.pinball_loss(quantile.level));
+            let numbers = [("Pinball loss", loss), ("Coverage", percent(scores.coverage()))];
+            (pieces::headlines(&numbers), pieces::figure(&predicted_against_actual(model, sample)))
+        }
         TargetMetrics::Regression(scores) => {
             let (rmse, mae) = (number(scores.rmse()), number(scores.mae()));
             let numbers = [("RMSE", rmse), ("MAE", mae), ("R²", rounded(scores.r_squared()))];

@@ -30,8 +30,11 @@ pub(super) struct Comparison<'m> {
 impl<'m> Comparison<'m> {
     /// `None` if the rows are too few to cross-validate, or do not suit the model's options.
     pub(super) fn new(model: &'m Model, rows: &Rows) -> Option<Self> {
-        let data = dataset(model, rows)?;
-        let trainer = match Trainer::recorded(&model.training).filter(|_| model.trees.len() == 1) {
+        // The simpler models predict means, which say nothing of a quantile.
+        let data = dataset(model, rows).filter(|_| model.targets[0].quantile.is_none())?;
+        let is_one_tree =
+            model.trees.len() == 1 && !model.training.parameters.contains_key("boost");
+        let trainer = match Trainer::recorded(&model.training).filter(|_| is_one_tree) {
             Some(trainer) if model.training.pruning_curve.is_empty() => {
                 trainer.pruning(Pruning::Cv)
             }

@@ -4,6 +4,7 @@ mod accuracy;
 mod axis;
 mod chart;
 mod comparison;
+mod curves;
 mod dependence;
 mod folding;
 mod pieces;
@@ -119,7 +120,8 @@ impl<'m> Report<'m> {
                 @for (sample, scores) in samples.iter().zip(metrics.targets()) {
                     (accuracy::section(model, sample, scores))
                 }
-                (structure::pruning_curve(model))
+                (curves::pruning(model))
+                (curves::learning(model))
                 @if let Some(comparison) = &comparison {
                     @for (at, sample) in samples.iter().enumerate() { (comparison.section(sample, at)) }
                 }

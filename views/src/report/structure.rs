@@ -1,16 +1,12 @@
-//! The sections that need only the model: its tree, its importances and its pruning curve.
-
-use std::convert::identity;
+//! The sections that need only the model: its tree and its importances.
 
 use maud::{Markup, html};
-use treeforge_model::prose::{count, counted};
-use treeforge_model::{Model, PruningStep};
+use treeforge_model::Model;
+use treeforge_model::prose::count;
 
-use super::axis::Axis;
-use super::chart::{Chart, Layer};
 use super::folding::folding_tree;
 use super::pieces::{self, Bar};
-use crate::colour::{BLUE, Colour, GREY, VERMILION};
+use crate::colour::{BLUE, Colour, GREY};
 use crate::tree::{Legend, Outline, depth_within, svg};
 use crate::words::Room;
 use crate::words::numbers::whole_percent;
@@ -86,48 +82,4 @@ pub(super) fn feature_bars(
         Bar { colour: GREY, ..bar(format!("the other {}", count(rest.len())), sum) }
     });
     named.chain(others).collect()
-}
-
-pub(super) fn pruning_curve(model: &Model) -> Markup {
-    let mut steps = model.training.pruning_curve.clone();
-    steps.sort_by_key(|step| step.leaves);
-    let leaves = model.trees[0].n_leaves();
-    let Some(chosen) = steps.iter().min_by_key(|step| step.leaves.abs_diff(leaves)) else {
-        return html! {};
-    };
-    let (measure, from_loss) = loss_measure(model);
-    let point = |step: &PruningStep, errors: f64| {
-        (step.leaves as f64, from_loss((step.error + errors * step.standard_error).max(0.0)))
-    };
-    let upper = steps.iter().map(|step| point(step, 1.0));
-    let band: Vec<_> = upper.chain(steps.iter().rev().map(|step| point(step, -1.0))).collect();
-
-    let x = Axis::counts("leaves", steps[steps.len() - 1].leaves as f64);
-    let y = Axis::over(measure, band.iter().map(|&(_, error)| error));
-    let layers = vec![
-        Layer::Area(band, BLUE),
-        Layer::Guide((leaves as f64, y.low), (leaves as f64, y.high)),
-        Layer::Line(steps.iter().map(|step| point(step, 0.0)).collect(), BLUE),
-        Layer::Marks(vec![(leaves as f64, from_loss(chosen.error))], VERMILION),
-    ];
-    let lead = format!(
-        "Held-out error during training, at each size and within one standard error. The mark is this \
-         tree, with {}.",
-        counted(leaves, "leaf", "leaves"),
-    );
-    pieces::section("Pruning curve", &lead, pieces::figure(&Chart { x, y, layers }))
-}
-
-/// What the pruning curve is plotted as, and how a recorded loss becomes that.
-fn loss_measure(model: &Model) -> (&'static str, fn(f64) -> f64) {
-    let criterion = model.training.parameters.get("criterion");
-    if model.is_classifier() {
-        ("Brier score", identity)
-    } else if model.targets.len() == 1
-        && criterion.is_some_and(|name| name.plain() == "squared_error")
-    {
-        ("RMSE", f64::sqrt)
-    } else {
-        ("loss", identity)
-    }
 }

@@ -1,10 +1,9 @@
 //! Reduced-error pruning: cut every subtree that does no better than a leaf on other rows.
 
-use std::collections::HashMap;
+use treeforge_model::{Model, Tree};
 
-use treeforge_model::{Model, Tree, ensure, error};
-
-use crate::{Column, Criterion, Dataset, Error};
+use crate::support::matching::Matched;
+use crate::{Criterion, Dataset, Error};
 
 /// The model's one tree, pruned. The error is the number of wrong classes, or the criterion's loss.
 pub(crate) fn by_validation(
@@ -33,7 +32,9 @@ fn errors_as_leaves(
     criterion: Criterion,
 ) -> Result<Vec<f64>, Error> {
     let tree = &model.trees[0];
-    let (features, targets) = (features_for(model, data)?, targets_for(model, data)?);
+    let features =
+        Matched::features(data, &model.features, model.positional, model.used_features())?;
+    let targets = Matched::targets(data, &model.targets)?;
     let predict = |node| {
         let mut scores = tree.value(node);
         scores.iter_mut().zip(&model.base_scores).for_each(|(score, base)| *score += base);
@@ -60,61 +61,4 @@ fn errors_as_leaves(
         }
     }
     Ok(errors)
-}
-
-/// A column whose codes are translated to the model's. A name that it lacks becomes NaN.
-struct Matched<'a> {
-    column: &'a Column,
-    codes: Vec<f64>,
-}
-
-impl<'a> Matched<'a> {
-    fn new(column: &'a Column, names: &[String]) -> Result<Self, Error> {
-        let wanted = if names.is_empty() { "numbers" } else { "categories" };
-        let name = &column.name;
-        ensure!(
-            column.names().is_none() == names.is_empty(),
-            Options,
-            "column {name:?} must hold {wanted}"
-        );
-        let known: HashMap<_, _> = names.iter().zip((0u32..).map(f64::from)).collect();
-        let code = |name| known.get(name).copied().unwrap_or(f64::NAN);
-        Ok(Self { column, codes: column.names().unwrap_or_default().iter().map(code).collect() })
-    }
-
-    fn get(&self, row: usize) -> f64 {
-        let x = self.column.get(row);
-        if self.codes.is_empty() || x.is_nan() { x } else { self.codes[x as usize] }
-    }
-}
-
-/// The column for each feature that a split uses.
-fn features_for<'a>(model: &Model, data: &'a Dataset) -> Result<Vec<Option<Matched<'a>>>, Error> {
-    let by_name: HashMap<_, _> =
-        data.features().iter().map(|column| (&column.name, column)).collect();
-    let matched = |at: usize| {
-        let feature = &model.features[at];
-        let column = if model.positional {
-            data.features().get(at)
-        } else {
-            by_name.get(&feature.name).copied()
-        };
-        Matched::new(column.ok_or_else(|| lacks(&feature.name))?, &feature.categories)
-    };
-    let used = model.used_features().into_iter().enumerate();
-    used.map(|(at, is_used)| is_used.then(|| matched(at)).transpose()).collect()
-}
-
-/// The column for each target. One target is matched to one column whatever their names.
-fn targets_for<'a>(model: &Model, data: &'a Dataset) -> Result<Vec<Matched<'a>>, Error> {
-    let is_single = model.targets.len() == 1 && data.targets().len() == 1;
-    let matched = model.targets.iter().map(|target| {
-        let column = data.targets().iter().find(|column| is_single || column.name == target.name);
-        Matched::new(column.ok_or_else(|| lacks(&target.name))?, &target.classes)
-    });
-    matched.collect()
-}
-
-fn lacks(name: &str) -> Error {
-    error!(Options, "there is no column {name:?}")
 }

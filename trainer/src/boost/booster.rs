@@ -1,0 +1,279 @@
+//! One run of boosting: the scores of every row, and the rounds that improve them.
+
+use std::cell::Cell;
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+
+use super::bins::Bins;
+use super::expand::Expander;
+use super::gradients::{Gradients, Normalisers, Totals, normalise};
+use super::grow::{Node, Shape, grow};
+use super::histogram::Pool;
+use super::lanes::LANES;
+use super::leaves;
+use super::objective::{Loss, Objective, Output};
+use super::partition::{NodeRows, shard_length};
+use super::rows::RowSet;
+use super::settings::Settings;
+use super::split::Rules;
+use super::sums::Units;
+use super::threads::Threads;
+use crate::Error;
+use crate::problem::Problem;
+use crate::support::buffer::staged;
+use crate::support::random::Random;
+
+/// The most by which one tree changes a logarithm. Where a hessian is nearly zero, as for a rare
+/// class or a large count, the Newton step overshoots without limit.
+const MOST_LOG_STEP: f64 = 2.0;
+
+/// The buffers that are kept from one tree to the next.
+struct Workspace {
+    gradients: Vec<[u64; LANES]>,
+    order: Vec<u16>,
+    pool: Pool,
+}
+
+impl Workspace {
+    fn new(rows: usize) -> Self {
+        let gradients = vec![[0; LANES]; rows.div_ceil(LANES)];
+        Self { gradients, order: vec![0; rows], pool: Pool::default() }
+    }
+}
+
+/// A problem, prepared once for all the runs on it.
+pub(super) struct Prepared<'a> {
+    pub(super) problem: &'a Problem<'a>,
+    pub(super) objective: Objective,
+    pub(super) bins: Bins,
+    /// Each with the thread that used it last, in whose cache it may still be.
+    idle: Mutex<Vec<(Option<usize>, Workspace)>>,
+}
+
+impl<'a> Prepared<'a> {
+    pub(super) fn new(problem: &'a Problem<'a>) -> Result<Self, Error> {
+        let objective = Objective::new(problem)?;
+        Ok(Self { problem, objective, bins: Bins::new(problem), idle: Mutex::default() })
+    }
+
+    fn with_workspace<T>(&self, work: impl FnOnce(&mut Workspace) -> T) -> T {
+        let idle = || self.idle.lock().expect("no thread panics under the lock");
+        let thread = rayon::current_thread_index();
+        let found = {
+            let mut idle = idle();
+            let at = idle.iter().position(|(last, _)| *last == thread).unwrap_or(0);
+            (at < idle.len()).then(|| idle.swap_remove(at).1)
+        };
+        let mut workspace = found.unwrap_or_else(|| Workspace::new(self.bins.rows));
+        let result = work(&mut workspace);
+        idle().push((thread, workspace));
+        result
+    }
+}
+
+/// A tree that has just been added to the scores.
+pub(super) struct NewTree<'a> {
+    pub(super) output: usize,
+    pub(super) shape: &'a Shape<'a>,
+    /// What each node adds to the score.
+    pub(super) values: &'a [f64],
+    pub(super) units: Units,
+}
+
+pub(super) struct Booster<'a> {
+    prepared: &'a Prepared<'a>,
+    settings: Settings,
+    rows: &'a RowSet,
+    pub(super) base_scores: Vec<f32>,
+    /// For each output, every row's score, held-out rows too.
+    pub(super) scores: Vec<Vec<[f32; LANES]>>,
+    /// For each output, the least gain that earned a split in its last tree.
+    least_gains: Vec<f64>,
+    /// For each target.
+    normalisers: Vec<Normalisers>,
+    pub(super) rounds: usize,
+    random: Random,
+}
+
+impl<'a> Booster<'a> {
+    /// A run that is fitted to `rows`. `stream` picks its randomness.
+    pub(super) fn new(
+        prepared: &'a Prepared<'a>,
+        settings: Settings,
+        rows: &'a RowSet,
+        stream: usize,
+    ) -> Self {
+        let Prepared { problem, objective, .. } = prepared;
+        let base_scores = objective.base_scores(rows.iter());
+        Self {
+            prepared,
+            settings,
+            rows,
+            scores: base_scores.iter().map(|&base| vec![[base; LANES]; rows.bits.len()]).collect(),
+            least_gains: vec![f64::INFINITY; base_scores.len()],
+            base_scores,
+            normalisers: vec![Vec::new(); objective.truths.len()],
+            rounds: 0,
+            random: Random::new(problem.options.seed).branch(stream as u64),
+        }
+    }
+
+    /// Adds a tree for each output, and returns what `keep` makes of each.
+    pub(super) fn round<T: Send>(
+        &mut self,
+        threads: Threads,
+        keep: impl Fn(NewTree) -> T + Sync,
+    ) -> Vec<T> {
+        let objective = &self.prepared.objective;
+        for (first, output) in objective.outputs.iter().enumerate() {
+            if output.loss == (Loss::Softmax { class: 0 }) {
+                let classes = &self.scores[first..][..objective.targets[output.target].n_scores()];
+                normalise(classes, &mut self.normalisers[output.target], threads);
+            }
+        }
+        // Threads work best on whole trees, if there are enough to go round.
+        let mut scores = std::mem::take(&mut self.scores);
+        let mut gains = std::mem::take(&mut self.least_gains);
+        let grain = if threads.0 == 1 { scores.len() } else { 1 };
+        let threads = if scores.len() >= 2 * threads.0 { Threads(1) } else { threads };
+        let add_tree = |(output, (scores, gain)): (usize, (&mut Vec<_>, _))| {
+            (self.prepared).with_workspace(|space| {
+                self.add_tree(output, (scores, gain), space, threads, &keep)
+            })
+        };
+        let trees = scores
+            .par_iter_mut()
+            .zip(&mut gains)
+            .enumerate()
+            .with_min_len(grain)
+            .map(add_tree)
+            .collect();
+        (self.scores, self.least_gains) = (scores, gains);
+        self.rounds += 1;
+        trees
+    }
+
+    fn add_tree<T>(
+        &self,
+        index: usize,
+        (scores, least_gain): (&mut [[f32; LANES]], &mut f64),
+        workspace: &mut Workspace,
+        threads: Threads,
+        keep: impl Fn(NewTree) -> T,
+    ) -> T {
+        let (Prepared { objective, bins, .. }, settings) = (self.prepared, &self.settings);
+        let output = &objective.outputs[index];
+        let mut random = self.random.branch(self.rounds as u64).branch(index as u64);
+        let gradients = Gradients {
+            loss: output.loss,
+            scores,
+            truth: &objective.truths[output.target],
+            weights: objective.weights.as_deref(),
+            normalisers: &self.normalisers[output.target],
+            rows: self.rows,
+            subsample: settings.subsample,
+            seed: random.next() as u32,
+        };
+        let Workspace { gradients: words, order, pool } = workspace;
+        let totals = gradients.fill(words, threads);
+        let (gradients, units) = (words.as_flattened(), totals.units);
+        let are_all_drawn = settings.subsample == 1.0 && self.rows.count == bins.rows;
+        let rows = NodeRows::root(order, (!are_all_drawn).then_some(gradients), threads);
+
+        let rules = self.rules(&totals, rows.n_drawn());
+        let expander = Expander { bins, gradients, settings, rules, pool };
+        let root = expander.root(rows, totals.sums, random, threads);
+        // One thread has no use for guesses, and a first tree has nothing to guess from.
+        let likely_gain = match threads.0 {
+            _ if settings.max_leaves == usize::MAX => 0.0,
+            1 => f64::INFINITY,
+            _ => *least_gain / units.gain(1.0),
+        };
+        let shape = grow(&expander, root, likely_gain, threads);
+        *least_gain = units.gain(shape.least_gain);
+
+        let scores = scores.as_flattened_mut();
+        let values = self.values(output, &shape, units, rules.l2, scores, threads);
+        add_values(&shape, &values, &mut scores[..bins.rows], threads);
+        keep(NewTree { output: index, shape: &shape, values: &values, units })
+    }
+
+    /// The settings, in the units of one tree's sums.
+    fn rules(&self, totals: &Totals, drawn: usize) -> Rules<'_> {
+        let (Prepared { problem, objective, .. }, settings) = (self.prepared, &self.settings);
+        let mean_hessian = f64::from(totals.sums.hessian()) / drawn.max(1) as f64;
+        let hessians_count_rows = objective.has_equal_hessians();
+        let rows_as_hessian = if hessians_count_rows { settings.min_rows as f64 } else { 0.0 };
+        let whole = |hessian: f64| (hessian.ceil() as i32).max(1);
+        Rules {
+            // The bound keeps the scan's products within f32.
+            l2: (settings.l2 * totals.units.hessian).min(1e15),
+            min_hessian: whole(settings.min_hessian.max(rows_as_hessian) * totals.units.hessian),
+            min_rows: (settings.min_rows > 1 && !hessians_count_rows)
+                .then(|| settings.min_rows.try_into().unwrap_or(i32::MAX)),
+            min_gain: settings.min_gain * totals.noise,
+            monotonic: &problem.monotonic,
+            min_category_hessian: whole(settings.min_category_rows * mean_hessian),
+            category_smoothing: settings.category_smoothing * mean_hessian,
+            category_penalty: settings.category_penalty * totals.noise,
+        }
+    }
+
+    /// What each node adds to the score.
+    fn values(
+        &self,
+        output: &Output,
+        shape: &Shape,
+        units: Units,
+        l2: f64,
+        scores: &[f32],
+        threads: Threads,
+    ) -> Vec<f64> {
+        let Prepared { problem, objective, bins, .. } = self.prepared;
+        let rate = self.settings.learning_rate;
+        let value = |(node, rows): (&Node, &Vec<NodeRows>)| {
+            let newton = || rate * units.step(node.sums.step(l2));
+            match output.loss {
+                _ if node.split.is_some() || node.sums.hessian() == 0 => 0.0,
+                Loss::Squared => newton(),
+                Loss::Pinball { level } => {
+                    let truth = objective.truths[output.target].as_flattened();
+                    let mut residuals = Vec::new();
+                    for row in rows.iter().flat_map(NodeRows::drawn) {
+                        residuals.push((truth[row] - scores[row], objective.weight(row)));
+                    }
+                    rate * leaves::quantile(&mut residuals, level, objective.weights.is_some())
+                }
+                _ => newton().clamp(-MOST_LOG_STEP, MOST_LOG_STEP),
+            }
+        };
+        let work = if let Loss::Pinball { .. } = output.loss { LANES * bins.rows } else { 0 };
+        let grain = if threads.for_work(work) > 1 { 1 } else { usize::MAX };
+        let nodes = shape.nodes.par_iter().zip(&shape.rows).with_min_len(grain);
+        let mut values: Vec<f64> = nodes.map(value).collect();
+        if !problem.monotonic.is_empty() {
+            leaves::constrain(&shape.nodes, &mut values, &problem.monotonic, bins);
+        }
+        leaves::average(&shape.nodes, &mut values);
+        values
+    }
+}
+
+/// Adds each leaf's value to the scores of its rows.
+fn add_values(shape: &Shape, values: &[f64], scores: &mut [f32], threads: Threads) {
+    let length = shard_length(scores.len());
+    let grain = threads.grain(scores.len().div_ceil(length), 2 * scores.len());
+    scores.par_chunks_mut(length).enumerate().with_min_len(grain).for_each(|(shard, scores)| {
+        let scores = Cell::from_mut(scores).as_slice_of_cells();
+        for (pieces, &value) in shape.rows.iter().zip(values) {
+            for segment in pieces.iter().map(|rows| &rows.segments[shard]) {
+                for rows in [&*segment.drawn, &*segment.others] {
+                    let sum =
+                        |at: usize| (rows[at], scores[usize::from(rows[at])].get() + value as f32);
+                    staged(rows.len(), sum, |(row, sum)| scores[usize::from(row)].set(sum));
+                }
+            }
+        }
+    });
+}

@@ -1,0 +1,212 @@
+//! Choosing the settings and the number of rounds on held-out rows.
+//!
+//! Every candidate is boosted on every fold, in step, and scored at rounds about an eighth apart.
+//! A candidate stops once it no longer improves, or could not catch up with the best.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+use treeforge_model::{LearningStep, Model};
+
+use super::booster::{Booster, Prepared};
+use super::held_out::{HeldOut, Losses, Score};
+use super::settings::Settings;
+use super::threads::Threads;
+use super::{STEPS, defaults, export};
+use crate::metrics::Metrics;
+use crate::support::progress::Progress;
+use crate::{Error, Estimate, Pruning};
+
+/// Losses within this share of each other are alike, and the smaller model wins.
+const ALIKE: f64 = 0.002;
+/// From this many rows up, runs take turns with all the threads, and so share one workspace.
+const ROWS_FOR_TURNS: usize = 1 << 18;
+
+/// What the held-out rows chose.
+pub(super) struct Selection {
+    pub(super) settings: Settings,
+    /// For the final fit.
+    pub(super) rounds: usize,
+    pub(super) estimate: Estimate,
+    pub(super) curve: Vec<LearningStep>,
+    pub(super) notes: Vec<String>,
+    /// The steps of progress that have been reported.
+    pub(super) steps_taken: usize,
+}
+
+/// One of the settings, on all the folds.
+struct Candidate<'a> {
+    settings: Settings,
+    /// A run for each fold; none once it has stopped.
+    runs: Vec<Booster<'a>>,
+    checkpoints: Vec<Checkpoint>,
+}
+
+/// A candidate after some rounds.
+struct Checkpoint {
+    rounds: usize,
+    /// Over all the folds.
+    leaves: usize,
+    /// For each part of each fold.
+    scores: Vec<Score>,
+    loss: f64,
+}
+
+pub(super) fn run(
+    prepared: &Prepared,
+    held_out: &HeldOut,
+    settings: &[Settings],
+    progress: &Progress,
+) -> Result<Selection, Error> {
+    let options = prepared.problem.options;
+    let most_rounds = options.trees.unwrap_or(defaults::MOST_ROUNDS);
+    let outline = export::outline(prepared)?;
+    let start = |&settings: &Settings| {
+        let folds = held_out.folds.iter().enumerate();
+        let runs = folds.map(|(at, fold)| Booster::new(prepared, settings, &fold.training, at));
+        Candidate { settings, runs: runs.collect(), checkpoints: Vec::new() }
+    };
+    let mut candidates: Vec<_> = settings.iter().map(start).collect();
+
+    let runs = candidates.len() * held_out.folds.len();
+    let (mut rounds, mut steps_taken) = (0, 0);
+    while rounds < most_rounds && candidates.iter().any(Candidate::is_running) {
+        rounds = most_rounds.min(rounds + 1 + rounds / 8);
+        advance(prepared, held_out, &outline, &mut candidates, rounds);
+        let best = candidates.iter().map(Candidate::best_loss).fold(f64::INFINITY, f64::min);
+        for candidate in candidates.iter_mut().filter(|c| c.is_running() && c.should_stop(best)) {
+            candidate.runs.clear();
+        }
+        // The end is not known, so the share done only approaches this stage's share of the work.
+        let expected = (10.0 / settings[0].learning_rate).min(most_rounds as f64 / 4.0);
+        let share = rounds as f64 / (rounds as f64 + expected) * runs as f64 / (runs + 1) as f64;
+        let steps = (share * STEPS as f64) as usize;
+        progress.advance(steps - std::mem::replace(&mut steps_taken, steps));
+    }
+
+    let rule = options.pruning_rule();
+    let (candidate, chosen) = choose(&candidates, None, rule);
+    let mut metrics = Metrics::new(&outline.targets);
+    for part in 0..chosen.scores.len() {
+        let left_out = (chosen.scores.len() > 1).then_some(part);
+        metrics.merge(&choose(&candidates, left_out, rule).1.scores[part].metrics);
+    }
+    let mut notes = Vec::new();
+    if chosen.rounds == most_rounds && candidate.is_running() {
+        notes.push(format!(
+            "the held-out loss was still falling after {most_rounds} rounds; more `trees` or a \
+             higher `learning_rate` may do better"
+        ));
+    }
+    // More rows bear more rounds.
+    let most_trained = held_out.folds.iter().map(|fold| fold.training.count).max().unwrap_or(1);
+    let growth = (held_out.final_rows as f64 / most_trained as f64).sqrt();
+    Ok(Selection {
+        settings: candidate.settings,
+        rounds: most_rounds.min((chosen.rounds as f64 * growth).round() as usize),
+        estimate: Estimate { method: held_out.method, metrics },
+        curve: candidate.checkpoints.iter().map(Checkpoint::step).collect(),
+        notes,
+        steps_taken,
+    })
+}
+
+/// Takes each running candidate to this many rounds, and gives it a checkpoint there.
+fn advance(
+    prepared: &Prepared,
+    held_out: &HeldOut,
+    outline: &Model,
+    candidates: &mut [Candidate],
+    rounds: usize,
+) {
+    let threads = rayon::current_num_threads();
+    let runs: usize = candidates.iter().map(|candidate| candidate.runs.len()).sum();
+    let takes_turns = prepared.bins.rows >= ROWS_FOR_TURNS;
+    let grain = if takes_turns { usize::MAX } else { 1 };
+    let threads = Threads(if takes_turns || runs < 2 * threads { threads } else { 1 });
+    candidates.par_iter_mut().with_min_len(grain).filter(|c| c.is_running()).for_each(
+        |candidate| {
+            let leaves =
+                AtomicUsize::new(candidate.checkpoints.last().map_or(0, |last| last.leaves));
+            let runs = candidate.runs.par_iter_mut().zip(&held_out.folds).with_min_len(grain);
+            let scores = runs.flat_map(|(run, fold)| {
+                while run.rounds < rounds {
+                    run.round(threads, |new| {
+                        leaves.fetch_add(new.shape.nodes.len().div_ceil(2), Ordering::Relaxed)
+                    });
+                }
+                fold.parts.par_iter().map(|rows| Score::new(prepared, outline, &run.scores, rows))
+            });
+            let scores: Vec<_> = scores.collect();
+            let loss = losses(&scores, None).mean();
+            candidate.checkpoints.push(Checkpoint {
+                rounds,
+                leaves: leaves.into_inner(),
+                scores,
+                loss,
+            });
+        },
+    );
+}
+
+/// The smallest model whose loss is like the best, on all the parts but one.
+fn choose<'a, 'b>(
+    candidates: &'a [Candidate<'b>],
+    left_out: Option<usize>,
+    rule: Pruning,
+) -> (&'a Candidate<'b>, &'a Checkpoint) {
+    let all = candidates.iter().flat_map(|candidate| {
+        candidate.checkpoints.iter().map(move |at| (candidate, at, losses(&at.scores, left_out)))
+    });
+    let best = all.clone().min_by(|a, b| a.2.mean().total_cmp(&b.2.mean())).expect("a round");
+    let slack =
+        if rule == Pruning::CvOneSe { best.2.standard_error() } else { ALIKE * best.2.mean() };
+    let alike = all.filter(|(_, _, losses)| losses.mean() <= best.2.mean() + slack);
+    let (candidate, checkpoint, _) = alike.min_by_key(|(_, at, _)| at.leaves).unwrap_or(best);
+    (candidate, checkpoint)
+}
+
+fn losses(scores: &[Score], left_out: Option<usize>) -> Losses {
+    let kept = scores.iter().enumerate().filter(|&(part, _)| Some(part) != left_out);
+    kept.map(|(_, score)| score.losses).fold(Losses::default(), Losses::plus)
+}
+
+impl Candidate<'_> {
+    fn is_running(&self) -> bool {
+        !self.runs.is_empty()
+    }
+
+    fn best_loss(&self) -> f64 {
+        self.best_loss_until(1.0)
+    }
+
+    /// The least loss within this share of the rounds so far.
+    fn best_loss_until(&self, share: f64) -> f64 {
+        let rounds = self.checkpoints.last().map_or(0.0, |last| share * last.rounds as f64);
+        let early = self.checkpoints.iter().filter(|at| at.rounds as f64 <= rounds);
+        early.map(|at| at.loss).fold(f64::INFINITY, f64::min)
+    }
+
+    /// `best` is the least loss of any candidate.
+    fn should_stop(&self, best: f64) -> bool {
+        // Before the steps add up to this, a loss says little about where it will end.
+        const LEAST_TRAVEL: f64 = 2.0;
+        let loss = self.best_loss();
+        if self.runs[0].rounds as f64 * self.settings.learning_rate < LEAST_TRAVEL {
+            return false;
+        }
+        let has_levelled = self.best_loss_until(0.7) - loss <= ALIKE / 2.0 * loss;
+        // Each doubling of the rounds tends to gain less than the last did.
+        let hope = loss - 2.0 * (self.best_loss_until(0.5) - loss);
+        has_levelled || hope > best
+    }
+}
+
+impl Checkpoint {
+    /// The numbers are cut to the digits that matter.
+    fn step(&self) -> LearningStep {
+        let short = |x: f64| format!("{:.5e}", x.min(1e300)).parse().unwrap_or(x);
+        let standard_error = short(losses(&self.scores, None).standard_error());
+        LearningStep { rounds: self.rounds, error: short(self.loss), standard_error }
+    }
+}

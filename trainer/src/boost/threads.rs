@@ -1,0 +1,29 @@
+//! Sharing out work only where that is quicker than doing it.
+
+/// Work that is worth handing to another thread, in additions to a histogram.
+const HANDOVER: usize = 1 << 15;
+
+/// How many threads some work may use.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Threads(pub(super) usize);
+
+impl Threads {
+    /// The share of them that goes with a `part` of the `whole` work.
+    pub(super) fn share(self, part: usize, whole: usize) -> Self {
+        Self((self.0 * part).div_ceil(whole.max(1)).max(1))
+    }
+
+    /// How many of them this much work deserves, in histogram additions.
+    pub(super) fn for_work(self, work: usize) -> usize {
+        (work / HANDOVER).clamp(1, self.0)
+    }
+
+    /// The fewest of `items` that a thread should take, when together they hold this much work.
+    pub(super) fn grain(self, items: usize, work: usize) -> usize {
+        match self.for_work(work) {
+            1 => items,
+            threads => items / threads.next_power_of_two(),
+        }
+        .max(1)
+    }
+}
