@@ -114,7 +114,11 @@ pub(crate) fn target_phrase(target: &Target) -> String {
 }
 
 fn feature_phrase(feature: &Feature) -> String {
-    let values = match (feature.kind, feature.categories.len(), feature.range) {
+    let values = match (feature.kind, feature.n_categories(), feature.range) {
+        (_, 0, _) if feature.takes_text() => return "categories".to_owned(),
+        (_, count, _) if !feature.unnamed().is_empty() => {
+            return counted(count, "category", "categories") + ", known by hash";
+        }
         (Kind::Categorical, 0, _) => "category codes".to_owned(),
         (_, 0, Some([low, high])) => {
             let [low, high] = [low, high].map(|x| format!("{x:?}"));

@@ -109,6 +109,18 @@ impl Feature {
         self.hashes.as_deref().unwrap_or_default()
     }
 
+    /// What to call a category: its name or, when it has none, `#` and its hash, or its code.
+    pub fn label(&self, code: u32) -> String {
+        let hash = || self.unnamed().get(code as usize - self.categories.len());
+        let unnamed = || hash().map_or_else(|| code.to_string(), |hash| format!("#{hash:08x}"));
+        self.categories.get(code as usize).cloned().unwrap_or_else(unnamed)
+    }
+
+    /// The [label](Feature::label) of each category that is known.
+    pub fn labels(&self) -> Vec<String> {
+        (0..self.n_categories() as u32).map(|code| self.label(code)).collect()
+    }
+
     /// Whether its values are texts, to which a [vocabulary](crate::ModelParts::vocabulary) gives
     /// codes.
     pub fn takes_text(&self) -> bool {
@@ -126,17 +138,18 @@ impl Feature {
 
     /// The input for a text that its [vocabulary](crate::ModelParts::vocabulary) has looked up.
     pub fn input_for(&self, text: Match) -> f64 {
+        let unseen = if self.naming == Naming::Partial { f64::NAN } else { UNSEEN };
         match text {
             Match::Exact(code) | Match::Respelled(code) => code.into(),
             Match::Missing => f64::NAN,
-            Match::Unseen => self.unseen_code.map_or(UNSEEN, f64::from),
+            Match::Unseen => self.unseen_code.map_or(unseen, f64::from),
         }
     }
 
     /// The least and greatest input that training can have seen: the recorded range, or else the
-    /// codes of the named categories.
+    /// codes of the categories.
     pub fn training_range(&self) -> Option<[f64; 2]> {
-        self.range.or_else(|| Some([0.0, self.categories.len().checked_sub(1)? as f64]))
+        self.range.or_else(|| Some([0.0, self.n_categories().checked_sub(1)? as f64]))
     }
 
     /// Whether `x` is [`UNSEEN`] or lies outside the training range, where a tree's prediction stays

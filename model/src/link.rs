@@ -32,6 +32,9 @@ pub enum Link {
     Step,
     /// The scores in ascending order, so that quantiles do not cross.
     Sorted,
+    /// Of two scores, the first itself and `exp(2 * m)` of the second, which is the logarithm of a
+    /// standard deviation.
+    MeanAndVariance,
 }
 
 impl Link {
@@ -54,6 +57,7 @@ impl Link {
             Self::SignedSquare => each(&|m| m * m.abs()),
             Self::Step => each(&|m| f64::from(m > 0.0)),
             Self::Sorted => scores.sort_by(f64::total_cmp),
+            Self::MeanAndVariance => scores[1] = round(round(2.0 * scores[1]).exp()),
             Self::Softmax => {
                 let max = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
                 scores.iter_mut().for_each(|m| *m = round(round(*m - max).exp()));

@@ -121,6 +121,10 @@ impl Tree {
         &self.nodes
     }
 
+    pub(crate) fn splits_mut(&mut self) -> impl Iterator<Item = &mut Split> {
+        self.nodes.iter_mut().flat_map(|node| &mut node.split)
+    }
+
     /// The child of a split.
     #[inline]
     pub fn child(&self, node: usize, side: Side) -> usize {

@@ -55,6 +55,9 @@ pub(super) fn link(
         Link::SignedSquare => each_score(block, scores, |_, m| m * magnitude(m)),
         Link::Step => each_score(block, scores, |_, m| m.gt(0.0).select(&one, 0.0)),
         Link::Sorted => sort(block, scores),
+        Link::MeanAndVariance => {
+            block.set(&scores.at(1), math::exp(program, scores.at(1) * 2.0, widest))
+        }
         Link::Softmax => block.each("member", model.n_members(), |block, member| {
             let first = member * (model.n_scores() / model.n_members());
             for (_, range) in model.target_scores() {

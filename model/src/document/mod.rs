@@ -32,7 +32,8 @@ pub(crate) enum Value<'a> {
 }
 
 impl<'a> Value<'a> {
-    fn fields(&self) -> &[(Cow<'a, str>, Self)] {
+    /// The fields of an object; none for any other value.
+    pub(crate) fn fields(&self) -> &[(Cow<'a, str>, Self)] {
         if let Self::Object(fields) = self { fields } else { &[] }
     }
 

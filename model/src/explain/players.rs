@@ -1,7 +1,7 @@
 //! Who takes the credit for a split on a derived column.
 //!
-//! A column that is derived from one feature counts as that feature. Columns that are derived
-//! from the same several features count as one further player, whose contribution is then shared
+//! A column that credits one feature counts as that feature. Columns that credit
+//! the same several features count as one further player, whose contribution is then shared
 //! equally among them, as CatBoost does.
 
 use std::collections::HashMap;
@@ -23,7 +23,7 @@ impl Players {
         let (mut of_column, mut groups) = (Vec::from_iter(0..features), Vec::new());
         let mut known = HashMap::new();
         for derived in &model.derived {
-            let sources = derived.sources();
+            let sources = derived.credited();
             let player = match sources[..] {
                 [feature] => feature,
                 _ => *known.entry(sources.clone()).or_insert_with(|| {

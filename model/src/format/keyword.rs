@@ -77,6 +77,7 @@ impl Keyword for Link {
         (Self::SignedSquare, "signed_square"),
         (Self::Step, "step"),
         (Self::Sorted, "sorted"),
+        (Self::MeanAndVariance, "mean_and_variance"),
     ];
 }
 

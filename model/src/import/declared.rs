@@ -1,10 +1,11 @@
 //! What the user says of a model, where its file cannot tell.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
+use super::hashed;
 use super::signature::label;
 use crate::prose::{counted, excerpt};
-use crate::text::Names;
+use crate::text::{Names, category_hash};
 use crate::{Codes, Error, Feature, Json, Kind, Model, ModelParts, Naming, Test, ensure, error};
 
 #[derive(Debug, Clone, Default)]
@@ -76,7 +77,9 @@ impl Declared {
     /// Refuses to move a category that the library's own file has named.
     pub(super) fn check_order(&self, features: &[Feature]) -> Result<(), Error> {
         for (feature, cells) in features.iter().zip(self.cells(features)?) {
-            if let (Some(Cells::Names(names)), Naming::Known) = (cells, feature.naming) {
+            if let (Some(Cells::Names(names)), Naming::Known) = (cells, feature.naming)
+                && feature.hashes.is_none()
+            {
                 check_same_order(feature, names, &feature.categories)?;
             }
         }
@@ -96,10 +99,16 @@ impl Declared {
         }
         let mut parts = model.into_parts();
         let needed = codes_in_sets(&parts);
-        for ((feature, cells), needed) in parts.features.iter_mut().zip(cells).zip(needed) {
+        let mut hashed_names = BTreeMap::new();
+        for (at, (feature, cells)) in parts.features.iter_mut().zip(cells).enumerate() {
             match cells {
+                Some(cells) if feature.hashes.is_some() => {
+                    let names = names_for_hashes(feature, cells)
+                        .map_err(|e| e.at(excerpt(&feature.name)))?;
+                    hashed_names.insert(at, names);
+                }
                 Some(Cells::Names(names)) => {
-                    name_categories(feature, names, needed).map_err(|e| {
+                    name_categories(feature, names, needed[at]).map_err(|e| {
                         e.at(format_args!("`categories` of {}", excerpt(&feature.name)))
                     })?
                 }
@@ -107,6 +116,7 @@ impl Declared {
                 None => {}
             }
         }
+        hashed::name(&mut parts, hashed_names)?;
         if let Some(classes) = &self.classes {
             name_classes(&mut parts, classes).map_err(|e| e.at("`classes`"))?;
         }
@@ -172,6 +182,23 @@ fn name_categories(feature: &mut Feature, names: &[String], needed: usize) -> Re
     Ok(())
 }
 
+/// Checks what is said of a feature that knows its categories by their hashes.
+fn names_for_hashes(feature: &mut Feature, cells: Cells) -> Result<Vec<String>, Error> {
+    let Cells::Names(names) = cells else {
+        return Err(error!(Options, "CatBoost takes its categories as text, so it has no `codes`"));
+    };
+    check_distinct(names).map_err(|e| e.at("`categories`"))?;
+    let given = HashSet::<_>::from_iter(names.iter().map(|name| category_hash(name)));
+    let own = feature.categories.iter().map(|name| category_hash(name));
+    let matched = own.chain(feature.unnamed().to_vec()).filter(|hash| given.contains(hash)).count();
+    let fits = matched > 0 || feature.n_categories() == 0;
+    ensure!(fits, Options, "none of the `categories` is one that the model knows for it");
+    if matched == feature.n_categories() {
+        feature.naming = Naming::Known;
+    }
+    Ok(names.to_vec())
+}
+
 fn take_codes(feature: &mut Feature) {
     // Listed codes end where the names do, so those need names still.
     let count = if feature.codes == Codes::Listed { feature.categories.len() } else { 0 };
@@ -206,7 +233,7 @@ pub(super) fn set_missing_values(parts: &mut ModelParts, values: &[f64]) {
     // XGBoost alone compares its `missing` with a named category's code too.
     let reaches_codes = parts.training.source.starts_with("xgboost");
     for feature in &mut parts.features {
-        let codes = 0.0..feature.categories.len() as f64;
+        let codes = 0.0..feature.n_categories() as f64;
         let applies = |x: &f64| codes.is_empty() || (reaches_codes && codes.contains(x));
         feature.missing_values =
             values.iter().copied().filter(|x| !x.is_nan()).filter(applies).collect();

@@ -59,6 +59,27 @@ impl Draft {
         self
     }
 
+    /// Gives each split the weight of its leaves.
+    pub(super) fn with_summed_weights(mut self) -> Self {
+        for (at, left, right) in self.splits_upwards() {
+            self.nodes[at].weight = self.nodes[left].weight + self.nodes[right].weight;
+        }
+        self
+    }
+
+    /// For a library that records no gains: how far apart each split moves its rows' values.
+    pub(super) fn with_gains_from_values(mut self) -> Self {
+        let width = self.scores.len();
+        for (at, left, right) in self.splits_upwards() {
+            let shares = Node::shares(&self.nodes[left], &self.nodes[right]);
+            let apart =
+                |k: usize| (self.values[left * width + k] - self.values[right * width + k]).powi(2);
+            let distance: f64 = (0..width).map(apart).sum();
+            self.gains[at] = self.nodes[at].weight * shares[0] * shares[1] * distance;
+        }
+        self
+    }
+
     /// Gives each split the impurity from which its recorded gain follows.
     pub(super) fn with_impurity_from_gains(mut self) -> Self {
         let mut losses = vec![0.0; self.nodes.len()];

@@ -3,8 +3,10 @@
 //! Each format has a module that gives a [`Reading`]. What the user declares is then applied to
 //! that, in the same way for all of them.
 
+mod catboost;
 mod declared;
 mod draft;
+mod hashed;
 mod lightgbm;
 mod reading;
 mod signature;
@@ -24,7 +26,7 @@ use reading::Reading;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// Reads models, telling their format from their content: Treeforge's own JSON, XGBoost's JSON
-/// and UBJSON, LightGBM's text, and scikit-learn estimators written by `treeforge.export`.
+/// and UBJSON, LightGBM's text, CatBoost's JSON and `.cbm`, and scikit-learn estimators written by `treeforge.export`.
 ///
 /// Its options say what a file cannot. They apply to every format, and become part of the model.
 /// A column is a feature's name, as [`Names`](crate::text::Names) matches it, or its position
@@ -71,7 +73,8 @@ impl Importer {
         self
     }
 
-    /// Names a column's categories, in the order of the codes that training gave them.
+    /// Names a column's categories, in the order of the codes that training gave them. Those of
+    /// a CatBoost model may be in any order, and take their codes from it.
     #[must_use]
     pub fn categories(
         mut self,
@@ -175,6 +178,7 @@ impl Importer {
             [b't', b'r', b'e', b'e', b'\n' | b'\r', ..] => {
                 self.finish(lightgbm::read(text()?, &self.declared)?)
             }
+            file if file.starts_with(catboost::CBM_START) => self.finish(catboost::read_cbm(file)?),
             other => Err(unsupported::file(other)),
         }
     }
@@ -187,6 +191,9 @@ impl Importer {
             Some(_) => self.revise(format::read(document)?),
             None if document.get("learner").is_some() => {
                 self.finish(xgboost::read(document, file_size, self)?)
+            }
+            None if document.get("features_info").is_some() => {
+                self.finish(catboost::read_json(document, file_size)?)
             }
             None => Err(unsupported::json(document)),
         }

@@ -4,7 +4,8 @@ use crate::document::Value;
 use crate::{Error, error};
 
 const SUPPORTED: &str = "Treeforge reads its own JSON, the files that `save_model` writes in \
-    XGBoost (JSON or UBJSON) and LightGBM (text), and those of `treeforge.export` for scikit-learn";
+    XGBoost (JSON or UBJSON), LightGBM (text) and CatBoost (.cbm or JSON), and those of \
+    `treeforge.export` for scikit-learn";
 
 const EXPORT: &str = "Treeforge never opens a pickle, because that can run any code. Load it in \
     Python and save it again: `treeforge.export(estimator, \"model.json\")` for scikit-learn, \
@@ -50,8 +51,6 @@ pub(super) fn file(bytes: &[u8]) -> Error {
             .to_owned()
     } else if starts(&[b"version https://git-lfs"]) {
         "this is a Git LFS pointer, not the model; fetch it with `git lfs pull`".to_owned()
-    } else if starts(&[b"CBM1"]) {
-        format!("CatBoost models are not supported. {SUPPORTED}")
     } else if matches!(bytes, [0x08, _, 0x12, ..]) {
         format!("ONNX models are not supported. {SUPPORTED}")
     } else {
@@ -70,8 +69,6 @@ pub(super) fn json(document: &Value<'_>) -> Error {
         "this is a LightGBM dump; save the model with `save_model(\"model.txt\")`".to_owned()
     } else if document.get("nodeid").is_some() {
         XGBOOST_DUMP.to_owned()
-    } else if document.get("oblivious_trees").is_some() {
-        format!("CatBoost models are not supported. {SUPPORTED}")
     } else {
         format!("this JSON is not a model: it has no \"format\" or \"learner\". {SUPPORTED}")
     };

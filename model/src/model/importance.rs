@@ -19,7 +19,7 @@ impl Model {
         }
         let features = self.features.len();
         for (column, share) in (features..).zip(shares.split_off(features)) {
-            let sources = self.sources(column);
+            let sources = self.credited(column);
             sources.iter().for_each(|&feature| shares[feature] += share / sources.len() as f64);
         }
         let total: f64 = shares.iter().sum();

@@ -12,7 +12,7 @@ use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use crate::text::Vocabulary;
-use crate::{Error, Feature, Link, Precision, Target, Training, Tree};
+use crate::{Error, Feature, Link, Naming, Precision, Target, Training, Tree};
 pub use calibration::Curve;
 pub use derived::{Cross, Derived, Factor};
 
@@ -84,7 +84,7 @@ impl ModelParts {
     pub fn vocabulary(&self, feature: usize) -> Vocabulary {
         let feature = &self.features[feature];
         Vocabulary::with_missing_marks(&feature.categories, &self.missing_marks)
-            .with_hashes(feature.unnamed())
+            .with_hashes(feature.unnamed(), feature.naming != Naming::Partial)
     }
 }
 

@@ -129,6 +129,10 @@ fn check_outputs(model: &ModelParts) -> Result<(), Error> {
                 "softmax needs exactly one target, or a score for each class of each"
             );
         }
+        Link::MeanAndVariance => {
+            let is_pair = model.base_scores.len() == 2 && targets[0].classes.is_empty();
+            ensure!(is_pair, Model, "a mean and a variance need two numeric scores");
+        }
         Link::Sorted => {
             ensure!(targets[0].classes.is_empty(), Model, "a classifier's scores cannot be sorted");
         }

@@ -45,12 +45,14 @@ impl Match {
 ///    reverse. A code, such as `Aa`, has no other way.
 ///
 /// A category that is known only by its [hash](category_hash) matches in steps 1 and 2, when the
-/// text or the trimmed text has that hash.
+/// text or the trimmed text has that hash. In a [partial](crate::Naming::Partial) list it matches
+/// only in step 1, since the text with its blanks may be another of training's categories.
 #[derive(Debug, Clone)]
 pub struct Vocabulary {
     names: Vec<String>,
     /// Ascending. Their codes follow those of the names.
     hashes: Vec<u32>,
+    trims_for_hashes: bool,
     /// Steps 1 to 3.
     texts: HashMap<String, Match>,
     /// Step 4, which most tables never reach.
@@ -75,12 +77,18 @@ impl Vocabulary {
         let others = others.into_iter().filter(|(text, _)| !text.is_empty());
         let named = others.chain(names.iter().cloned().zip(0..));
         texts.extend(named.map(|(text, code)| (text, Match::Exact(code))));
-        Self { names: names.to_vec(), hashes: Vec::new(), texts, keys: OnceLock::new() }
+        Self {
+            names: names.to_vec(),
+            hashes: Vec::new(),
+            trims_for_hashes: false,
+            texts,
+            keys: OnceLock::new(),
+        }
     }
 
     /// Adds [`Feature::hashes`](crate::Feature::hashes).
-    pub(crate) fn with_hashes(self, hashes: &[u32]) -> Self {
-        Self { hashes: hashes.to_vec(), ..self }
+    pub(crate) fn with_hashes(self, hashes: &[u32], trims: bool) -> Self {
+        Self { hashes: hashes.to_vec(), trims_for_hashes: trims, ..self }
     }
 
     /// The names, in the order of their codes.
@@ -99,7 +107,8 @@ impl Vocabulary {
         };
         hashed(text).unwrap_or_else(|| match self.find_named(text) {
             named @ Match::Exact(_) => named,
-            other => hashed(trim(text)).unwrap_or(other),
+            other if self.trims_for_hashes => hashed(trim(text)).unwrap_or(other),
+            other => other,
         })
     }
 

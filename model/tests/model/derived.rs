@@ -41,7 +41,7 @@ fn a_cross_gives_its_entry_or_the_unlisted_value() {
         assert_eq!(model.predict(&[size, colour, 0.0]), [price], "{size}, {colour}");
     }
     assert_eq!(model.used_features(), [true, true, false]);
-    assert_eq!(model.importances(), [0.5, 0.5, 0.0]);
+    assert_eq!(model.importances(), [0.0, 1.0, 0.0]);
 }
 
 #[test]

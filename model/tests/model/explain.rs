@@ -5,10 +5,10 @@ use treeforge_model::{Combine, Explainer, Model, Precision, Side, Tree};
 
 use crate::random;
 
-/// Each different set of features that some column depends on, the single ones first.
+/// Each different set of features that some column credits, the single ones first.
 fn players(model: &Model) -> Vec<Vec<usize>> {
     let mut players = Vec::new();
-    for sources in (0..model.n_columns()).map(|column| model.sources(column)) {
+    for sources in (0..model.n_columns()).map(|column| model.credited(column)) {
         players.extend((!players.contains(&sources)).then_some(sources));
     }
     players
@@ -34,7 +34,7 @@ fn expectation(model: &Model, tree: &Tree, node: usize, row: &[f64], known: usiz
 fn game(model: &Model, row: &[f64]) -> Vec<Vec<f64>> {
     let divisor = if model.combine == Combine::Mean { model.n_rounds() as f64 } else { 1.0 };
     let (players, row) = (players(model), &model.with_derived(row));
-    let player = |column| players.iter().position(|player| *player == model.sources(column));
+    let player = |column| players.iter().position(|player| *player == model.credited(column));
     let scores = |known: usize| {
         let known = (0..row.len()).map(|at| (known >> player(at).unwrap() & 1) << at).sum();
         let mut scores = model.base_scores.clone();

@@ -19,7 +19,7 @@ fn a_pickle_says_how_to_export() {
 
 #[test]
 fn other_files_are_named() {
-    let files: [(&[u8], &str); 11] = [
+    let files: [(&[u8], &str); 10] = [
         (b" \n", "the file is empty"),
         (b"a,b\n1,2\n", "this is not a model file"),
         (b"{\"a\": 1}", "this JSON is not a model"),
@@ -29,7 +29,6 @@ fn other_files_are_named() {
         (b"\0\0\0?\x06\0\0\0\0\0\0\0gbtree", "XGBoost's old binary format"),
         (b"{\"name\": \"tree\", \"tree_info\": []}", "a LightGBM dump"),
         (b"version https://git-lfs.github.com/spec/v1", "Git LFS pointer"),
-        (b"CBM1\0", "CatBoost models are not supported"),
         (b"\x08\x0a\x12\x08skl2onnx", "ONNX models are not supported"),
     ];
     for (file, message) in files {

@@ -1,7 +1,7 @@
 //! What stood out while a table was read as a model's inputs.
 
 use treeforge_model::prose::{count, counted, excerpt, listed};
-use treeforge_model::{ModelParts, ensure};
+use treeforge_model::{ModelParts, Naming, ensure};
 
 use super::binding::Positions;
 use crate::Error;
@@ -116,7 +116,20 @@ impl Tally {
         let respelled = |name, tally: &NameTally| {
             tally.respelled.sentence(name, "another spelling", "taken as the one in the model")
         };
+        let mut unseen_rows = Vec::new();
         for (feature, tally) in model.features.iter().zip(features) {
+            // What a partial list lacks, training may well have seen.
+            let is_partial = feature.naming == Naming::Partial;
+            unseen_rows.push(if is_partial { 0 } else { tally.unseen.rows });
+            if is_partial {
+                let has_none = feature.n_categories() > 0 && tally.unseen.rows == self.rows.max(1);
+                let name = excerpt(&feature.name);
+                notes.extend(
+                    has_none.then(|| format!("{name} has no category that the model tests")),
+                );
+                notes.extend(respelled(&feature.name, tally));
+                continue;
+            }
             let outcome =
                 feature.unseen_code.map_or("taken as missing", |_| "taken as no known one");
             let unseen = tally.unseen.sentence(&feature.name, "an unseen category", outcome);
@@ -135,7 +148,7 @@ impl Tally {
             notes.extend(unseen.into_iter().chain(respelled(&target.name, tally)));
         }
         notes.extend(self.range_note(model));
-        let unseen = features.iter().map(|tally| tally.unseen.rows).collect();
+        let unseen = unseen_rows;
         let Self { rows, rows_without_target, rows_outside, outside, .. } = self;
         Ok(Findings { rows, rows_without_target, rows_outside, outside, unseen, notes })
     }

@@ -5,7 +5,7 @@ mod decode;
 pub(crate) mod findings;
 pub(crate) mod reader;
 
-use treeforge_model::{Feature, ModelParts};
+use treeforge_model::ModelParts;
 
 use crate::scan::block::Place;
 use crate::{Column, Columns, MISSING_CODE, Values};
@@ -113,7 +113,7 @@ impl Rows {
         let weights = || rows.iter().map(|&row| self.weights[row]).collect();
         Columns {
             features: features
-                .map(|(at, f)| column(&self.inputs, at, &f.name, &category_names(f)))
+                .map(|(at, f)| column(&self.inputs, at, &f.name, &f.labels()))
                 .collect(),
             targets: targets
                 .map(|(at, t)| column(&self.targets, at, &t.name, &t.classes))
@@ -122,10 +122,4 @@ impl Rows {
             groups: None,
         }
     }
-}
-
-/// A name for each of a feature's categories, with its hash for one that has none.
-fn category_names(feature: &Feature) -> Vec<String> {
-    let hashes = feature.unnamed().iter().map(|hash| format!("#{hash:08x}"));
-    feature.categories.iter().cloned().chain(hashes).collect()
 }

@@ -9,7 +9,6 @@ use unicode_width::UnicodeWidthStr;
 use crate::Error;
 use crate::plain::aligned;
 use crate::tree::{Outline, check_tree};
-use crate::words::condition::category;
 use crate::words::numbers::{exact, number_within, signed, to_match, whole_percent};
 use crate::words::{Room, member_score_names};
 
@@ -160,7 +159,7 @@ impl Explanation<'_> {
         match (feature.kind, feature.code(x)) {
             (Kind::Categorical, None) => format!("{name} is missing or unseen"),
             (Kind::Categorical, Some(code)) if code < u32::MAX => {
-                format!("{name} = {}", Room::LINE.name(&category(feature, code)))
+                format!("{name} = {}", Room::LINE.name(&feature.label(code)))
             }
             _ if x.is_nan() => format!("{name} is missing"),
             _ => format!("{name} = {}", exact(x, self.model.input_precision)),

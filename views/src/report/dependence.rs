@@ -10,7 +10,6 @@ use super::pieces;
 use super::sample::{Sample, commonest, jitter};
 use crate::colour::{BLUE, CLASSES, Colour, GREY, VERMILION};
 use crate::words::Room;
-use crate::words::condition::category;
 
 const MOST_CHARTS: usize = 6;
 const MOST_STEPS: usize = 160;
@@ -158,7 +157,7 @@ impl<'a> PartialDependence<'a> {
                 heights.iter().zip(0..).map(|(&x, y)| (x, f64::from(-y))).collect();
             layers.push(Layer::Marks(marks, colour));
         }
-        let names = codes.iter().map(|&code| Room::TICK.name(&category(described, code)));
+        let names = codes.iter().map(|&code| Room::TICK.name(&described.label(code)));
         let y = Axis::names(&Room::CARD.label(&described.name), names.collect());
         Some(Chart { x: self.value_axis(&heights, 0.0), y, layers })
     }

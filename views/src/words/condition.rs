@@ -125,7 +125,7 @@ fn membership(feature: &Feature, left: &[u32], side: Side, room: Room) -> Presen
         return Present::All;
     }
     let names_own = n_own <= n_other.max(3);
-    let name = |code| room.name(&category(feature, code));
+    let name = |code| room.name(&feature.label(code));
     let list = if names_own == (side == Side::Left) {
         room.any_of(left.iter().copied().map(name), left.len())
     } else {
@@ -152,7 +152,10 @@ fn combinations(
         Factor::Side(split) => Condition::new(model, split, Side::Left, room).test,
     })));
     let digit = |(factor, digit): (&Factor, u32)| match factor {
-        Factor::Category(feature) => room.name(&category(&model.features[*feature], digit)),
+        Factor::Category(feature) => match model.features[*feature].label(digit) {
+            name if name.is_empty() || name.contains(',') => format!("\"{}\"", room.name(&name)),
+            name => room.name(&name),
+        },
         Factor::Side(_) => (if digit == 0 { "yes" } else { "no" }).to_owned(),
     };
     let spell = |key| {
@@ -168,13 +171,6 @@ fn combinations(
             format!("{subject} {} {list}", if has_unlisted { "is not" } else { "is" })
         }
     }
-}
-
-/// A category's name or, when it has none, its hash or its code.
-pub(crate) fn category(feature: &Feature, code: u32) -> String {
-    let hash = || feature.unnamed().get(code as usize - feature.categories.len());
-    let unnamed = || hash().map_or_else(|| code.to_string(), |hash| format!("#{hash:08x}"));
-    feature.categories.get(code as usize).cloned().unwrap_or_else(unnamed)
 }
 
 #[cfg(test)]

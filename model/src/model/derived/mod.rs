@@ -41,6 +41,19 @@ impl Derived {
         sources
     }
 
+    /// The features that share its importance and its contribution, ascending. As in CatBoost,
+    /// the tests in a cross get none of that if it has categories.
+    pub fn credited(&self) -> Vec<usize> {
+        let mut credited = self.sources();
+        match self {
+            Self::Cross(Cross { factors, .. }) if factors.iter().any(|f| f.split().is_none()) => {
+                credited.retain(|&feature| factors.contains(&Factor::Category(feature)));
+            }
+            _ => {}
+        }
+        credited
+    }
+
     /// The tests that it makes of features.
     pub fn splits(&self) -> impl Iterator<Item = &Split> {
         match self {
@@ -115,9 +128,9 @@ impl Model {
         Some((&self.derived[index], position))
     }
 
-    /// The features that a column depends on, ascending.
-    pub fn sources(&self, column: usize) -> Vec<usize> {
-        self.origin(column).map_or_else(|| vec![column], |(derived, _)| derived.sources())
+    /// The features that are [credited](Derived::credited) with a column.
+    pub fn credited(&self, column: usize) -> Vec<usize> {
+        self.origin(column).map_or_else(|| vec![column], |(derived, _)| derived.credited())
     }
 
     /// Rows of features, one after another, each followed by its derived columns.

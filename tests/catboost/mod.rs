@@ -1,0 +1,6 @@
+//! CatBoost's models against its recorded answers, from text to prediction.
+
+mod cases;
+mod damaged;
+mod library;
+mod names;
