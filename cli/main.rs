@@ -10,6 +10,7 @@ mod flags;
 mod import;
 mod input;
 mod inspect;
+mod memory;
 mod merge;
 mod output;
 mod predict;

@@ -18,7 +18,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use treeforge_trainer::table::{Binding, Loaded, Selection, Task};
-use treeforge_trainer::{Budget, Fitted, Method, Trainer};
+use treeforge_trainer::{Budget, Fitted, Trainer};
 
 use crate::data::FormatArgs;
 use crate::exit::usage_error;
@@ -101,17 +101,16 @@ pub(crate) fn run(Args { data, output, columns, options, budget, format }: Args)
         trainer = trainer.validation(format.validation(file, &loaded.outline(), &binding)?);
     }
 
-    let Fitted { model, report } =
+    let Fitted { model, mut report } =
         fit(&trainer, &budget, &loaded).with_context(|| input::name(&data))?;
     let model = loaded.label(model)?;
     output.write_model(&model)?;
 
-    let baselines = match &report.estimate {
-        Some(estimate) if estimate.method != Method::OutOfBag => {
-            trainer.baselines(&loaded.dataset, estimate.method)
-        }
-        _ => Vec::new(),
-    };
+    let method = report.estimate.as_ref().map(|estimate| estimate.method);
+    let baselines = method.map_or(Vec::new(), |method| trainer.baselines(&loaded.dataset, method));
+    if selection.task.is_none() {
+        report.notes.extend(loaded.dataset.targets().iter().filter_map(summary::task_hint));
+    }
     Summary { loaded: &loaded, model: &model, report: &report, baselines: &baselines }
         .print(&output);
     Ok(())

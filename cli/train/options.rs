@@ -28,8 +28,8 @@ pub(super) struct Options {
     /// The fewest rows in a leaf: a count or a fraction
     #[arg(long, value_name = "N")]
     min_samples_leaf: Option<Amount>,
-    /// Features drawn for each split: a count, a fraction, sqrt, log2 or all [default: all, or
-    /// sqrt for a forest of classifiers]
+    /// Features drawn for each split: a count, a fraction, sqrt, log2 or all [default: all for
+    /// one tree; in a forest, held-out rows choose]
     #[arg(long, value_name = "N")]
     max_features: Option<MaxFeatures>,
     /// Grow best split first, up to this many leaves
@@ -41,7 +41,7 @@ pub(super) struct Options {
     /// A factor on each class's rows: balanced, or CLASS=WEIGHT,...
     #[arg(long, value_name = "WEIGHTS", allow_hyphen_values = true)]
     class_weight: Option<ClassWeight>,
-    /// Keep the prediction monotonic in a feature: COL=increasing or COL=decreasing
+    /// Keep the prediction monotonic in a feature, by name or position: COL=increasing or COL=decreasing
     #[arg(long, value_name = "COL=WAY", value_parser = constraint, value_delimiter = ',')]
     monotonic: Vec<(String, Monotonic)>,
     /// The model's input precision [default: f32, unless a split needs f64]
@@ -51,7 +51,7 @@ pub(super) struct Options {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
 
-    /// cv, cv-1se, reduced-error or none [default: cv for one tree, none for a forest]
+    /// cv, cv-1se, reduced-error, or none for plain CART or a plain forest [default: cv]
     #[arg(long, value_name = "RULE", help_heading = PRUNING)]
     prune: Option<Pruning>,
     /// Prune at this cost-complexity penalty, without cross-validation
@@ -66,7 +66,7 @@ pub(super) struct Options {
     /// The rows are in time order, so a fold trains only on earlier rows
     #[arg(long, help_heading = PRUNING)]
     time_ordered: bool,
-    /// The strength of hierarchical shrinkage, in rows [default: cross-validated, else 0]
+    /// The strength of hierarchical shrinkage, in rows [default: held-out rows choose]
     #[arg(long, value_name = "ROWS", help_heading = PRUNING)]
     shrinkage: Option<f64>,
 

@@ -1,10 +1,11 @@
 //! What `train` says when it is done.
 
+use treeforge_model::prose::{counted, listed};
 use treeforge_model::{Kind, Model};
-use treeforge_trainer::Report;
 use treeforge_trainer::baseline::Baseline;
 use treeforge_trainer::metrics::TargetMetrics;
 use treeforge_trainer::table::Loaded;
+use treeforge_trainer::{Column, Report};
 
 use crate::inspect::target_phrase;
 use crate::output::Output;
@@ -12,6 +13,8 @@ use crate::prose::{self, count, percent, rounded};
 use crate::terminal;
 
 const MOST_NAMES: usize = 24;
+/// A target with no more whole numbers than this may be a code for classes.
+const MOST_CODES: usize = 5;
 const MOST_TOP_FEATURES: usize = 5;
 
 pub(super) struct Summary<'a> {
@@ -42,25 +45,28 @@ impl Summary<'_> {
     }
 
     fn print_columns(&self) {
-        let rows = count(self.loaded.dataset.n_rows());
-        match self.loaded.rows_without_target {
-            0 => line("rows", rows),
-            more => {
-                line("rows", format_args!("{rows}, and {} with no target left out", count(more)))
-            }
+        let mut rows = count(self.loaded.dataset.n_rows());
+        if self.report.copies > 0 {
+            rows +=
+                &format!(", with {} of other rows", counted(self.report.copies, "copy", "copies"));
         }
+        if self.loaded.rows_without_target > 0 {
+            rows += &format!(
+                ", and {} with no target left out",
+                count(self.loaded.rows_without_target)
+            );
+        }
+        line("rows", rows);
         self.model.targets.iter().for_each(|target| line("target", target_phrase(target)));
         for (label, kind) in [("numeric", Kind::Numeric), ("categorical", Kind::Categorical)] {
             let features = self.model.features.iter().filter(|feature| feature.kind == kind);
-            let mut names = features.map(|feature| match feature.categories.len() {
+            let names = features.map(|feature| match feature.categories.len() {
                 0 => feature.name.clone(),
                 categories => format!("{} ({})", feature.name, count(categories)),
             });
-            let shown = Vec::from_iter(names.by_ref().take(MOST_NAMES)).join(", ");
-            match names.count() {
-                0 if shown.is_empty() => {}
-                0 => line(label, shown),
-                more => line(label, format_args!("{shown} and {} more", count(more))),
+            let names = listed(names, MOST_NAMES);
+            if !names.is_empty() {
+                line(label, names);
             }
         }
         for column in &self.loaded.left_out {
@@ -76,13 +82,25 @@ impl Summary<'_> {
         if self.report.shrinkage > 0.0 {
             size += &format!("; shrinkage {}", self.report.shrinkage);
         }
+        if self.report.leaf_shrinkage > 0.0 {
+            size += &format!("; leaf shrinkage {}", self.report.leaf_shrinkage);
+        }
         if let Some(rate) = self.report.learning_rate {
             size += &format!("; boosted at a learning rate of {rate}");
         }
         line("model", size);
+        if let Some(splitting) = self.report.splitting {
+            let (drawn, all) = (splitting.max_features, self.model.features.len());
+            let how = if splitting.random_thresholds { ", at random thresholds" } else { "" };
+            let (all, rows) = (counted(all, "feature", "features"), splitting.min_samples_split);
+            line(
+                "splits",
+                format_args!("try {} of {all}{how}, in nodes of {rows} rows or more", count(drawn)),
+            );
+        }
     }
 
-    /// Returns a note for each target that a linear model predicts better.
+    /// Returns a note for each target that a linear model predicts better, or exactly.
     fn print_scores(&self) -> Vec<String> {
         let Some(estimate) = &self.report.estimate else { return Vec::new() };
         let mut notes = Vec::new();
@@ -95,7 +113,15 @@ impl Summary<'_> {
             line("score", format_args!("{prefix}{score} ({})", estimate.method));
             let Some(baseline) = self.baselines.get(at) else { continue };
             line("baselines", format_args!("{prefix}{}", baseline_phrase(scores, level, baseline)));
-            if let (TargetMetrics::Regression(tree), Some(linear)) = (scores, baseline.linear)
+            let columns = baseline.given_away_by(&self.loaded.dataset, at);
+            if !columns.is_empty() {
+                notes.push(format!(
+                    "a linear formula in {} gives {name} exactly; unless that is all known when you \
+                     predict, it gives the target away, so leave it out with `ignore`",
+                    listed(columns, MOST_NAMES),
+                ));
+            } else if let (TargetMetrics::Regression(tree), Some(linear)) =
+                (scores, baseline.linear)
                 && linear < tree.rmse()
             {
                 let (linear, tree) = (rounded(linear), rounded(tree.rmse()));
@@ -152,4 +178,26 @@ fn baseline_phrase(scores: &TargetMetrics, level: Option<f64>, baseline: &Baseli
     };
     let linear = baseline.linear.map(|error| format!("{} for a linear model, ", show(error)));
     format!("{measure} {}{} for {constant}", linear.unwrap_or_default(), show(baseline.constant))
+}
+
+/// A note for a target that was regressed, though its few values look like codes for classes.
+pub(super) fn task_hint(target: &Column) -> Option<String> {
+    let mut values = Vec::new();
+    for value in (0..target.n_rows()).map(|row| target.get(row)) {
+        if !values.contains(&value) {
+            values.push(value);
+            if values.len() > MOST_CODES || value.fract() != 0.0 {
+                return None;
+            }
+        }
+    }
+    values.sort_by(f64::total_cmp);
+    let are_codes = target.names().is_none() && (2..=target.n_rows() / 2).contains(&values.len());
+    are_codes.then(|| {
+        format!(
+            "{} holds only {}, and was regressed; if those are classes, use `task = classification`",
+            target.name,
+            listed(values, MOST_CODES),
+        )
+    })
 }

@@ -46,6 +46,73 @@ fn it_says_when_a_line_beats_the_tree() {
 }
 
 #[test]
+fn the_summary_names_what_looks_wrong_with_a_target() {
+    let scratch = folder();
+    let summary = |options: &str, y: fn(i64, i64) -> i64| {
+        let rows = (0..60).map(|row| (row * 37 % 61, row * row % 17));
+        let rows =
+            rows.map(|(net, tax)| format!("{net},{tax},{},{}\n", net * tax % 7, y(net, tax)));
+        scratch.write("t.csv", "net,tax,other,y\n".to_owned() + &String::from_iter(rows));
+        let command =
+            format!("train t.csv --target y --features net,tax,other -o m.json {options}");
+        scratch.treeforge(&command).succeeds().stderr
+    };
+    let sum = summary("", |net, tax| net + tax);
+    assert_mentions(&sum, &["a linear formula in net, tax gives y exactly", "with --ignore"]);
+    assert!(!sum.contains("smooth trend"));
+    let wild = summary("", |net, tax| if net == 37 { 999_999_999 } else { net * tax });
+    assert_mentions(&wild, &["999999999 in training row 2,"]);
+
+    let coded = |net, _| 1 + i64::from(net > 30);
+    assert_mentions(&summary("", coded), &["y holds only 1, 2", "--task classification"]);
+    assert!(!summary("--task regression", coded).contains("--task"));
+}
+
+#[test]
+fn every_forest_shows_a_score_and_the_baselines() {
+    let scratch = folder();
+    for (options, method) in [
+        ("", "(out-of-bag)"),
+        ("--extra-trees", "stratified cross-validation"),
+        ("--group year", "grouped cross-validation"),
+        ("--time-ordered", "time-ordered cross-validation"),
+    ] {
+        let command =
+            format!("train penguins.csv --target species --trees 4 --folds 3 {options} -o m");
+        let summary = scratch.treeforge(&command).succeeds().stderr;
+        assert_mentions(&summary, &[method, "for a linear model", "splits       try"]);
+    }
+}
+
+#[test]
+fn a_table_with_each_row_twice_gets_the_same_tree_and_score() {
+    let scratch = folder();
+    let once = scratch.read("penguins.csv");
+    scratch.write("twice.csv", once.clone() + once.split_once('\n').unwrap().1);
+    let [once, twice] = ["penguins", "twice"].map(|name| {
+        scratch.treeforge(&format!("train {name}.csv --target species -o m")).succeeds().stderr
+    });
+    let lines = once.lines().filter(|line| line.starts_with("model") || line.starts_with("score"));
+    assert_mentions(&twice, &Vec::from_iter(lines.chain(["688, with 344 copies of other rows"])));
+    assert_eq!(
+        Model::from_bytes(scratch.read("m").as_bytes()).unwrap().trees[0].nodes()[0].rows,
+        688
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_table_too_large_for_memory_is_an_error() {
+    let endless = r#"ulimit -v 150000; (echo a,b,c,y; yes 1,2,3,4) | "$0" "$@""#;
+    let scratch = folder();
+    let mut shell = scratch.command("sh");
+    shell.env("MALLOC_ARENA_MAX", "1");
+    shell.args(["-c", endless, env!("CARGO_BIN_EXE_treeforge")]);
+    shell.args("train - --target y --threads 1 -o -".split(' '));
+    assert_mentions(&shell.exits_with(1).stderr, &["error: out of memory"]);
+}
+
+#[test]
 fn every_option_reaches_the_trainer() {
     let scratch = folder();
     let tree = train(

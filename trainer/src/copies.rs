@@ -23,10 +23,11 @@ const LOOK_UP_REPEATS: usize = 10;
 const LOOK_UP_VALUES: usize = 128;
 
 /// Which row each row is a copy of.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Copies {
     /// By row, the first of its copies; empty if no row has any.
     originals: Vec<u32>,
+    count: usize,
 }
 
 impl Copies {
@@ -55,15 +56,15 @@ impl Copies {
         // The natural repeats then come in bundles of that size, unless it is all that they are.
         let bundle = if rows == common * distinct { 1 } else { common };
         let mut originals: Vec<u32> = (0..data.n_rows() as u32).collect();
-        let mut has_copies = false;
+        let mut count = 0;
         for (equal, chance) in repeats.iter().zip(chances(data, &repeats)) {
             let is_natural = chance * (rows / common) as f64 >= NATURAL_TWINS;
             for copies in equal.chunks(if is_natural { bundle } else { equal.len() }) {
                 copies.iter().for_each(|&row| originals[row as usize] = copies[0]);
-                has_copies |= copies.len() > 1;
+                count += copies.len() - 1;
             }
         }
-        if has_copies { Self { originals } } else { Self::default() }
+        if count > 0 { Self { originals, count } } else { Self::default() }
     }
 
     pub(crate) fn are_none(&self) -> bool {
@@ -78,7 +79,7 @@ impl Copies {
 
     /// The number of rows that are copies of an earlier one.
     pub(crate) fn count(&self) -> usize {
-        (0..self.originals.len()).filter(|&row| self.original(row) != row).count()
+        self.count
     }
 
     /// Moves each copy's weight to its original.

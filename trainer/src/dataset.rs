@@ -1,6 +1,7 @@
 //! The rows that a model is fitted to.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use treeforge_model::limits::{MAX_FEATURES, MAX_SCORES};
 use treeforge_model::{Target, ensure};
@@ -187,8 +188,27 @@ impl Dataset {
         self.targets.iter().map(move |column| column.get(row))
     }
 
+    /// Each target's number of outputs: one for a number, or one for each class.
+    pub(crate) fn widths(&self) -> impl Iterator<Item = usize> {
+        self.targets.iter().map(|target| target.names().map_or(1, <[_]>::len))
+    }
+
+    /// Each target's outputs.
+    pub(crate) fn score_ranges(&self) -> impl Iterator<Item = Range<usize>> {
+        self.widths().scan(0, |end, width| Some(std::mem::replace(end, *end + width)..*end))
+    }
+
+    /// For each target, the output that a row is judged by: its number, or its class.
+    #[inline]
+    pub(crate) fn own_scores(&self, row: usize) -> impl Iterator<Item = usize> {
+        let class = move |target: &Column| target.names().map_or(0, |_| target.get(row) as usize);
+        self.score_ranges()
+            .zip(&self.targets)
+            .map(move |(range, target)| range.start + class(target))
+    }
+
     pub(crate) fn n_scores(&self) -> usize {
-        self.targets.iter().map(|target| target.names().map_or(1, <[_]>::len)).sum()
+        self.widths().sum()
     }
 
     /// The targets, as a model describes them.

@@ -4,7 +4,7 @@ use treeforge_model::{Model, ModelParts, Precision, Test, Tree};
 
 use crate::problem::Problem;
 use crate::record::SOURCE;
-use crate::{Error, Fitted, Report, Trainer};
+use crate::{Error, Fitted, Report, Trainer, outliers};
 
 /// A tree, and what is needed to choose the precision of its inputs.
 #[derive(Debug)]
@@ -56,6 +56,8 @@ impl Draft {
     /// The model, recorded as having been trained with `options`.
     pub(crate) fn finish(self, problem: &Problem, options: &Trainer) -> Result<Fitted, Error> {
         let Self { mut trees, mut parts, mut report } = self;
+        report.notes.extend(outliers::notes(problem));
+        report.copies = problem.copies.count();
         parts.training.source = SOURCE.to_owned();
         parts.training.parameters.extend(options.parameters(problem.criterion));
         if let Some(precision) = options.precision {

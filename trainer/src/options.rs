@@ -206,13 +206,13 @@ impl fmt::Display for MaxFeatures {
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Pruning {
-    /// `cv`: a small tree that cross-validates about as well as the best. The default for one tree.
+    /// `cv`: a small tree or forest that does about as well as the best on held-out rows. The default.
     Cv,
     /// `cv-1se`: the smallest tree within one standard error of the best.
     CvOneSe,
     /// `reduced-error`: the smallest tree with the least error on a validation set.
     ReducedError,
-    /// `none`: plain CART, unpruned. The default for a forest.
+    /// `none`: plain CART or a plain random forest, unpruned.
     None,
     /// Plain CART, pruned at this cost-complexity penalty. As text, the number.
     Alpha(f64),

@@ -17,6 +17,8 @@ pub(crate) struct Problem<'a> {
     pub(crate) options: &'a Trainer,
     pub(crate) data: &'a Dataset,
     pub(crate) criterion: Criterion,
+    /// Whether the method is the textbook's, in which copies count as rows like any other.
+    pub(crate) is_plain: bool,
     /// The copies whose weight has gone to their originals.
     pub(crate) copies: Copies,
     /// Row weights times class weights.
@@ -39,14 +41,14 @@ pub(crate) struct Fold {
 
 impl<'a> Problem<'a> {
     pub(crate) fn new(options: &'a Trainer, data: &'a Dataset) -> Result<Self, Error> {
-        Self::with(options, data, !options.is_plain())
+        Self::with(options, data, options.is_plain())
     }
 
-    /// If `merges_copies`, each row stands for its copies too, which are left without weight.
+    /// For options that stand for another method than they say, such as those within a budget.
     pub(crate) fn with(
         options: &'a Trainer,
         data: &'a Dataset,
-        merges_copies: bool,
+        is_plain: bool,
     ) -> Result<Self, Error> {
         options.check()?;
         let lacks_rows =
@@ -57,7 +59,7 @@ impl<'a> Problem<'a> {
             Some(class_weight) => Some(Cow::Owned(class_weighted(data, class_weight)?)),
             None => data.weights().map(Cow::Borrowed),
         };
-        let copies = if merges_copies { Copies::find(data) } else { Copies::default() };
+        let copies = if is_plain { Copies::default() } else { Copies::find(data) };
         if !copies.are_none() {
             copies.merge_weights(weights.get_or_insert(vec![1.0; data.n_rows()].into()).to_mut());
         }
@@ -67,12 +69,27 @@ impl<'a> Problem<'a> {
         data.targets().iter().try_for_each(|target| check_criterion(criterion, target))?;
         let monotonic = options.constraints(data)?;
         let features = data.features().par_iter().map(Column::to_feature).collect();
-        Ok(Self { options, data, criterion, copies, weights, total_weight, features, monotonic })
+        Ok(Self {
+            options,
+            data,
+            criterion,
+            is_plain,
+            copies,
+            weights,
+            total_weight,
+            features,
+            monotonic,
+        })
     }
 
     #[inline]
     pub(crate) fn weight(&self, row: usize) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    /// The number of rows, less the copies that were merged.
+    pub(crate) fn n_rows(&self) -> usize {
+        self.data.n_rows() - self.copies.count()
     }
 
     /// The rows that have weight.
@@ -82,23 +99,26 @@ impl<'a> Problem<'a> {
 
     /// The folds that have weight on both sides, which may be none, and how they hold rows out.
     pub(crate) fn folds(&self) -> (Vec<Fold>, Method) {
-        let folds = match self.options.is_plain() {
+        let folds = match self.is_plain {
             true => self.options.folds_of(self.data),
             false => Folds::for_options(self.options, self.data, &self.copies),
         };
         let fold = |index| Fold {
             index,
             training: self.with_weight(folds.training_rows(index)),
-            held_out: (folds.held_out_rows(index))
-                .filter(|&row| self.weight(self.copies.original(row)) > 0.0)
-                .map(|row| row as u32)
-                .collect(),
+            held_out: self.with_copies(folds.held_out_rows(index)),
         };
         let is_usable = |fold: &Fold| !fold.training.is_empty() && !fold.held_out.is_empty();
         let usable: Vec<_> =
             (0..folds.count()).into_par_iter().map(fold).filter(is_usable).collect();
         let method = Method::CrossValidation { folds: usable.len(), folding: folds.folding() };
         (usable, method)
+    }
+
+    /// Those of `rows` that have weight, or have given it to their originals.
+    pub(crate) fn with_copies(&self, rows: impl Iterator<Item = usize>) -> Vec<u32> {
+        let takes_part = |&row: &usize| self.weight(self.copies.original(row)) > 0.0;
+        rows.filter(takes_part).map(|row| row as u32).collect()
     }
 
     fn with_weight(&self, rows: impl Iterator<Item = usize>) -> Vec<u32> {

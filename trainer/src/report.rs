@@ -20,8 +20,14 @@ pub struct Fitted {
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Report {
+    /// The rows that were copies of others, and so added weight but no evidence.
+    pub copies: usize,
     /// The leaves of all the trees before pruning.
     pub grown_leaves: usize,
+    /// How a forest's nodes were split, if held-out rows had a say in that.
+    pub splitting: Option<Splitting>,
+    /// The strength of the shrinkage of small children, in rows; 0 for none.
+    pub leaf_shrinkage: f64,
     /// The strength of hierarchical shrinkage, in rows; 0 for none.
     pub shrinkage: f64,
     /// The factor on each tree's values, if they were boosted.
@@ -30,6 +36,18 @@ pub struct Report {
     pub estimate: Option<Estimate>,
     /// Things that the user should be told, each a sentence.
     pub notes: Vec<String>,
+}
+
+/// How the nodes of a forest are split.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Splitting {
+    /// The number of features that are drawn for each split.
+    pub max_features: usize,
+    /// Whether each is tried at one random threshold, instead of all.
+    pub random_thresholds: bool,
+    /// The fewest rows in a node that is split.
+    pub min_samples_split: usize,
 }
 
 /// Scores on rows that took no part in fitting the trees that predicted them.

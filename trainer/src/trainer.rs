@@ -50,7 +50,7 @@ impl Trainer {
     }
 
     /// What splits lower. By default, squared error for numbers and Gini impurity for classes,
-    /// but entropy for a cross-validated tree of more than two classes.
+    /// but entropy for more than two classes unless [`Pruning`] asks for plain CART.
     pub fn criterion(self, criterion: Criterion) -> Self {
         Self { criterion: Some(criterion), ..self }
     }
@@ -60,20 +60,20 @@ impl Trainer {
         Self { max_depth: Some(depth), ..self }
     }
 
-    /// The fewest rows in a node that is split. By default 2, or under cross-validation one in
-    /// 65,536 of the rows if that is more.
+    /// The fewest rows in a node that is split. By default 2, but in a cross-validated tree one in
+    /// 65,536 of the rows if that is more, and in a forest what held-out rows choose.
     pub fn min_samples_split(self, rows: impl Into<Amount>) -> Self {
         Self { min_samples_split: Some(rows.into()), ..self }
     }
 
-    /// The fewest rows in a leaf. By default 1, or 4 in a cross-validated regression tree on
-    /// 200 rows or more.
+    /// The fewest rows in a leaf. By default 1.
     pub fn min_samples_leaf(self, rows: impl Into<Amount>) -> Self {
         Self { min_samples_leaf: Some(rows.into()), ..self }
     }
 
     /// How many features are drawn for each split; more are drawn if none of them can split.
-    /// By default all, or the square root for a forest of classifiers.
+    /// By default all for one tree. In a forest held-out rows choose, and in a plain one it is all,
+    /// or the square root for classes.
     pub fn max_features(self, features: impl Into<MaxFeatures>) -> Self {
         Self { max_features: Some(features.into()), ..self }
     }
@@ -101,8 +101,8 @@ impl Trainer {
         self
     }
 
-    /// How the size is chosen. By default, by cross-validation for one tree, or by reduced error
-    /// if there is a validation set. A forest is not pruned by default.
+    /// How the size is chosen. By default, on held-out rows, or by reduced error if there is a
+    /// validation set.
     pub fn pruning(self, pruning: Pruning) -> Self {
         Self { pruning: Some(pruning), ..self }
     }
@@ -122,8 +122,8 @@ impl Trainer {
         Self { time_ordered, ..self }
     }
 
-    /// Fixes the strength of hierarchical shrinkage, in rows. By default cross-validation
-    /// chooses it, and without cross-validation it is 0.
+    /// Fixes the strength of hierarchical shrinkage, in rows. Values are then smoothed in no other
+    /// way. By default held-out rows choose it, and in plain CART it is 0.
     pub fn shrinkage(self, rows: f64) -> Self {
         Self { shrinkage: Some(rows), ..self }
     }
@@ -169,11 +169,11 @@ impl Trainer {
         self.check_boosting()?;
         let (pruning, trees) = (self.pruning_rule(), self.n_trees());
         if self.is_forest() {
-            let is_plain = matches!(pruning, Pruning::None | Pruning::Alpha(_));
+            let suits = matches!(pruning, Pruning::Cv | Pruning::None | Pruning::Alpha(_));
             ensure!(
-                is_plain,
+                suits,
                 Options,
-                "`prune = {pruning}` is for one tree; a forest takes `ccp_alpha`"
+                "`prune = {pruning}` is for one tree; a forest takes cv, none or `ccp_alpha`"
             );
         } else {
             ensure!(
@@ -262,7 +262,6 @@ impl Trainer {
     pub(crate) fn pruning_rule(&self) -> Pruning {
         self.pruning.unwrap_or(match self.validation {
             Some(_) => Pruning::ReducedError,
-            None if self.is_forest() => Pruning::None,
             None => Pruning::Cv,
         })
     }

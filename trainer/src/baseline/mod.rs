@@ -20,6 +20,7 @@
 //! # Ok::<(), treeforge_trainer::Error>(())
 //! ```
 
+mod give_away;
 mod least_squares;
 mod response;
 mod scaled;
@@ -47,6 +48,16 @@ pub struct Baseline {
     pub constant: f64,
     /// The error of the linear model; `None` with more than 32 classes.
     pub linear: Option<f64>,
+}
+
+impl Baseline {
+    /// The features that give this target of `data` away, since it is a weighted sum of them.
+    /// There are none unless the linear model is all but exact.
+    pub fn given_away_by<'a>(&self, data: &'a Dataset, target: usize) -> Vec<&'a str> {
+        let is_exact = self.linear.is_some_and(|linear| linear < give_away::EXACT * self.constant);
+        let columns = if is_exact { give_away::columns(data, target) } else { Vec::new() };
+        columns.into_iter().map(|at| data.features()[at].name.as_str()).collect()
+    }
 }
 
 /// Cross-validates the baselines, giving one result for each target, or none without folds.
@@ -101,7 +112,7 @@ pub(crate) fn score_some(data: &Dataset, folds: &Folds, used: Range<usize>) -> V
 /// The runs of rows that folds are made of.
 struct Partition {
     rows: Vec<Vec<usize>>,
-    /// The part of each part that the linear model is fitted to.
+    /// The rows of each part that the linear model is fitted to.
     samples: Vec<Vec<usize>>,
     /// Whether there is a first part, which no fold holds out.
     in_time_order: bool,

@@ -56,7 +56,7 @@ impl Joined {
         &'a self,
         training: &Problem<'a>,
     ) -> Result<(Problem<'a>, HeldOut), Error> {
-        let mut both = Problem::with(training.options, &self.data, false)?;
+        let mut both = Problem::with(training.options, &self.data, true)?;
         let (own, all) = (training.data.n_rows(), self.data.n_rows());
         if let Some(weights) = &training.weights {
             both.weights.get_or_insert(vec![1.0; all].into()).to_mut()[..own]

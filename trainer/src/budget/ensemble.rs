@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use treeforge_model::{Node, Target, Tree, TreeBuilder};
 
-use crate::cart::shrink::shrunk;
+use crate::cart::shrink::Smoothing;
 use crate::cart::{Grower, Penalties, Sample};
 use crate::draft::Grown;
 use crate::support::progress::Progress;
@@ -73,7 +73,7 @@ impl<'a> Ensemble<'a> {
             let tree = grown
                 .tree
                 .pruned(|node| first_cut.is_some_and(|first| place(index, node) >= first));
-            let mut tree = shrunk(tree, shape.shrinkage)?;
+            let mut tree = Smoothing::fixed(shape.shrinkage).apply(self.grower.problem, tree)?;
             if self.grower.problem.options.is_forest()
                 && self.grower.problem.data.is_classification()
             {

@@ -80,8 +80,10 @@ impl Trainer {
         );
 
         let ways = self.ways_to_grow(data, budget);
-        let problems =
-            ways.iter().map(|way| Problem::with(way, data, true)).collect::<Result<Vec<_>, _>>()?;
+        let problems = ways
+            .iter()
+            .map(|way| Problem::with(way, data, false))
+            .collect::<Result<Vec<_>, _>>()?;
         let (folds, method) = problems[0].folds();
         ensure!(!folds.is_empty(), Data, "a budget needs enough rows or groups for two folds");
         let growers = problems.iter().map(Grower::new).collect::<Result<Vec<_>, _>>()?;

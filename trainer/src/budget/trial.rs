@@ -6,10 +6,9 @@ use treeforge_model::{Model, Target, error};
 use super::Budget;
 use super::ensemble::{Ensemble, Shape};
 use crate::cart::Grower;
-use crate::draft::Draft;
 use crate::metrics::Metrics;
 use crate::problem::Fold;
-use crate::{Error, Fitted, forest};
+use crate::{Error, Fitted, forest, tree};
 
 /// The search for the most splits that fit may stop within this share of them.
 const CLOSE_ENOUGH: usize = 500;
@@ -40,10 +39,9 @@ impl<'a> Trial<'a> {
     /// The model that a shape gives on all the rows.
     pub(super) fn fit(&self, shape: Shape) -> Result<Fitted, Error> {
         let (problem, trees) = (self.grower.problem, self.full.cut(shape)?);
-        let mut draft = if shape.trees > 1 {
-            forest::draft(problem, trees)
-        } else {
-            Draft::new(problem, trees)
+        let mut draft = match <[_; 1]>::try_from(trees) {
+            Ok([grown]) => tree::draft(self.grower, grown)?,
+            Err(trees) => forest::draft(problem, trees),
         };
         draft.report.grown_leaves = self.full.splits(shape.trees) + shape.trees;
         draft.report.shrinkage = shape.shrinkage;
@@ -91,9 +89,7 @@ impl<'a> Trial<'a> {
                 let pairs = outputs.iter().zip(data.truth(row));
                 return pairs.map(|(value, truth)| criterion.loss(*value, truth)).sum();
             }
-            let starts =
-                targets.iter().scan(0, |end, t| Some(std::mem::replace(end, *end + t.n_scores())));
-            let right = starts.zip(data.truth(row)).map(|(start, class)| start + class as usize);
+            let right = data.own_scores(row);
             Target::likeliest(&targets, outputs).zip(right).filter(|(a, b)| a != b).count() as f64
         };
         let of_fold = |fold| {
@@ -123,12 +119,11 @@ impl<'a> Trial<'a> {
 
         let mut sums = vec![0.0; held_out.len() * grower.scores];
         for tree in ensemble.cut(shape)?.iter().map(|grown| &grown.tree) {
-            router.walk(tree, &mut held_out.clone(), |node, _, rows| {
-                for row in rows.iter().take_while(|_| tree.children(node).is_none()) {
+            router.leaves(tree, &mut held_out.clone(), |leaf, rows| {
+                for row in rows {
                     let sums = &mut sums[positions[*row as usize] as usize * grower.scores..];
-                    tree.entries(node).for_each(|(score, term)| sums[score] += term);
+                    tree.entries(leaf).for_each(|(score, term)| sums[score] += term);
                 }
-                true
             });
         }
         sums.iter_mut().for_each(|sum| *sum /= shape.trees as f64);

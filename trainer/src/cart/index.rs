@@ -54,6 +54,17 @@ pub(crate) enum Form<'a> {
     Unsorted(Numbers<'a>),
 }
 
+impl Form<'_> {
+    /// Whether the best of more thresholds than are counted is searched for.
+    pub(crate) fn has_many_values(&self) -> bool {
+        match self {
+            Self::Sorted { .. } => true,
+            Self::Ranked { levels, .. } => levels.len() > MOST_COUNTED_LEVELS,
+            Self::Categorical { .. } | Self::Unsorted(_) => false,
+        }
+    }
+}
+
 /// A code for each row. `missing` is the greatest.
 #[derive(Debug)]
 pub(crate) struct Codes {

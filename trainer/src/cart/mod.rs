@@ -15,16 +15,17 @@ mod split;
 
 use treeforge_model::Tree;
 
-use crate::{Error, Pruning, Trainer};
+use crate::{Pruning, Trainer};
 pub(crate) use grow::Grower;
 pub(crate) use penalties::Penalties;
 pub use penalties::Step;
+pub(crate) use rules::Rules;
 pub(crate) use sample::Sample;
 
-/// Applies the penalty and shrinkage that the options fix.
-pub(crate) fn prune_and_shrink(options: &Trainer, mut tree: Tree) -> Result<Tree, Error> {
-    if let Pruning::Alpha(alpha) = options.pruning_rule() {
-        tree = Penalties::of(&tree).prune(&tree, alpha);
+/// The tree, pruned at the penalty that the options fix, if any.
+pub(crate) fn pruned_as_asked(options: &Trainer, tree: Tree) -> Tree {
+    match options.pruning_rule() {
+        Pruning::Alpha(alpha) => Penalties::of(&tree).prune(&tree, alpha),
+        _ => tree,
     }
-    shrink::shrunk(tree, options.shrinkage.unwrap_or(0.0))
 }

@@ -6,11 +6,6 @@ use crate::{Criterion, Error, MaxFeatures, Monotonic};
 /// Under cross-validation, nodes with less than this share of the rows are not split by default.
 /// That bounds the memory of trees that are about to be pruned.
 const SMALLEST_SPLIT_SHARE: usize = 1 << 16;
-/// Under cross-validation, a regression leaf holds this many rows by default. Shrinkage goes by the
-/// parent's rows, so it barely tempers an outlier that is split off a large node.
-const SMALLEST_AVERAGED_LEAF: usize = 4;
-/// A smaller table may need every row to have a leaf of its own.
-const ROWS_FOR_LARGER_LEAVES: usize = 200;
 
 /// The options that shape a tree, checked against the data.
 #[derive(Debug, Clone)]
@@ -28,6 +23,8 @@ pub(crate) struct Rules {
     /// Whether features are searched in order of their gain at the root. Small nodes are full of
     /// ties, and the feature that is strongest overall is the likeliest to hold on new rows.
     pub(crate) ranks_features: bool,
+    /// Whether a long run of lopsided splits forces even ones, which bounds the depth.
+    pub(crate) rebalances: bool,
     pub(crate) random_thresholds: bool,
     /// Each feature's constraint; empty if there are none.
     pub(crate) monotonic: Vec<Option<Monotonic>>,
@@ -36,18 +33,15 @@ pub(crate) struct Rules {
 impl Rules {
     pub(crate) fn new(problem: &Problem) -> Result<Self, Error> {
         let Problem { options, data, criterion, .. } = *problem;
-        let (rows, features) = (data.n_rows() - problem.copies.count(), data.features().len());
+        let (rows, features) = (problem.n_rows(), data.features().len());
         let votes = options.is_forest() && data.is_classification();
         let usual_features = if votes { MaxFeatures::Sqrt } else { MaxFeatures::All };
         let features_per_split = options.max_features.unwrap_or(usual_features).of(features)?;
-        let cross_validates = options.pruning_rule().cross_validates();
-        let usual_split = if cross_validates { rows / SMALLEST_SPLIT_SHARE } else { 2 };
-        let averages =
-            cross_validates && !data.is_classification() && rows >= ROWS_FOR_LARGER_LEAVES;
-        let usual_leaf = if averages { SMALLEST_AVERAGED_LEAF } else { 1 };
+        let sizes_one_tree = options.pruning_rule().cross_validates() && !options.is_forest();
+        let usual_split = if sizes_one_tree { rows / SMALLEST_SPLIT_SHARE } else { 2 };
         let min_split =
             options.min_samples_split.map_or(usual_split, |amount| amount.of_rows(rows));
-        let min_leaf = options.min_samples_leaf.map_or(usual_leaf, |amount| amount.of_rows(rows));
+        let min_leaf = options.min_samples_leaf.map_or(1, |amount| amount.of_rows(rows));
         Ok(Self {
             criterion,
             max_depth: options.max_depth.unwrap_or(usize::MAX),
@@ -57,7 +51,8 @@ impl Rules {
             min_decrease: options.min_impurity_decrease.unwrap_or(0.0),
             features_per_split,
             draws_features: options.is_forest() || features_per_split < features,
-            ranks_features: cross_validates,
+            ranks_features: sizes_one_tree,
+            rebalances: !problem.is_plain,
             random_thresholds: options.extra_trees,
             monotonic: problem.monotonic.clone(),
         })

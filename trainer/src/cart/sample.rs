@@ -24,23 +24,20 @@ impl Sample {
         Self { rows, weights, random, in_parallel }
     }
 
-    /// Draws the rows with replacement, as weights. Returns the bits of those left out.
-    pub(crate) fn bootstrap(&mut self, problem: &Problem) -> Vec<u64> {
+    /// Draws the rows with replacement, as weights.
+    pub(crate) fn bootstrap(&mut self, problem: &Problem) {
         let (rows, mut random) = (&mut self.rows, self.random.branch(u64::MAX / 2));
         let mut weights = vec![0.0; problem.data.n_rows()];
         let draws: Vec<u32> = (0..rows.len()).map(|_| rows[random.below(rows.len())]).collect();
         staged(draws.len(), |at| draws[at], |row| weights[row as usize] += 1.0);
-        let (mut left_out, mut kept) = (vec![0; weights.len().div_ceil(64)], 0);
+        let mut kept = 0;
         for at in 0..rows.len() {
             let row = rows[at] as usize;
-            let is_drawn = weights[row] > 0.0;
-            weights[row] *= problem.weight(row);
-            left_out[row / 64] |= u64::from(!is_drawn) << (row % 64);
             rows[kept] = row as u32;
-            kept += usize::from(is_drawn);
+            kept += usize::from(weights[row] > 0.0);
+            weights[row] *= problem.weight(row);
         }
         rows.truncate(kept);
         self.weights = Some(weights);
-        left_out
     }
 }

@@ -38,6 +38,7 @@ pub fn merge(parts: Vec<Model>) -> Result<Model, Error> {
     let mut whole = whole.ok_or_else(|| error!(Model, "there are no parts to merge"))?;
     whole.training.tree_indices =
         if trees.len() < total { trees.keys().copied().collect() } else { Vec::new() };
+    super::set_base_scores(&mut whole, trees.len());
     whole.trees = trees.into_values().map(|(_, tree)| tree).collect();
     Ok(Model::new(whole)?)
 }
@@ -60,7 +61,10 @@ fn join(whole: &mut ModelParts, part: &ModelParts) -> Result<(), Error> {
         && (&whole.features, &whole.targets) == (&part.features, &part.targets);
     ensure!(has_same_data, Model, "was trained on other data than part 1");
     let (first, this) = (&whole.training.parameters, &part.training.parameters);
-    for name in first.keys().chain(this.keys()) {
+    // What was chosen follows from the options, so those are blamed first.
+    let mut names = Vec::from_iter(first.keys().chain(this.keys()));
+    names.sort_by_key(|name| name.starts_with("chosen_"));
+    for name in names {
         let [first, this] =
             [first, this].map(|set| set.get(name).map_or("unset".to_owned(), ToString::to_string));
         ensure!(

@@ -1,66 +1,161 @@
 //! Forests: trees on samples of the rows, averaged.
 
+mod bagging;
 mod merge;
-mod out_of_bag;
+mod pilot;
+mod score;
 
-use rayon::prelude::*;
-use treeforge_model::Combine;
+use treeforge_model::{Combine, Json, ModelParts, Target, Tree};
 
-use crate::cart::{Grower, Sample, prune_and_shrink};
+use crate::cart::shrink::{Shrinkage, Smoothing, floors};
+use crate::cart::{Grower, Rules, pruned_as_asked};
+use crate::copies::Copies;
 use crate::draft::{Draft, Grown};
+use crate::metrics::Metrics;
 use crate::problem::Problem;
 use crate::record::digest;
 use crate::support::progress::{Callback, Progress};
-use crate::{Error, Report};
+use crate::{Error, Estimate, Method, Splitting};
+use bagging::RowSet;
 pub use merge::merge;
+use pilot::Pilot;
 
-/// A tree, and one bit for each row that says whether it was left out of the tree's sample.
-struct Member {
-    grown: Grown,
-    grown_leaves: usize,
-    left_out: Vec<u64>,
-}
+/// A shrunk node takes on at most this many classes from its ancestors.
+const MOST_INHERITED: usize = 16;
+/// With no more classes than this, a node stores them all in any case.
+const FEW_CLASSES: usize = 4;
+/// A fold's forest has a quarter of the trees, but this many if there are as many.
+const FEWEST_FOLD_TREES: usize = 25;
+/// The parameter that says what each tree adds to the base scores of a target, all told.
+const FLOOR: &str = "chosen_floor";
 
 pub(crate) fn fit(problem: &Problem, callback: Callback) -> Result<Draft, Error> {
-    let (options, grower) = (problem.options, &Grower::new(problem)?);
+    let (options, data, rows) = (problem.options, problem.data, problem.rows());
     let indices = options.tree_range.clone().unwrap_or(0..options.n_trees());
-    let bootstraps = options.bootstrap.unwrap_or(!options.extra_trees);
-    let in_turn = grower.grows_in_turn(indices.len());
-    let rows = problem.rows();
-    let progress = Progress::new(rows.len() * indices.len(), callback);
+    // A row that was not drawn says nothing new if its group, or the future, was.
+    let has_bags = bagging::bootstraps(options) && data.groups().is_none() && !options.time_ordered;
+    let (folds, method) = if has_bags { (Vec::new(), Method::OutOfBag) } else { problem.folds() };
+    let fold_trees = (indices.len() / 4).max(FEWEST_FOLD_TREES).min(indices.len());
 
-    let grow_member = |index| {
-        let mut sample = Sample::new(problem, rows.clone(), index, in_turn);
-        let left_out = if bootstraps { sample.bootstrap(problem) } else { Vec::new() };
-        progress.advance(rows.len() - sample.rows.len());
-        let mut grown = grower.grow(sample, &progress)?;
-        let grown_leaves = grown.tree.n_leaves();
-        grown.tree = prune_and_shrink(options, grown.tree)?;
-        Ok(Member { grown, grown_leaves, left_out })
+    let rules = Rules::new(problem)?;
+    let chooses = !problem.is_plain && (has_bags || !folds.is_empty());
+    let pilot = chooses.then(|| Pilot::new(problem, &rules, (!has_bags).then_some(&folds)));
+    let fold_rows: usize = folds.iter().map(|fold| fold.training.len()).sum();
+    let work =
+        pilot.as_ref().map_or(0, Pilot::work) + indices.len() * rows.len() + fold_trees * fold_rows;
+    let progress = Progress::new(work, callback);
+    let (rules, strength) = match pilot {
+        Some(pilot) => pilot.choose(&progress)?,
+        None => (rules, options.shrinkage.unwrap_or(0.0)),
     };
-    let members: Result<Vec<Member>, Error> = match in_turn {
-        true => indices.clone().map(grow_member).collect(),
-        false => indices.clone().into_par_iter().with_max_len(1).map(grow_member).collect(),
-    };
-    let members = members?;
+    let grower = Grower::with_rules(problem, rules);
+    let smoothing = smoothing(&grower, &rows, strength)?;
+    let finish = |tree: Tree| smoothing.apply(problem, pruned_as_asked(options, tree));
 
-    let mut report = Report {
-        grown_leaves: members.iter().map(|member| member.grown_leaves).sum(),
-        shrinkage: options.shrinkage.unwrap_or(0.0),
-        ..Report::default()
-    };
-    if problem.data.groups().is_some() || options.time_ordered {
-        let note = "there is no out-of-bag score, because it would leak across groups or time";
-        report.notes.push(note.to_owned());
-    } else if bootstraps {
-        report.estimate = out_of_bag::estimate(grower, &members);
+    // A plain forest draws copies one by one, and has seen a row if it drew any of them.
+    let unmerged = (problem.is_plain && has_bags).then(|| Copies::find(data));
+    let copies = unmerged.as_ref().unwrap_or(&problem.copies);
+    let members = bagging::grow(&grower, &rows, indices.clone(), &progress, |grown, drawn| {
+        let seen =
+            RowSet::new(data.n_rows(), drawn.iter().map(|&row| copies.original(row as usize)));
+        let leaves = grown.tree.n_leaves();
+        Ok((Grown { tree: finish(grown.tree)?, ..grown }, (seen, leaves)))
+    })?;
+    let (trees, (seen, leaves)): (Vec<_>, (Vec<_>, Vec<_>)) = members.into_iter().unzip();
+
+    let (mut metrics, base_scores) =
+        (Metrics::new(&data.model_targets()), smoothing.base_scores(problem));
+    if has_bags {
+        let has_seen = |tree: usize, row| seen[tree].contains(copies.original(row));
+        let trees = Vec::from_iter(trees.iter().map(|grown| &grown.tree));
+        score::add(
+            &grower,
+            (&trees, &base_scores),
+            &problem.with_copies(0..data.n_rows()),
+            has_seen,
+            &mut metrics,
+        );
     }
-    let is_part = indices.len() < options.n_trees();
-    let tree_indices = if is_part { indices.collect() } else { Vec::new() };
-    let trees = members.into_iter().map(|member| member.grown).collect();
-    let mut draft = Draft { report, ..draft(problem, trees) };
-    draft.parts.training.tree_indices = tree_indices;
+    for fold in &folds {
+        let streams = indices.start..indices.start + fold_trees;
+        let trees = bagging::grow(&grower, &fold.training, streams, &progress, |grown, _| {
+            finish(grown.tree)
+        })?;
+        score::add(
+            &grower,
+            (&Vec::from_iter(&trees), &base_scores),
+            &fold.held_out,
+            |_, _| false,
+            &mut metrics,
+        );
+    }
+
+    let mut draft = draft(problem, trees);
+    draft.report.grown_leaves = leaves.iter().sum();
+    draft.report.shrinkage = strength;
+    draft.report.estimate = (metrics.rows() > 0).then_some(Estimate { method, metrics });
+    if chooses {
+        record_choice(&mut draft, &grower.rules);
+    } else if draft.report.estimate.is_none() {
+        draft.report.notes.push(
+            "there is no score, because there are too few rows or groups to hold any out"
+                .to_owned(),
+        );
+    }
+    if smoothing.most_inherited.is_some() {
+        draft.parts.training.parameters.insert(FLOOR.to_owned(), smoothing.floor.into());
+        set_base_scores(&mut draft.parts, indices.len());
+    }
+    if indices.len() < options.n_trees() {
+        draft.parts.training.tree_indices = indices.collect();
+    }
     Ok(draft)
+}
+
+/// What is done to the values of every tree.
+fn smoothing(grower: &Grower, rows: &[u32], strength: f64) -> Result<Smoothing, Error> {
+    let problem = grower.problem;
+    if problem.is_plain || problem.options.shrinkage.is_some() {
+        return Ok(Smoothing::fixed(strength));
+    }
+    let most_dense = if strength > 0.0 { MOST_INHERITED } else { FEW_CLASSES };
+    let is_sparse = problem.data.is_classification() && grower.scores > most_dense;
+    let smoothing = Smoothing {
+        shrinkage: Shrinkage::of_parent(strength),
+        floor: Smoothing::usual_floor(problem),
+        most_inherited: is_sparse.then_some(MOST_INHERITED),
+    };
+    if !is_sparse || strength == 0.0 {
+        return Ok(smoothing);
+    }
+    // Every part of the forest needs the same floor, so it goes by the first tree alone.
+    let measure = |grown: Grown, _: &[u32]| Ok(smoothing.making_up_for(problem, &grown.tree));
+    Ok(bagging::grow(grower, rows, 0..1, &Progress::new(0, &|_, _| {}), measure)?[0])
+}
+
+fn record_choice(draft: &mut Draft, rules: &Rules) {
+    let Rules {
+        features_per_split: max_features,
+        random_thresholds,
+        min_split: min_samples_split,
+        ..
+    } = *rules;
+    draft.report.splitting = Some(Splitting { max_features, random_thresholds, min_samples_split });
+    let chosen = [
+        ("chosen_max_features", max_features.into()),
+        ("chosen_random_thresholds", random_thresholds.into()),
+        ("chosen_min_samples_split", min_samples_split.into()),
+        ("chosen_shrinkage", draft.report.shrinkage.into()),
+    ];
+    draft.parts.training.parameters.extend(chosen.map(|(name, value)| (name.to_owned(), value)));
+}
+
+/// Puts a recorded floor into the base scores, which are averaged along with the trees' values.
+fn set_base_scores(parts: &mut ModelParts, trees: usize) {
+    if let Some(floor) = parts.training.parameters.get(FLOOR).and_then(Json::as_f64) {
+        let widths = parts.targets.iter().map(Target::n_scores);
+        parts.base_scores = floors(widths, floor * trees as f64);
+    }
 }
 
 /// The draft of a forest, with the digest by which its parts recognise each other.

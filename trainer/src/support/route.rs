@@ -133,6 +133,21 @@ impl<'a> Router<'a> {
         left as usize
     }
 
+    /// Visits each leaf that some of `rows` reach, with those rows.
+    pub(crate) fn leaves(
+        &mut self,
+        tree: &Tree,
+        rows: &mut [u32],
+        mut visit: impl FnMut(usize, &[u32]),
+    ) {
+        self.walk(tree, rows, |node, _, rows| {
+            if tree.children(node).is_none() {
+                visit(node, rows);
+            }
+            true
+        });
+    }
+
     /// Visits, in preorder, each node that some of `rows` reach, with its depth and those rows.
     /// The visitor returns whether to go on below the node.
     pub(crate) fn walk(

@@ -3,11 +3,12 @@
 pub mod prune;
 mod select;
 
-use treeforge_model::{Model, ModelParts};
+use treeforge_model::{Model, ModelParts, Node, TreeBuilder};
 
 use crate::Error;
-use crate::cart::{Grower, Sample, prune_and_shrink};
-use crate::draft::Draft;
+use crate::cart::shrink::Smoothing;
+use crate::cart::{Grower, Sample, pruned_as_asked};
+use crate::draft::{Draft, Grown};
 use crate::problem::Problem;
 use crate::support::progress::{Callback, Progress};
 use select::CrossValidation;
@@ -26,14 +27,17 @@ pub(crate) fn fit(problem: &Problem, callback: Callback) -> Result<Draft, Error>
     }
     let validation = CrossValidation::run(&grower, folds, callback)?;
     let choice = validation.choice();
-    let mut draft = Draft::new(problem, vec![validation.tree(choice)?]);
+    let (grown, base_scores) = validation.tree(choice)?;
+    let mut draft = draft(&grower, grown)?;
+    draft.parts.base_scores = base_scores;
     let Draft { parts: ModelParts { training, .. }, report, .. } = &mut draft;
     training.pruning_curve = validation.curve();
     training.parameters.insert("chosen_alpha".to_owned(), choice.alpha.into());
-    training.parameters.insert("chosen_shrinkage".to_owned(), choice.shrinkage.into());
+    training.parameters.insert("chosen_shrinkage".to_owned(), choice.shrinkage.parent.into());
+    training.parameters.insert("chosen_leaf_shrinkage".to_owned(), choice.shrinkage.child.into());
     report.grown_leaves = validation.grown_leaves();
-    report.shrinkage = choice.shrinkage;
-    report.estimate = Some(validation.estimate(method));
+    (report.shrinkage, report.leaf_shrinkage) = (choice.shrinkage.parent, choice.shrinkage.child);
+    report.estimate = Some(validation.estimate(method)?);
     Ok(draft)
 }
 
@@ -44,15 +48,43 @@ fn plain(grower: &Grower, callback: Callback) -> Result<Draft, Error> {
     let progress = Progress::new(sample.rows.len(), callback);
     let mut grown = grower.grow(sample, &progress)?;
     let grown_leaves = grown.tree.n_leaves();
-    grown.tree = prune_and_shrink(problem.options, grown.tree)?;
+    let shrinkage = problem.options.shrinkage.unwrap_or(0.0);
+    grown.tree =
+        Smoothing::fixed(shrinkage).apply(problem, pruned_as_asked(problem.options, grown.tree))?;
+    let mut estimate = None;
     if let Some(validation) = &problem.options.validation {
         let features = problem.features.clone();
         let mut parts = ModelParts::new(features, problem.data.model_targets(), vec![grown.tree]);
         parts.input_precision = grower.index.precision;
-        grown.tree = prune::by_validation(&Model::new(parts)?, validation, problem.criterion)?;
+        let model = Model::new(parts)?;
+        grown.tree = prune::by_validation(&model, validation, problem.criterion)?;
+        estimate = prune::estimate(&model, validation, problem.criterion)?;
     }
-    let mut draft = Draft::new(problem, vec![grown]);
+    let mut draft = draft(grower, grown)?;
     draft.report.grown_leaves = grown_leaves;
-    draft.report.shrinkage = problem.options.shrinkage.unwrap_or(0.0);
+    draft.report.shrinkage = shrinkage;
+    draft.report.estimate = estimate;
     Ok(draft)
+}
+
+/// The draft of one tree, whose nodes count all their rows, though copies were grown on as one.
+pub(crate) fn draft(grower: &Grower, mut grown: Grown) -> Result<Draft, Error> {
+    let (problem, tree) = (grower.problem, &grown.tree);
+    if !problem.copies.are_none() {
+        let mut counts = vec![0; tree.nodes().len()];
+        grower.router().walk(
+            tree,
+            &mut problem.with_copies(0..problem.data.n_rows()),
+            |node, _, rows| {
+                counts[node] = rows.len() as u64;
+                true
+            },
+        );
+        let mut counted = TreeBuilder::new(tree.scores());
+        for (at, (node, rows)) in tree.nodes().iter().zip(counts).enumerate() {
+            counted.push_entries(Node { rows, ..node.clone() }, tree.entries(at));
+        }
+        grown.tree = counted.finish()?;
+    }
+    Ok(Draft::new(problem, vec![grown]))
 }

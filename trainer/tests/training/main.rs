@@ -2,6 +2,7 @@
 
 mod brute_force;
 mod copies;
+mod defaults;
 mod edge_cases;
 mod forests;
 mod options;

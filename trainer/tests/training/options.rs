@@ -25,8 +25,8 @@ fn bad_options_are_refused_with_the_rule_and_the_value() {
         ),
         (plain().pruning(Pruning::ReducedError), "reduced-error pruning needs a `validation` set"),
         (
-            plain().trees(3).pruning(Pruning::Cv),
-            "`prune = cv` is for one tree; a forest takes `ccp_alpha`",
+            plain().trees(3).pruning(Pruning::CvOneSe),
+            "`prune = cv-1se` is for one tree; a forest takes cv, none or `ccp_alpha`",
         ),
         (
             plain().trees(3).tree_range(2..4),

@@ -18,7 +18,10 @@ pub(super) fn pruning(model: &Model) -> Markup {
     let curve = model.training.pruning_curve.iter();
     let steps = curve.map(|step| (step.leaves, step.error, step.standard_error)).collect();
     let leaves = model.trees[0].n_leaves();
-    let Some(chart) = chart(model, steps, ("leaves", leaves), "Brier score") else {
+    // A tree from before leaf shrinkage was sized by the Brier score.
+    let has_log_loss = model.training.parameters.contains_key("chosen_leaf_shrinkage");
+    let loss = if has_log_loss { "log loss" } else { "Brier score" };
+    let Some(chart) = chart(model, steps, ("leaves", leaves), loss) else {
         return html! {};
     };
     let lead = format!(

@@ -82,8 +82,12 @@ struct Growth<'a> {
 
 impl<'a> Grower<'a> {
     pub(crate) fn new(problem: &'a Problem<'a>) -> Result<Self, Error> {
+        Ok(Self::with_rules(problem, Rules::new(problem)?))
+    }
+
+    pub(crate) fn with_rules(problem: &'a Problem<'a>, rules: Rules) -> Self {
         let Problem { options, data, .. } = problem;
-        let (rules, pruning) = (Rules::new(problem)?, options.pruning_rule());
+        let pruning = options.pruning_rule();
         let usage = Usage {
             precision: options.precision.unwrap_or(Precision::F64),
             has_many_trees: options.is_forest() || pruning.cross_validates(),
@@ -94,7 +98,7 @@ impl<'a> Grower<'a> {
         };
         let index = Index::new(problem, usage);
         let labels = Labels::new(data, rules.criterion);
-        Ok(Self { problem, index, rules, labels, scores: data.n_scores() })
+        Self { problem, index, rules, labels, scores: data.n_scores() }
     }
 
     /// Whether `trees` trees should each have all the threads in turn, instead of one thread each.

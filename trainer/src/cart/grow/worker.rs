@@ -21,11 +21,21 @@ const ROUNDING: f64 = 1e-12;
 /// In a node with fewer rows, threads would cost more than they save.
 const FEWEST_PARALLEL_ROWS: usize = 2048;
 
+/// A split is lopsided if a side has under one in this many of the rows.
+const LOPSIDED: usize = 16;
+/// After this many lopsided splits on a path, one on a numeric feature of many values must give each
+/// side one in `EVEN` of the rows. Labels that alternate along a feature would otherwise be peeled
+/// off one by one, in quadratic time, as would ratings under absolute error.
+const MOST_LOPSIDED: u32 = 12;
+const EVEN: usize = 4;
+
 /// A node that has rows, but has not been looked at.
 #[derive(Debug, Clone)]
 pub(super) struct PendingNode {
     pub(super) range: Range<usize>,
     depth: usize,
+    /// The lopsided splits above it.
+    lopsided: u32,
     /// Derived from the path to the node, so that the order of growth does not matter.
     random: Random,
     bounds: [f64; 2],
@@ -38,6 +48,7 @@ impl PendingNode {
         Self {
             range: 0..rows,
             depth: 0,
+            lopsided: 0,
             random,
             bounds: [f64::NEG_INFINITY, f64::INFINITY],
             constants: 0,
@@ -209,11 +220,13 @@ impl<'a, S: Scorer> Worker<'a, S> {
             Some(Some(Monotonic::Decreasing)) => [[middle, high], [low, middle]],
             _ => [pending.bounds; 2],
         };
+        let is_lopsided = (cut - range.start).min(range.end - cut) * LOPSIDED < range.len();
         let child = |side: usize, range| {
             let random = pending.random.child(side);
             PendingNode {
                 range,
                 depth: pending.depth + 1,
+                lopsided: pending.lopsided + u32::from(is_lopsided),
                 random,
                 bounds: bounds[side],
                 constants: pending.constants,
@@ -238,6 +251,7 @@ fn search_of<'a, S>(
     pending: &PendingNode,
     ceiling: f64,
 ) -> NodeSearch<'a, S> {
+    let must_be_even = growth.rules.rebalances && pending.lopsided >= MOST_LOPSIDED;
     NodeSearch {
         scorer,
         ceiling,
@@ -246,6 +260,7 @@ fn search_of<'a, S>(
         lists: &region.lists,
         start: pending.range.start,
         min_leaf: growth.rules.min_leaf,
+        min_side: if must_be_even { pending.range.len() / EVEN } else { 0 },
         monotonic: &growth.rules.monotonic,
         bounds: pending.bounds,
         random: growth.rules.random_thresholds.then_some(pending.random),

@@ -152,7 +152,6 @@ impl<S: Scorer> FeatureSearch<'_, S> {
             members.add(self.search.scorer, tally, group);
             rows += group.rows as usize;
         }
-        self.search.leaves_enough_rows(rows)
-            && self.offer(tally, self.search.scorer.gain(tally).value())
+        self.leaves_enough_rows(rows) && self.offer(tally, self.search.scorer.gain(tally).value())
     }
 }

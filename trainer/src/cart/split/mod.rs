@@ -109,6 +109,8 @@ pub(crate) struct NodeSearch<'a, S> {
     pub(crate) lists: &'a [&'a mut [u32]],
     pub(crate) start: usize,
     pub(crate) min_leaf: usize,
+    /// A further least number of rows on each side, for the numeric features that have many values.
+    pub(crate) min_side: usize,
     /// Each feature's constraint; empty if there are none.
     pub(crate) monotonic: &'a [Option<Monotonic>],
     /// The least and greatest value that a split on a constrained feature may give.
@@ -133,6 +135,7 @@ struct FeatureSearch<'a, S> {
     search: &'a NodeSearch<'a, S>,
     feature: usize,
     direction: Option<Monotonic>,
+    min_leaf: usize,
     /// The gain to beat, even before any of this feature's candidates has won.
     best: Score,
     is_constant: bool,
@@ -153,8 +156,16 @@ impl<S: Scorer> NodeSearch<'_, S> {
         }
         let bar = Score { gain: best.score.gain, middle: 0.0 };
         let direction = self.monotonic.get(feature).copied().flatten();
-        let mut search =
-            FeatureSearch { search: self, feature, direction, best: bar, is_constant: false };
+        let is_fine = self.min_side > self.min_leaf && self.forms[feature].has_many_values();
+        let min_leaf = if is_fine { self.min_side } else { self.min_leaf };
+        let mut search = FeatureSearch {
+            search: self,
+            feature,
+            direction,
+            min_leaf,
+            best: bar,
+            is_constant: false,
+        };
         let cut = match &self.forms[feature] {
             Form::Sorted { numbers, list, has_missing } => {
                 let order = &self.lists[*list][self.start..][..self.rows.len()];
@@ -175,11 +186,6 @@ impl<S: Scorer> NodeSearch<'_, S> {
         best.constants |= if search.is_constant { bit } else { 0 };
     }
 
-    #[inline]
-    fn leaves_enough_rows(&self, left_rows: usize) -> bool {
-        left_rows >= self.min_leaf && self.rows.len() - left_rows >= self.min_leaf
-    }
-
     /// With no missing value to learn from, one follows the greater number of rows.
     #[inline]
     fn larger_side(&self, left_rows: usize) -> Side {
@@ -188,6 +194,11 @@ impl<S: Scorer> NodeSearch<'_, S> {
 }
 
 impl<S: Scorer> FeatureSearch<'_, S> {
+    #[inline]
+    fn leaves_enough_rows(&self, left_rows: usize) -> bool {
+        left_rows >= self.min_leaf && self.search.rows.len() - left_rows >= self.min_leaf
+    }
+
     /// Makes this division the best if it gains more and obeys the constraints.
     #[inline(always)]
     fn offer(&mut self, tally: &S::Tally, gain: f64) -> bool {

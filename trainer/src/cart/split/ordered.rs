@@ -101,7 +101,7 @@ impl<S: Scorer> FeatureSearch<'_, S> {
         ahead: &[u32],
         scratch: &mut Scratch<S::Tally>,
     ) -> Option<usize> {
-        let (scorer, min_leaf) = (self.search.scorer, self.search.min_leaf);
+        let (scorer, min_leaf) = (self.search.scorer, self.min_leaf);
         let first = min_leaf.saturating_sub(ahead.len() + 1);
         let last = (self.search.rows.len() - ahead.len()).saturating_sub(min_leaf);
         let moves = first..last.min(line.order.len());

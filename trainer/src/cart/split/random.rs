@@ -22,6 +22,7 @@ impl<S: Scorer> FeatureSearch<'_, S> {
         let [least, greatest] = range(values);
         let has_missing = values.iter().fold(false, |any, x| any | x.is_nan());
         if least > greatest || (least == greatest && !has_missing) {
+            self.is_constant = true;
             return None;
         }
 
@@ -36,8 +37,7 @@ impl<S: Scorer> FeatureSearch<'_, S> {
         }
         search.scorer.clear(tally);
         search.scorer.add_block(tally, &left[..rows]);
-        if !(search.leaves_enough_rows(rows)
-            && self.offer(tally, search.scorer.gain(tally).value()))
+        if !(self.leaves_enough_rows(rows) && self.offer(tally, search.scorer.gain(tally).value()))
         {
             return None;
         }

@@ -54,7 +54,7 @@ impl<S: Scorer> FeatureSearch<'_, S> {
         for (cut, group) in (1..groups.len()).zip(groups) {
             members.add(scorer, tally, group);
             rows += group.rows as usize;
-            if cut >= fewest && self.search.leaves_enough_rows(rows) {
+            if cut >= fewest && self.leaves_enough_rows(rows) {
                 let wins = self.offer(tally, scorer.gain(tally).value());
                 best = select_unpredictable(wins, (cut, rows), best);
             }

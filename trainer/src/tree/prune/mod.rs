@@ -8,7 +8,7 @@ use crate::cart::Penalties;
 pub use crate::cart::Step;
 use crate::trainer::check_not_negative;
 use crate::{Criterion, Dataset, Error, Trainer};
-pub(super) use reduced_error::by_validation;
+pub(super) use reduced_error::{by_validation, estimate};
 
 /// The cost-complexity path: every tree that some penalty gives, from the largest to one leaf.
 ///

@@ -2,8 +2,9 @@
 
 use treeforge_model::{Model, Tree};
 
+use crate::metrics::Metrics;
 use crate::support::matching::Matched;
-use crate::{Criterion, Dataset, Error};
+use crate::{Criterion, Dataset, Error, Estimate, Method};
 
 /// The model's one tree, pruned. The error is the number of wrong classes, or the criterion's loss.
 pub(crate) fn by_validation(
@@ -11,9 +12,55 @@ pub(crate) fn by_validation(
     data: &Dataset,
     criterion: Criterion,
 ) -> Result<Tree, Error> {
+    by_rows(model, data, criterion, &data.rows_with_weight())
+}
+
+/// Scores each half of the rows by the tree that the other half prunes. A tree's score on the rows
+/// that pruned it would be flattered.
+pub(crate) fn estimate(
+    model: &Model,
+    data: &Dataset,
+    criterion: Criterion,
+) -> Result<Option<Estimate>, Error> {
+    let rows = data.rows_with_weight();
+    let (first, second) = rows.split_at(rows.len() / 2);
+    if first.is_empty() {
+        return Ok(None);
+    }
+    let features =
+        Matched::features(data, &model.features, model.positional, model.used_features())?;
+    let (targets, mut metrics) =
+        (Matched::targets(data, &model.targets)?, Metrics::new(&model.targets));
+    for (pruning, held_out) in [(first, second), (second, first)] {
+        let tree = by_rows(model, data, criterion, pruning)?;
+        for row in held_out.iter().map(|&row| row as usize) {
+            let outputs = tree.value(model.leaf(&tree, &Vec::from_iter(inputs(&features, row))));
+            // A class that the model does not know is NaN here, and past the last for `Metrics`.
+            let truth = Vec::from_iter(targets.iter().map(|target| target.get(row).min(f64::MAX)));
+            metrics.add(
+                &outputs,
+                &Vec::from_iter(model.classes_of(&outputs)),
+                &truth,
+                data.weight(row),
+            );
+        }
+    }
+    Ok(Some(Estimate { method: Method::Validation, metrics }))
+}
+
+fn inputs(features: &[Option<Matched>], row: usize) -> impl Iterator<Item = f64> {
+    features.iter().map(move |column| column.as_ref().map_or(f64::NAN, |column| column.get(row)))
+}
+
+fn by_rows(
+    model: &Model,
+    data: &Dataset,
+    criterion: Criterion,
+    rows: &[u32],
+) -> Result<Tree, Error> {
     let tree = &model.trees[0];
     let mut errors =
-        errors_as_leaves(model, data, criterion).map_err(|e| e.at("validation set"))?;
+        errors_as_leaves(model, data, criterion, rows).map_err(|e| e.at("validation set"))?;
     let mut is_cut = vec![false; errors.len()];
     for node in (0..errors.len()).rev() {
         if let Some([left, right]) = tree.children(node) {
@@ -30,6 +77,7 @@ fn errors_as_leaves(
     model: &Model,
     data: &Dataset,
     criterion: Criterion,
+    rows: &[u32],
 ) -> Result<Vec<f64>, Error> {
     let tree = &model.trees[0];
     let features =
@@ -49,12 +97,11 @@ fn errors_as_leaves(
     };
 
     let predictions: Vec<f64> = (0..tree.nodes().len()).flat_map(predict).collect();
-    let (mut errors, mut inputs) = (vec![0.0; tree.nodes().len()], Vec::new());
-    for row in (0..data.n_rows()).filter(|&row| data.weight(row) > 0.0) {
-        inputs.clear();
-        inputs
-            .extend(features.iter().map(|column| column.as_ref().map_or(f64::NAN, |c| c.get(row))));
-        for node in model.path(tree, &inputs) {
+    let (mut errors, mut x) = (vec![0.0; tree.nodes().len()], Vec::new());
+    for row in rows.iter().map(|&row| row as usize) {
+        x.clear();
+        x.extend(inputs(&features, row));
+        for node in model.path(tree, &x) {
             let predicted = predictions[node * targets.len()..].iter().zip(&targets);
             let error: f64 = predicted.map(|(&value, target)| loss(value, target.get(row))).sum();
             errors[node] += data.weight(row) * error;

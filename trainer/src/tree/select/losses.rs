@@ -1,41 +1,58 @@
-//! One fold's held-out loss at every candidate size and strength of shrinkage, in one walk.
+//! One fold's held-out loss at every candidate size and shrinkage, in one walk.
 
 use super::FoldTree;
+use crate::Criterion;
 use crate::cart::Grower;
-use crate::cart::shrink::Shrinker;
+use crate::cart::shrink::{HeldOutPath, Output, Shrinkage, Smoothing, floors};
+use crate::problem::Problem;
 
-/// Weighted sums of the rows' losses and of their squares.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Loss {
-    pub(super) sum: f64,
-    pub(super) squares: f64,
-}
+/// Weighted sums of the rows' losses and of their squares, under each of `N` shrinkages.
+pub(super) type Losses<const N: usize> = [[f64; N]; 2];
 
-impl Loss {
-    pub(super) fn add(&mut self, other: Self, sign: f64) {
-        self.sum += sign * other.sum;
-        self.squares += sign * other.squares;
-    }
-}
-
-/// The loss at each of `alphas`, which ascend, and within that at each of `strengths`.
+/// For each of `alphas`, which ascend: the sum of the losses under each shrinkage, and then that of
+/// their squares. The weights of all the problem's rows add up to 1.
 pub(super) fn of_fold<const N: usize>(
     grower: &Grower,
     fold: &FoldTree,
     alphas: &[f64],
-    strengths: [f64; N],
-) -> Vec<Loss> {
+    shrinkages: [Shrinkage; N],
+) -> Vec<f64> {
+    let problem = grower.problem;
+    let floor = Smoothing::usual_floor(problem);
+    let floors = floors(problem.data.widths(), floor);
+    let factors = |parent, child| std::array::from_fn(|at| shrinkages[at].factor(parent, child));
+    let mut rows = fold.held_out.clone();
+    rows.retain(|&row| problem.weight(row as usize) > 0.0);
+
     // A node is a leaf over a run of alphas: its loss is added at the start, and taken off after.
-    let mut changes = vec![[Loss::default(); N]; alphas.len() + 1];
-    let (mut shrinker, mut ends) = (Shrinker::new(strengths), vec![alphas.len()]);
-    grower.router().walk(&fold.tree, &mut fold.held_out.clone(), |node, depth, rows| {
-        let value = shrinker.enter(&fold.tree, node, depth);
-        let (penalty, end) = (fold.penalty(node), ends[depth]);
+    let mut changes: Vec<Losses<N>> = vec![[[0.0; N]; 2]; alphas.len() + 1];
+    let (mut path, mut ends) = (HeldOutPath::new(problem), vec![alphas.len()]);
+    grower.router().walk(&fold.tree, &mut rows, |node, depth, rows| {
+        let outputs = path.enter(&fold.tree, (node, depth), rows, factors);
+        let (penalty, end) = (fold.penalties.of_node(node), ends[depth]);
         let start = alphas[..end].partition_point(|&alpha| alpha < penalty);
         if start < end {
-            for (at, loss) in of_rows(grower, value, rows).into_iter().enumerate() {
-                changes[start][at].add(loss, 1.0);
-                changes[end][at].add(loss, -1.0);
+            let mut losses = [[0.0; N]; 2];
+            for output in outputs {
+                match problem.criterion {
+                    Criterion::SquaredError => {
+                        add_squared_errors(problem, output, rows, &mut losses)
+                    }
+                    Criterion::AbsoluteError | Criterion::Poisson => {
+                        add_each_row(problem, output, rows, &mut losses)
+                    }
+                    Criterion::Gini | Criterion::Entropy => {
+                        let share =
+                            |at: usize| output.shrunk[at] * (1.0 - floor) + floors[output.position];
+                        add(&mut losses, output.weight / problem.total_weight, |at| {
+                            -share(at).ln()
+                        });
+                    }
+                }
+            }
+            for (size, sign) in [(start, 1.0), (end, -1.0)] {
+                let sums = changes[size].as_flattened_mut().iter_mut();
+                sums.zip(losses.as_flattened()).for_each(|(sum, loss)| *sum += sign * loss);
             }
         }
         ends.truncate(depth + 1);
@@ -43,42 +60,69 @@ pub(super) fn of_fold<const N: usize>(
         start > 0
     });
 
-    let mut losses = changes.into_flattened();
-    for at in N..losses.len() {
-        let before = losses[at - N];
-        losses[at].add(before, 1.0);
-    }
-    losses.truncate(alphas.len() * N);
+    let mut losses = changes.into_flattened().into_flattened();
+    (2 * N..losses.len()).for_each(|at| losses[at] += losses[at - 2 * N]);
+    losses.truncate(alphas.len() * 2 * N);
     losses
 }
 
-/// The loss of predicting `value` for these rows. For classes it is the Brier score, which unlike
-/// the error rate also rewards good probabilities, and varies less from fold to fold.
+#[inline(always)]
+fn add<const N: usize>([sums, squares]: &mut Losses<N>, weight: f64, loss: impl Fn(usize) -> f64) {
+    for at in 0..N {
+        let loss = loss(at);
+        sums[at] += weight * loss;
+        squares[at] += weight * loss * loss;
+    }
+}
+
+/// Each row's share of the weight, and its target for this output.
 #[inline]
-fn of_rows<const N: usize>(grower: &Grower, value: &[[f64; N]], rows: &[u32]) -> [Loss; N] {
-    let (criterion, targets) = (grower.problem.criterion, grower.problem.data.targets());
-    let mut start = [0.0; N];
-    if criterion.classifies() {
-        value.iter().for_each(|share| (0..N).for_each(|at| start[at] += share[at] * share[at]));
-    }
-    let [mut sums, mut squares] = [[0.0; N]; 2];
-    for &row in rows {
-        let (mut losses, mut entries) = (start, value);
-        for target in targets {
-            let truth = target.get(row as usize);
-            if let Some(classes) = target.names() {
-                (0..N).for_each(|at| losses[at] += 1.0 - 2.0 * entries[truth as usize][at]);
-                entries = &entries[classes.len()..];
-            } else {
-                (0..N).for_each(|at| losses[at] += criterion.loss(entries[0][at], truth));
-                entries = &entries[1..];
-            }
+fn truths(problem: &Problem, position: usize, rows: &[u32]) -> impl Iterator<Item = (f64, f64)> {
+    let (target, scale) = (&problem.data.targets()[position], problem.total_weight.recip());
+    rows.iter().map(move |&row| (problem.weight(row as usize) * scale, target.get(row as usize)))
+}
+
+#[inline]
+fn add_each_row<const N: usize>(
+    problem: &Problem,
+    output: &Output<N>,
+    rows: &[u32],
+    losses: &mut Losses<N>,
+) {
+    if problem.criterion == Criterion::AbsoluteError {
+        for (weight, truth) in truths(problem, output.position, rows) {
+            add(losses, weight, |at| Criterion::AbsoluteError.loss(output.shrunk[at], truth));
         }
-        let weight = grower.problem.weight(row as usize) / grower.problem.total_weight;
-        for at in 0..N {
-            sums[at] += weight * losses[at];
-            squares[at] += weight * losses[at] * losses[at];
-        }
+        return;
     }
-    std::array::from_fn(|at| Loss { sum: sums[at], squares: squares[at] })
+    // The Poisson deviance is a term of the truth's own, and one that is linear in the truth.
+    let logs = output.shrunk.map(|mean| mean.max(f64::MIN_POSITIVE).ln());
+    for (weight, truth) in truths(problem, output.position, rows) {
+        let own = Criterion::Poisson.loss(1.0, truth) - 1.0;
+        add(losses, weight, |at| own + output.shrunk[at] - truth * logs[at]);
+    }
+}
+
+/// With `r` for a row's distance from the plain value and `d` for a shrunk value's, the sums of
+/// `(r - d)^2` and `(r - d)^4` expand into the moments of `r`. So the rows are visited only once.
+#[inline]
+fn add_squared_errors<const N: usize>(
+    problem: &Problem,
+    output: &Output<N>,
+    rows: &[u32],
+    [sums, squares]: &mut Losses<N>,
+) {
+    let mut moments = [0.0; 5];
+    for (weight, truth) in truths(problem, output.position, rows) {
+        moments.iter_mut().fold(weight, |term, moment| {
+            *moment += term;
+            term * (truth - output.plain)
+        });
+    }
+    let [m0, m1, m2, m3, m4] = moments;
+    for at in 0..N {
+        let d = output.shrunk[at] - output.plain;
+        sums[at] += m2 + d * (d * m0 - 2.0 * m1);
+        squares[at] += m4 + d * (d * (6.0 * m2 + d * (d * m0 - 4.0 * m1)) - 4.0 * m3);
+    }
 }

@@ -8,33 +8,34 @@ mod losses;
 use rayon::prelude::*;
 use treeforge_model::{PruningStep, Tree};
 
-use crate::cart::shrink::{Shrinker, shrunk};
+use crate::cart::shrink::{Shrinkage, Smoothing};
 use crate::cart::{Grower, Penalties, Sample, Step};
 use crate::draft::Grown;
 use crate::metrics::Metrics;
 use crate::problem::Fold;
 use crate::support::progress::{Callback, Progress};
 use crate::{Error, Estimate, Method, Pruning};
-use losses::Loss;
 
-/// The strengths of shrinkage that are tried, in rows.
-const STRENGTHS: [f64; 12] =
+/// The strengths of shrinkage that are tried, in rows: each for parents with each for children.
+const OF_PARENTS: [f64; 12] =
     [0.0, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0, 256.0, 512.0, 1024.0];
-/// Shrinkage gives every class a share in every leaf, so it is not tried with more classes.
-const MOST_SHRUNK_CLASSES: usize = 64;
+const OF_CHILDREN: [f64; 3] = [0.0, 1.0, 4.0];
+const PAIRS: usize = OF_PARENTS.len() * OF_CHILDREN.len();
+/// A node takes on at most this many classes from its ancestors.
+const MOST_INHERITED: usize = 64;
 /// Each candidate has at least this many times the leaves of the next smaller one.
 const SIZE_RATIO: f64 = 1.05;
 /// A tree scores about the same as the best if it is within both of these: a number of standard
 /// errors, and a share of the best's error.
-const SAME_STANDARD_ERRORS: f64 = 0.15;
-const SAME_SHARE: f64 = 0.001;
+const SAME_STANDARD_ERRORS: f64 = 0.25;
+const SAME_SHARE: f64 = 0.002;
 
 /// A size and a strength of shrinkage.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Choice {
     size: usize,
     pub(crate) alpha: f64,
-    pub(crate) shrinkage: f64,
+    pub(crate) shrinkage: Shrinkage,
 }
 
 /// A tree grown without some rows.
@@ -42,15 +43,9 @@ struct FoldTree {
     tree: Tree,
     penalties: Penalties,
     held_out: Vec<u32>,
-    /// The held-out rows' share of all the weight.
+    /// The number of held-out rows that are no copies, and their share of all the weight.
+    rows: usize,
     share: f64,
-}
-
-impl FoldTree {
-    #[inline]
-    fn penalty(&self, node: usize) -> f64 {
-        self.penalties.of_node(node)
-    }
 }
 
 /// The held-out losses of every candidate.
@@ -61,10 +56,10 @@ pub(crate) struct CrossValidation<'a> {
     /// The candidate sizes, from the largest down, and a penalty typical of each.
     sizes: Vec<Step>,
     alphas: Vec<f64>,
-    strengths: Vec<f64>,
+    shrinkages: Vec<Shrinkage>,
     folds: Vec<FoldTree>,
-    /// By fold, then by size and strength.
-    losses: Vec<Vec<Loss>>,
+    /// By fold, as [`losses::of_fold`] gives them.
+    losses: Vec<Vec<f64>>,
 }
 
 impl<'a> CrossValidation<'a> {
@@ -77,16 +72,29 @@ impl<'a> CrossValidation<'a> {
         let (full, penalties, grown) = grow_all(grower, folds, callback)?;
         let (sizes, alphas) = candidates(&penalties.path(&full.tree));
 
-        let is_too_wide =
-            grower.problem.data.is_classification() && grower.scores > MOST_SHRUNK_CLASSES;
-        let fixed = grower.problem.options.shrinkage.or(is_too_wide.then_some(0.0));
-        let score = |fold| match fixed {
-            Some(strength) => losses::of_fold(grower, fold, &alphas, [strength]),
-            None => losses::of_fold(grower, fold, &alphas, STRENGTHS),
+        fn score<const N: usize>(
+            grower: &Grower,
+            folds: &[FoldTree],
+            alphas: &[f64],
+            shrinkages: [Shrinkage; N],
+        ) -> (Vec<Shrinkage>, Vec<Vec<f64>>) {
+            let losses =
+                folds.par_iter().map(|fold| losses::of_fold(grower, fold, alphas, shrinkages));
+            (shrinkages.to_vec(), losses.collect())
+        }
+        let pair = |at: usize| Shrinkage {
+            parent: OF_PARENTS[at / OF_CHILDREN.len()],
+            child: OF_CHILDREN[at % OF_CHILDREN.len()],
         };
-        let losses = grown.par_iter().map(score).collect();
-        let strengths = fixed.map_or(STRENGTHS.to_vec(), |strength| vec![strength]);
-        Ok(Self { grower, full, penalties, sizes, alphas, strengths, folds: grown, losses })
+        let (shrinkages, losses) = match grower.problem.options.shrinkage {
+            Some(strength) => score(grower, &grown, &alphas, [Shrinkage::of_parent(strength)]),
+            // Two children that are shrunk unequally could change places.
+            None if !grower.problem.monotonic.is_empty() => {
+                score(grower, &grown, &alphas, OF_PARENTS.map(Shrinkage::of_parent))
+            }
+            None => score::<PAIRS>(grower, &grown, &alphas, std::array::from_fn(pair)),
+        };
+        Ok(Self { grower, full, penalties, sizes, alphas, shrinkages, folds: grown, losses })
     }
 
     pub(crate) fn grown_leaves(&self) -> usize {
@@ -103,38 +111,49 @@ impl<'a> CrossValidation<'a> {
         self.choose(None)
     }
 
-    /// The full tree, pruned and shrunk.
-    pub(crate) fn tree(&self, choice: Choice) -> Result<Grown, Error> {
-        let tree = shrunk(self.penalties.prune(&self.full.tree, choice.alpha), choice.shrinkage)?;
-        Ok(Grown { tree, narrow_splits: self.full.narrow_splits.clone() })
+    /// The full tree, pruned and smoothed, and the model's base scores.
+    pub(crate) fn tree(&self, choice: Choice) -> Result<(Grown, Vec<f64>), Error> {
+        let pruned = self.penalties.prune(&self.full.tree, choice.alpha);
+        let (tree, base_scores) = self.smoothed(pruned, choice.shrinkage)?;
+        Ok((Grown { tree, narrow_splits: self.full.narrow_splits.clone() }, base_scores))
+    }
+
+    fn smoothed(&self, tree: Tree, shrinkage: Shrinkage) -> Result<(Tree, Vec<f64>), Error> {
+        let problem = self.grower.problem;
+        let is_wide = problem.data.is_classification() && self.grower.scores > MOST_INHERITED;
+        let chosen = Smoothing {
+            shrinkage,
+            floor: Smoothing::usual_floor(problem),
+            most_inherited: is_wide.then_some(MOST_INHERITED),
+        };
+        let smoothing = problem
+            .options
+            .shrinkage
+            .map_or(chosen, Smoothing::fixed)
+            .making_up_for(problem, &tree);
+        Ok((smoothing.apply(problem, tree)?, smoothing.base_scores(problem)))
     }
 
     /// Scores each fold at the choice that the other folds make. The winning score itself would
     /// be flattered by having been picked from many.
-    pub(crate) fn estimate(&self, method: Method) -> Estimate {
+    pub(crate) fn estimate(&self, method: Method) -> Result<Estimate, Error> {
         let data = self.grower.problem.data;
         let score = |(index, fold): (usize, &FoldTree)| {
             let choice = self.choose(Some(index));
-            let mut metrics = Metrics::new(&data.model_targets());
-            let mut shrinker = Shrinker::new([choice.shrinkage]);
-            self.grower.router().walk(
-                &fold.tree,
-                &mut fold.held_out.clone(),
-                |node, depth, rows| {
-                    let value = shrinker.enter(&fold.tree, node, depth).as_flattened();
-                    let is_leaf = fold.penalty(node) <= self.alphas[choice.size];
-                    if is_leaf {
-                        metrics.add_rows(value, data, rows);
-                    }
-                    !is_leaf
-                },
-            );
-            metrics
+            let pruned = fold.penalties.prune(&fold.tree, self.alphas[choice.size]);
+            let (tree, base_scores) = self.smoothed(pruned, choice.shrinkage)?;
+            let (mut metrics, mut value) = (Metrics::new(&data.model_targets()), Vec::new());
+            self.grower.router().leaves(&tree, &mut fold.held_out.clone(), |leaf, rows| {
+                value.clone_from(&base_scores);
+                tree.entries(leaf).for_each(|(position, entry)| value[position] += entry);
+                metrics.add_rows(&value, data, rows);
+            });
+            Ok(metrics)
         };
         let mut metrics = Metrics::new(&data.model_targets());
-        let by_fold: Vec<_> = self.folds.par_iter().enumerate().map(score).collect();
-        by_fold.iter().for_each(|fold| metrics.merge(fold));
-        Estimate { method, metrics }
+        let by_fold: Result<Vec<_>, Error> = self.folds.par_iter().enumerate().map(score).collect();
+        by_fold?.iter().for_each(|fold| metrics.merge(fold));
+        Ok(Estimate { method, metrics })
     }
 
     fn choose(&self, without: Option<usize>) -> Choice {
@@ -153,30 +172,29 @@ impl<'a> CrossValidation<'a> {
         Choice { size, alpha: self.sizes[size].alpha, shrinkage: scores[size].1 }
     }
 
-    /// Each size's score and best strength, over all the folds but `without`.
-    fn scores(&self, without: Option<usize>) -> Vec<(PruningStep, f64)> {
-        let mut totals = vec![Loss::default(); self.losses[0].len()];
+    /// Each size's score and best shrinkage, over all the folds but `without`.
+    fn scores(&self, without: Option<usize>) -> Vec<(PruningStep, Shrinkage)> {
+        let mut totals = vec![0.0; self.losses[0].len()];
         let (mut share, mut rows) = (f64::MIN_POSITIVE, 0);
         for index in (0..self.folds.len()).filter(|&index| Some(index) != without) {
-            totals
-                .iter_mut()
-                .zip(&self.losses[index])
-                .for_each(|(total, &loss)| total.add(loss, 1.0));
+            totals.iter_mut().zip(&self.losses[index]).for_each(|(total, loss)| *total += loss);
             share += self.folds[index].share;
-            rows += self.folds[index].held_out.len();
+            rows += self.folds[index].rows;
         }
-        let score = |(size, losses): (&Step, &[Loss])| {
-            let best = (0..losses.len())
-                .fold(0, |best, at| if losses[at].sum < losses[best].sum { at } else { best });
-            let error = (losses[best].sum / share).max(0.0);
-            let variance = (losses[best].squares / share - error * error).max(0.0);
+        // The square of a row's loss over k targets is at most k times the sum of their squares.
+        let targets = self.grower.problem.data.targets().len() as f64;
+        let score = |(size, totals): (&Step, &[f64])| {
+            let (sums, squares) = totals.split_at(self.shrinkages.len());
+            let best =
+                (0..sums.len()).fold(0, |best, at| if sums[at] < sums[best] { at } else { best });
+            let error = (sums[best] / share).max(0.0);
+            let variance = (targets * squares[best] / share - error * error).max(0.0);
             let standard_error = (variance / rows.max(1) as f64).sqrt();
-            (
-                PruningStep { alpha: size.alpha, leaves: size.leaves, error, standard_error },
-                self.strengths[best],
-            )
+            let step =
+                PruningStep { alpha: size.alpha, leaves: size.leaves, error, standard_error };
+            (step, self.shrinkages[best])
         };
-        self.sizes.iter().zip(totals.chunks(self.strengths.len())).map(score).collect()
+        self.sizes.iter().zip(totals.chunks(2 * self.shrinkages.len())).map(score).collect()
     }
 }
 
@@ -195,11 +213,23 @@ fn grow_all(
     };
     let grow_fold = |Fold { index, training, held_out }| {
         let (penalties, grown) = grow(training, 1 + index)?;
-        let weight: f64 = held_out.iter().map(|&row| problem.weight(row as usize)).sum();
-        Ok(FoldTree { tree: grown.tree, penalties, held_out, share: weight / problem.total_weight })
+        let weights = held_out.iter().map(|&row| problem.weight(row as usize));
+        let (rows, weight) =
+            (weights.clone().filter(|&weight| weight > 0.0).count(), weights.sum::<f64>());
+        Ok(FoldTree {
+            tree: grown.tree,
+            penalties,
+            held_out,
+            rows,
+            share: weight / problem.total_weight,
+        })
     };
     let (full, grown): (_, Result<Vec<FoldTree>, Error>) = match in_turn {
-        true => (grow(rows, 0), folds.into_iter().map(grow_fold).collect()),
+        // The largest tree comes last, once the folds have given up their lists of rows.
+        true => {
+            let grown = folds.into_iter().map(grow_fold).collect();
+            (grow(rows, 0), grown)
+        }
         false => rayon::join(
             || grow(rows, 0),
             || folds.into_par_iter().with_max_len(1).map(grow_fold).collect(),
