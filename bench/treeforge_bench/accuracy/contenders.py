@@ -10,25 +10,32 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-from sklearn.model_selection import GridSearchCV, KFold
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from ..common import run, treeforge
-from .splits import IDENTIFIERS, Split
+from ..panel import IDENTIFIERS, Split
+from .search import best_tree
 
-TREES = 50
+# As in scikit-learn's default forest.
+TREES = 100
 
 
 class Outcome(NamedTuple):
+    error: float
+    """RMSE or log loss."""
     score: float
+    """R² or accuracy."""
     leaves: int
 
 
 Contender = Callable[[Split], Outcome]
 
 
+def outcome(split: Split, predicted: pd.DataFrame, leaves: int) -> Outcome:
+    return Outcome(split.error(predicted), split.score(predicted), int(leaves))
+
+
 def cached(contender: Contender) -> Contender:
-    """Keeps a peer's outcome under target/, since its search takes minutes and is seeded."""
+    """Keeps a peer's outcome under target/, since the peers take minutes and are seeded."""
 
     @wraps(contender)
     def remembered(split: Split) -> Outcome:
@@ -41,48 +48,45 @@ def cached(contender: Contender) -> Contender:
 
 
 def ours(split: Split, *options: object) -> Outcome:
-    train, test = split.write("", without=[])
     model = split.folder / "model.json"
-    treeforge("train", train, "--target", "y", "-o", model, *options)
-    predicted = pd.read_csv(io.StringIO(treeforge("predict", model, test))).iloc[:, 0]
+    predicted = split.run_treeforge(model, *options)
     leaves = json.loads(treeforge("inspect", model, "--json"))["leaves"]
-    return Outcome(split.score(predicted.to_numpy()), leaves)
+    model.unlink()
+    return outcome(split, predicted, leaves)
 
 
 @cached
 def rpart(split: Split) -> Outcome:
     script = Path(__file__).with_name("rpart.R")
     method = "class" if split.classification else "anova"
-    files = split.write("rpart-", without=IDENTIFIERS)
-    leaves, *predicted = run("Rscript", script, *files, method).splitlines()
-    return Outcome(split.score(np.array(predicted)), int(leaves))
+    printed = run("Rscript", script, *split.write(for_peers=True), method)
+    leaves, predicted = printed.split("\n", 1)
+    return outcome(split, pd.read_csv(io.StringIO(predicted)), int(leaves))
 
 
 @cached
 def searched_tree(split: Split) -> Outcome:
-    shared: dict[str, Any] = {"min_samples_leaf": [1, 5, 20]}
-    if split.classification:
-        shared["criterion"] = ["gini", "entropy"]
-    sizes: list[dict[str, Any]] = [
-        {"max_depth": [3, 5, 8, 12, None]},
-        {"max_leaf_nodes": [8, 32, 128, 512, 2048]},
-    ]
-    kind = DecisionTreeClassifier if split.classification else DecisionTreeRegressor
-    folds = KFold(5, shuffle=True, random_state=0)
-    search = GridSearchCV(kind(random_state=0), [shared | size for size in sizes], cv=folds)
-    score = fit_and_score(search, split)
-    return Outcome(score, int(search.best_estimator_.get_n_leaves()))
+    train, test = numbered(split)
+    tree = best_tree(train, split.train["y"].to_numpy(), split.classification)
+    return outcome(split, predict(tree, test), tree.get_n_leaves())
 
 
 @cached
-def forest(split: Split) -> Outcome:
+def default_forest(split: Split) -> Outcome:
+    train, test = numbered(split)
     kind = RandomForestClassifier if split.classification else RandomForestRegressor
-    estimator = kind(TREES, random_state=0)
-    score = fit_and_score(estimator, split)
-    return Outcome(score, int(sum(tree.get_n_leaves() for tree in estimator.estimators_)))
+    forest = kind(TREES, random_state=0).fit(train, split.train["y"].to_numpy())
+    leaves = sum(tree.get_n_leaves() for tree in forest.estimators_)
+    return outcome(split, predict(forest, test), leaves)
 
 
-def fit_and_score(estimator: Any, split: Split) -> float:
+def predict(estimator: Any, x: np.ndarray) -> pd.DataFrame:
+    if hasattr(estimator, "predict_proba"):
+        return pd.DataFrame(estimator.predict_proba(x), columns=estimator.classes_)
+    return pd.DataFrame(estimator.predict(x))
+
+
+def numbered(split: Split) -> tuple[np.ndarray, np.ndarray]:
     """scikit-learn has no categorical splits, so categories are numbered by their mean target."""
     train, test = (
         rows.drop(columns=["y", *IDENTIFIERS], errors="ignore")
@@ -93,5 +97,4 @@ def fit_and_score(estimator: Any, split: Split) -> float:
     for name in train.select_dtypes(exclude="number"):
         ranks = numbers.groupby(train[name]).mean().rank()
         train[name], test[name] = train[name].map(ranks), test[name].map(ranks)
-    estimator.fit(train.to_numpy(float), y.to_numpy())
-    return split.score(estimator.predict(test.to_numpy(float)))
+    return train.to_numpy(np.float32), test.to_numpy(np.float32)

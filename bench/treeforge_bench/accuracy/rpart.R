@@ -1,6 +1,6 @@
 # rpart's tree at its best cross-validated size.
 # Usage: Rscript rpart.R TRAIN TEST anova|class. The target is the column y.
-# Prints the number of leaves, then one prediction for each test row.
+# Prints the number of leaves, then the test rows' values or probabilities as CSV.
 library(rpart)
 arguments <- commandArgs(trailingOnly = TRUE)
 method <- arguments[3]
@@ -22,5 +22,5 @@ fits <- lapply(if (method == "class") c(20, 2) else 20, function(minsplit) {
 fit <- fits[[which.min(sapply(fits, function(fit) min(fit$cptable[, "xerror"])))]]
 fit <- prune(fit, cp = fit$cptable[which.min(fit$cptable[, "xerror"]), "CP"])
 
-predicted <- predict(fit, both[-rows, ], type = if (method == "class") "class" else "vector")
-writeLines(as.character(c(sum(fit$frame$var == "<leaf>"), as.character(predicted))))
+writeLines(as.character(sum(fit$frame$var == "<leaf>")))
+write.csv(predict(fit, both[-rows, ]), row.names = FALSE)

@@ -9,11 +9,13 @@ from .report import print_targets
 SECTIONS = {
     "tree": speed.one_tree,
     "data": speed.public_data,
+    "forests": speed.default_forests,
     "pruning": speed.pruning,
     "command": speed.command,
     "threads": speed.threads,
     "size": scale.size,
     "cliffs": scale.cliffs,
+    "chains": scale.chains,
 }
 
 
@@ -23,8 +25,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=SECTIONS, help="run only these sections")
     arguments = parser.parse_args()
     sections = arguments.only or list(SECTIONS)
-    if "data" in sections and arguments.assets is None:
-        parser.error("the data section needs --assets")
+    if {"data", "forests"} & set(sections) and arguments.assets is None:
+        parser.error("the data and forests sections need --assets")
 
     contenders.build()
     if targets := [target for name in sections for target in SECTIONS[name](arguments.assets)]:

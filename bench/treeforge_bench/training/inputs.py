@@ -71,6 +71,25 @@ def with_category(rows: int, levels: int) -> Input:
     return written(f"levels{levels}-{rows}", False, make)
 
 
+def cycling(rows: int, period: int) -> Input:
+    """A time column, and labels that repeat with this period."""
+    time = np.arange(rows)
+    name = f"cycle{period}-{rows}"
+    return written(name, True, lambda: pd.DataFrame({"time": time, "y": time % period}))
+
+
+def ratings(rows: int) -> Input:
+    """Whole numbers from 1 to 5 that depend only weakly on four columns."""
+
+    def make() -> pd.DataFrame:
+        random = np.random.default_rng(3)
+        x = random.random((rows, 4))
+        y = np.clip(np.round(3 + x[:, 0] + random.standard_normal(rows)), 1, 5)
+        return pd.DataFrame(x).add_prefix("x").assign(y=y)
+
+    return written(f"ratings-{rows}", False, make)
+
+
 def public(data: DataSet, assets: Path) -> Input:
     def make() -> pd.DataFrame:
         return data.read(assets).rename(columns={"y": "y_"}).rename(columns={data.target: "y"})

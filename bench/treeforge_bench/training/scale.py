@@ -14,6 +14,8 @@ from .speed import DEPTH, MILLION, TREES
 MEMORY_LIMIT = 4
 # Ten times the width, classes or levels may cost at most this many times what it should.
 CLIFF = 3
+# Ten times the rows may cost at most this many times what n log n says.
+NEAR = 1.5
 
 
 def size(_: Path) -> list[Target]:
@@ -52,7 +54,7 @@ def cliffs(_: Path) -> list[Target]:
     fits: dict[str, Callable[[inputs.Input], c.Run]] = {
         "Full tree": c.ours,
         "Default": partial(c.ours, prune="cv"),
-        f"{TREES // 3} trees": partial(c.ours, trees=TREES // 3),
+        f"{TREES // 3} plain trees": partial(c.ours, trees=TREES // 3),
     }
     rows = []
     for shape, (table, usual, expected) in shapes.items():
@@ -63,4 +65,23 @@ def cliffs(_: Path) -> list[Target]:
                 [shape, name, duration(small), duration(large), times(large / small), judged]
             )
     print_table(["Shape", "Fit", "Smaller", "Larger", "Growth", "No cliff"], rows, "Extreme shapes")
+    return []
+
+
+def chains(_: Path) -> list[Target]:
+    """Tables on which the best split peels off a few rows, so that plain CART is quadratic."""
+    counts = 10_000, 40_000, 100_000
+    shapes: dict[str, tuple[Callable[[int], inputs.Input], dict[str, str]]] = {
+        "Labels that alternate in time": (partial(inputs.cycling, period=2), {}),
+        "Labels that cycle weekly": (partial(inputs.cycling, period=7), {}),
+        "`absolute_error` on ratings of 1 to 5": (inputs.ratings, {"criterion": "absolute_error"}),
+    }
+    rows = []
+    for shape, (table, options) in shapes.items():
+        seconds = [c.ours(table(count), prune="cv", **options).seconds for count in counts]
+        units = [time / (n * math.log2(n)) for time, n in zip(seconds, counts, strict=True)]
+        growth = units[-1] / units[0]
+        rows.append([shape, *map(duration, seconds), times(growth), verdict(growth <= NEAR)])
+    header = ["Shape", *(f"{count:,} rows" for count in counts), "Over n log n", "Near"]
+    print_table(header, rows, "The default tree, where splits are lopsided")
     return []

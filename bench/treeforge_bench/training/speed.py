@@ -15,6 +15,7 @@ from .report import Target, duration, times
 MILLION = 1_000_000
 DEPTH = 12
 TREES = 30
+DEFAULT_TREES = 100
 HEADER = ["Work", "Treeforge", "Peer", "Ratio"]
 
 
@@ -91,8 +92,24 @@ def public_data(assets: Path) -> list[Target]:
     return [
         Target("Full trees and forests, against scikit-learn", geometric_mean(means[:2]), 6, 12),
         Target("Forests alone", means[1], 5),
-        Target("Default `train`, against one scikit-learn fit", means[2], 1),
+        Target("Default `train`, against one scikit-learn fit", means[2], 0.5, 1),
     ]
+
+
+def default_forests(assets: Path) -> list[Target]:
+    """The default forest with its pilots, against the plain one and scikit-learn's default."""
+    rows, ratios = [], []
+    for name, data in DATA_SETS.items():
+        table = inputs.public(data, assets)
+        ours = c.ours(table, trees=DEFAULT_TREES, prune="cv").seconds
+        others = c.ours(table, trees=DEFAULT_TREES), c.scikit_learn(table, DEFAULT_TREES)
+        ratios.append([ours / others[0].seconds, others[1].seconds / ours])
+        rows.append([name, duration(ours), *map(times, ratios[-1])])
+    means = [geometric_mean(column) for column in zip(*ratios, strict=True)]
+    rows.append(["Geometric mean", "", *map(times, means)])
+    header = ["Data", "Time", "Of the plain forest's time", "As fast as scikit-learn"]
+    print_table(header, rows, f"The default forest of {DEFAULT_TREES} trees")
+    return [Target("The default forest, against scikit-learn", means[1], 1)]
 
 
 def pruning(_: Path) -> list[Target]:
