@@ -44,7 +44,7 @@ impl Notation {
         sample: impl Iterator<Item = &'c [u8]>,
     ) -> Self {
         let unshown = if delimiter == b';' { Mark::Unknown } else { Mark::LikelyPoint };
-        let mark = format.decimal.or_else(|| vote(sample)).map_or(unshown, Mark::Known);
+        let mark = format.decimal.or_else(|| shown_mark(sample)).map_or(unshown, Mark::Known);
         let missing_texts =
             Vec::from_iter(format.na.iter().map(|mark| text::trim(mark).to_owned()));
         let notation =
@@ -72,6 +72,14 @@ impl Notation {
         self.has_usual_marks && MISSING_MARKS.contains(&text)
             || self.missing_texts.iter().any(|missing| missing == text)
             || !self.missing_numbers.is_empty() && is_missing_number()
+    }
+
+    /// The same for any bytes. No usual mark starts as a number does, which settles most cells.
+    #[inline]
+    pub(crate) fn is_missing_cell(&self, cell: &[u8]) -> bool {
+        let is_plain_number =
+            matches!(cell, [b'-' | b'0'..=b'9', ..]) && self.missing_texts.is_empty();
+        !is_plain_number && str::from_utf8(cell).is_ok_and(|text| self.is_missing(text))
     }
 
     /// `x`, or NaN if it stands for a missing value.
@@ -165,7 +173,7 @@ pub(crate) fn is_number(text: &str) -> bool {
 }
 
 /// The mark of most of the cells that can be read in one way only.
-fn vote<'c>(sample: impl Iterator<Item = &'c [u8]>) -> Option<Decimal> {
+pub(crate) fn shown_mark<'c>(sample: impl Iterator<Item = &'c [u8]>) -> Option<Decimal> {
     let shown = |text: &str| match (read(text, Decimal::Point), read(text, Decimal::Comma)) {
         (Some(_), None) => Some(Decimal::Point),
         // Not `192.168.100.200`.

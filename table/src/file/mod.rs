@@ -15,7 +15,8 @@ use std::path::PathBuf;
 
 use treeforge_model::{ensure, error};
 
-use crate::{Error, Format};
+use crate::{Decimal, Error, Format};
+use delimited::Expected;
 use typed::Typed;
 
 type Stream<'a> = Box<dyn Read + Send + 'a>;
@@ -34,9 +35,9 @@ pub(crate) enum Source<'a> {
 pub(crate) enum Content<'a> {
     /// Delimited text, decoded to UTF-8.
     Text(Stream<'a>),
-    /// A workbook's sheet, as CSV.
+    /// A workbook's sheet as CSV, and its decimal mark if that is known.
     #[cfg_attr(not(feature = "spreadsheets"), expect(dead_code, reason = "workbooks are optional"))]
-    Sheet(Vec<u8>),
+    Sheet(Vec<u8>, Option<Decimal>),
     Typed(Typed<'a>),
 }
 
@@ -67,7 +68,12 @@ const SIGNATURES: [(&[u8], Kind); 11] = [
 ];
 
 impl<'a> Source<'a> {
-    pub(crate) fn open(self, format: &Format, report: Progress<'a>) -> Result<Content<'a>, Error> {
+    pub(crate) fn open(
+        self,
+        format: &Format,
+        expected: &Expected,
+        report: Progress<'a>,
+    ) -> Result<Content<'a>, Error> {
         let (bytes, file): (Stream, _) = match self {
             Self::Typed(typed) => return Ok(Content::Typed(typed)),
             #[cfg(feature = "parquet")]
@@ -82,10 +88,10 @@ impl<'a> Source<'a> {
         };
         let (kind, bytes) = peek(Box::new(Counted { bytes, done: 0, report }))?;
         if !matches!(kind, Kind::Gzip | Kind::Zstandard) {
-            return content(kind, bytes, file, format);
+            return content(kind, bytes, file, format, expected);
         }
         let (kind, bytes) = peek(decompress(kind, bytes)?)?;
-        content(kind, bytes, None, format)
+        content(kind, bytes, None, format, expected)
     }
 }
 
@@ -123,12 +129,16 @@ fn decompress(_: Kind, _: Stream) -> Result<Stream, Error> {
 }
 
 /// `file` holds the same bytes, if they can be read out of order.
-#[cfg_attr(not(feature = "parquet"), expect(unused_variables, reason = "only Parquet seeks"))]
+#[cfg_attr(
+    not(all(feature = "parquet", feature = "spreadsheets")),
+    expect(unused_variables, reason = "some serve only optional kinds")
+)]
 fn content<'a>(
     kind: Kind,
     bytes: Stream<'a>,
     file: Option<File>,
     format: &Format,
+    expected: &Expected,
 ) -> Result<Content<'a>, Error> {
     let is_workbook = kind == Kind::Workbook;
     ensure!(
@@ -143,7 +153,8 @@ fn content<'a>(
         #[cfg(not(feature = "parquet"))]
         Kind::Parquet => Err(not_built_in("a Parquet file", "parquet")),
         #[cfg(feature = "spreadsheets")]
-        Kind::Workbook => workbook::sheet_as_csv(bytes, format).map(Content::Sheet),
+        Kind::Workbook => workbook::sheet_as_csv(bytes, format, expected)
+            .map(|(csv, mark)| Content::Sheet(csv, mark)),
         #[cfg(not(feature = "spreadsheets"))]
         Kind::Workbook => Err(not_built_in("a workbook or a zip archive", "spreadsheets")),
         Kind::Gzip | Kind::Zstandard => Err(error!(Data, "this is compressed twice; unpack it")),

@@ -2,62 +2,84 @@
 
 use std::io::{Cursor, Read};
 
-use calamine::{Data, Range, Reader, SheetType, SheetVisible, Sheets};
+use calamine::{Data, DataType, Range, Reader, SheetType, SheetVisible, Sheets};
 use treeforge_model::prose::{excerpt, listed};
 use treeforge_model::text::Names;
 use treeforge_model::{ensure, error};
 
+use super::delimited::Expected;
 use super::guard::guarded;
+use crate::cell::notation::shown_mark;
 use crate::{Decimal, Error, ErrorKind, Format};
 
-/// The sheet that `format` names, or else the only one. Each row is on the line of its number.
-pub(super) fn sheet_as_csv(mut stream: impl Read, format: &Format) -> Result<Vec<u8>, Error> {
+/// How many of a sheet's rows are searched for its header, and for text that shows a decimal mark.
+const FIRST_ROWS: usize = 1000;
+
+/// The sheet that `format` names or that holds the table, with each row on the line of its number,
+/// and the decimal mark that it is written with if its text or `format` shows one.
+pub(super) fn sheet_as_csv(
+    mut stream: impl Read,
+    format: &Format,
+    expected: &Expected,
+) -> Result<(Vec<u8>, Option<Decimal>), Error> {
     let mut bytes = Vec::new();
     stream.read_to_end(&mut bytes)?;
     let sheet = guarded(|| {
         let workbook = calamine::open_workbook_auto_from_rs(Cursor::new(bytes.as_slice()));
         let cause = "this is not a workbook that can be read; if it is an archive, unpack it";
-        choose_sheet(workbook.map_err(|_| error!(Data, "{cause}"))?, format.sheet.as_deref())
+        let mut workbook = workbook.map_err(|_| error!(Data, "{cause}"))?;
+        let Some(wanted) = &format.sheet else { return find_sheet(&mut workbook, expected) };
+        let names = Names::new(workbook.sheet_names());
+        read_sheet(&mut workbook, &names.all()[names.find(wanted, "sheet")?])
     })?;
 
+    let decimal =
+        format.decimal.or_else(|| shown_mark(sheet.rows().take(FIRST_ROWS).flat_map(texts)));
     let rows_above = sheet.start().map_or(0, |(row, _)| row as usize);
     let mut csv = csv::Writer::from_writer(vec![b'\n'; rows_above]);
     for row in sheet.rows() {
-        csv.write_record(row.iter().map(|cell| text(cell, format.decimal)))
-            .expect("rows of one length");
+        csv.write_record(row.iter().map(|cell| text(cell, decimal))).expect("rows of one length");
     }
-    Ok(csv.into_inner().expect("writing to memory"))
+    Ok((csv.into_inner().expect("writing to memory"), decimal))
 }
 
-fn choose_sheet(
-    mut workbook: Sheets<Cursor<&[u8]>>,
-    wanted: Option<&str>,
+fn read_sheet(workbook: &mut Sheets<Cursor<&[u8]>>, name: &str) -> Result<Range<Data>, Error> {
+    workbook.worksheet_range(name).map_err(|e| Error::caused_by(ErrorKind::Data, e))
+}
+
+/// The only visible sheet that holds anything, or else the only one with a header of expected
+/// names. Notes may name a column too, but not several in one row.
+fn find_sheet(
+    workbook: &mut Sheets<Cursor<&[u8]>>,
+    expected: &Expected,
 ) -> Result<Range<Data>, Error> {
-    let sheets = workbook.sheets_metadata().to_vec();
-    let mut read = |name: &str| {
-        workbook.worksheet_range(name).map_err(|e| Error::caused_by(ErrorKind::Data, e))
-    };
-    if let Some(wanted) = wanted {
-        let at = Names::new(sheets.iter().map(|sheet| &sheet.name)).find(wanted, "sheet")?;
-        return read(&sheets[at].name);
-    }
-    let shown = sheets
-        .iter()
-        .filter(|s| s.typ == SheetType::WorkSheet && s.visible == SheetVisible::Visible);
-    let mut found = Range::empty();
-    for sheet in shown.clone() {
-        let cells = read(&sheet.name)?;
-        if !cells.is_empty() {
-            ensure!(
-                found.is_empty(),
-                Ambiguous,
-                "the workbook has several sheets: {}; choose one with `sheet`",
-                listed(shown.map(|sheet| excerpt(&sheet.name)), 30)
-            );
-            found = cells;
+    let mut sheets = workbook.sheets_metadata().to_vec();
+    sheets.retain(|sheet| {
+        sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible
+    });
+    let (mut best, mut most_names, mut is_tied) = (Range::empty(), None, false);
+    for sheet in &sheets {
+        let cells = read_sheet(workbook, &sheet.name)?;
+        let names_in = |row| texts(row).filter(|text| expected.is_name(text)).take(2).count();
+        let names = cells.rows().take(FIRST_ROWS).map(names_in).max();
+        if names > most_names {
+            (best, most_names, is_tied) = (cells, names, false);
+        } else {
+            is_tied |= names.is_some() && names == most_names;
         }
     }
-    Ok(found)
+    let names = listed(sheets.iter().map(|sheet| excerpt(&sheet.name)), 30);
+    ensure!(
+        !is_tied,
+        Ambiguous,
+        "the workbook has several sheets: {names}; choose one with `sheet`"
+    );
+    Ok(best)
+}
+
+/// The cells of a row that were saved as text.
+fn texts(row: &[Data]) -> impl Iterator<Item = &[u8]> {
+    row.iter().filter_map(|cell| Some(cell.get_string()?.as_bytes()))
 }
 
 fn text(cell: &Data, decimal: Option<Decimal>) -> String {

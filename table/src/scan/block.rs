@@ -126,6 +126,14 @@ impl Block {
         }
     }
 
+    /// The block's cells, if it came as text. A loop over these is faster than one on [`Block::text`].
+    pub(crate) fn records(&self) -> Option<&Records> {
+        match &self.storage {
+            Storage::Text(records) => Some(records),
+            Storage::Typed(_) => None,
+        }
+    }
+
     fn typed(&self, column: usize) -> Option<&Cells> {
         match &self.storage {
             Storage::Text(_) => None,

@@ -1,10 +1,13 @@
 //! A column of text, held as its distinct texts and a code for each row.
 
+use std::hash::Hash;
+
 use foldhash::HashMap;
 
 use super::block::{Block, Place};
 use super::shape::Shape;
 use crate::cell::text_of;
+use crate::file::delimited::records::Row;
 use crate::{Error, MISSING_CODE};
 
 /// One distinct text.
@@ -32,10 +35,31 @@ impl Dictionary {
         column: usize,
         entry_text: impl Fn(&str) -> Option<&str>,
     ) -> Result<Self, Error> {
+        match block.records() {
+            Some(records) => Self::read_cells(
+                shape,
+                block,
+                column,
+                |row| Some(records.untrimmed(row, column)),
+                entry_text,
+            ),
+            None => {
+                Self::read_cells(shape, block, column, |row| block.text(row, column), entry_text)
+            }
+        }
+    }
+
+    fn read_cells<Cell: Hash + Eq + AsRef<[u8]>>(
+        shape: &Shape,
+        block: &Block,
+        column: usize,
+        cell_of: impl Fn(&Row) -> Option<Cell>,
+        entry_text: impl Fn(&str) -> Option<&str>,
+    ) -> Result<Self, Error> {
         let mut known = HashMap::default();
         let (mut entries, mut codes) = (Vec::new(), Vec::with_capacity(block.rows.len()));
         for row in &block.rows {
-            let Some(cell) = block.text(row, column) else {
+            let Some(cell) = cell_of(row) else {
                 codes.push(MISSING_CODE);
                 continue;
             };
@@ -43,7 +67,8 @@ impl Dictionary {
                 code
             } else {
                 let first = block.place(row);
-                let text = text_of(&cell).map_err(|error| shape.at(first, column, error))?;
+                let text =
+                    text_of(cell.as_ref()).map_err(|error| shape.at(first, column, error))?;
                 let code = entry_text(text).map_or(MISSING_CODE, |text| {
                     entries.push(Entry { text: text.to_owned(), rows: 0, first });
                     entries.len() as u32 - 1

@@ -50,12 +50,13 @@ pub(crate) fn start<'a>(
     expected: &Expected,
 ) -> Result<(Shape, Scanner<'a>), Error> {
     let Table { name: file, format, source, progress } = table;
-    // Where numbers come as numbers, text gives no sign of the table's decimal mark.
-    let plain = Notation::detect(&format, b',', std::iter::empty());
-    match source.open(&format, progress)? {
+    // Where numbers came as numbers, the way that they are spelled here shows nothing.
+    let as_given = |format: &Format| Notation::detect(format, b',', std::iter::empty());
+    match source.open(&format, expected, progress)? {
         Content::Text(text) => start_text(file, text, &format, expected),
-        Content::Sheet(csv) => {
-            let format = Format { delimiter: Some(b','), quote: Some(b'"'), ..format };
+        Content::Sheet(csv, decimal) => {
+            let format = Format { delimiter: Some(b','), quote: Some(b'"'), decimal, ..format };
+            let plain = as_given(&format);
             let (shape, scanner) = start_text(file, Cursor::new(csv), &format, expected)?;
             Ok((
                 Shape { exact_notation: plain.without_usual_marks(), notation: plain, ..shape },
@@ -68,6 +69,7 @@ pub(crate) fn start<'a>(
                 Limit,
                 "there are more than {MAX_COLUMNS} columns"
             );
+            let plain = as_given(&format);
             let shape = Shape {
                 file,
                 filled_width: columns.len(),

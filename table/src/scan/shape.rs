@@ -50,13 +50,12 @@ impl Shape {
     }
 
     /// Whether a cell is missing, where no name of a category could claim it.
+    #[inline]
     pub(crate) fn is_missing(&self, block: &Block, row: &Row, column: usize) -> bool {
         let notation = self.notation_of(block, column);
         match block.number(row, column) {
             Some(x) => notation.or_gap(x).is_nan(),
-            None => block.text(row, column).is_none_or(|cell| {
-                str::from_utf8(&cell).is_ok_and(|text| notation.is_missing(text))
-            }),
+            None => block.text(row, column).is_none_or(|cell| notation.is_missing_cell(&cell)),
         }
     }
 }

@@ -6,6 +6,7 @@ use treeforge_model::error;
 use super::block::{Block, Place};
 use crate::Error;
 use crate::cell::notation::is_number;
+use crate::file::delimited::records::Row;
 
 const LABELS: [&str; 4] = ["total", "totals", "grand total", "sum"];
 
@@ -31,16 +32,22 @@ impl Totals {
         let (Some(first), Some(last)) = (block.rows.first(), block.rows.last()) else {
             return Self::default();
         };
-        let text = |row, column| block.text(row, column).unwrap_or_default();
+        let text = |row: &Row, column| block.text(row, column).unwrap_or_default();
         let mut totals = Self { rows: block.rows.len(), ..Self::default() };
         let holds_words = |&column: &usize| {
             !block.is_numeric(column)
                 && !str::from_utf8(text(first, column).trim_ascii()).is_ok_and(is_number)
         };
         for column in (0..width).filter(holds_words) {
-            for cell in block.rows.iter().map(|row| text(row, column)).filter(|cell| is_label(cell))
-            {
-                *totals.counts.entry((column, cell.trim_ascii().to_vec())).or_default() += 1;
+            let is_labelled = |row: &&Row| match block.records() {
+                Some(records) => is_label(records.untrimmed(row, column)),
+                None => is_label(&text(row, column)),
+            };
+            for row in block.rows.iter().filter(is_labelled) {
+                *totals
+                    .counts
+                    .entry((column, text(row, column).trim_ascii().to_vec()))
+                    .or_default() += 1;
             }
         }
         let start = (0..width)
@@ -89,9 +96,16 @@ impl Label {
     }
 }
 
-#[inline]
+/// Nearly every other cell fails on its first three letters, at a branch that is well predicted.
+#[inline(always)]
 fn is_label(cell: &[u8]) -> bool {
-    let cell = cell.trim_ascii();
-    let word = cell.strip_suffix(b":").unwrap_or(cell);
-    LABELS.iter().any(|label| word.eq_ignore_ascii_case(label.as_bytes()))
+    let Some(start) = cell.trim_ascii_start().first_chunk::<3>() else { return false };
+    let start = start.map(|letter| letter | 0x20);
+    let starts_alike =
+        LABELS.iter().fold(false, |any, label| any | label.as_bytes().starts_with(&start));
+    starts_alike && {
+        let cell = cell.trim_ascii();
+        let word = cell.strip_suffix(b":").unwrap_or(cell);
+        LABELS.iter().any(|label| word.eq_ignore_ascii_case(label.as_bytes()))
+    }
 }

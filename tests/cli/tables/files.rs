@@ -112,16 +112,18 @@ fn a_workbook_is_read_below_its_title_and_without_its_dates() {
 #[test]
 fn text_in_a_sheet_does_not_change_its_numbers() {
     let scratch = Scratch::new();
-    scratch.write("t.xlsx", workbook(&[("Sheet", "\n\nx,note,y\n1.234,1_5,1\n2.345,2_5,2\n")]));
-    assert_untrainable(&scratch, "t.xlsx", "line 4, column 2");
-    let model = train(&scratch, "t.xlsx --target y --ignore note");
-    assert_eq!(model.features[0].range, Some([1.234, 2.345]));
-    let ranges = train(&scratch, "t.xlsx --target y --decimal comma")
-        .features
-        .iter()
-        .map(|f| f.range)
-        .collect::<Vec<_>>();
+    scratch.write("t.xlsx", workbook(&[("Sheet", "x,typed,y\n1.234,1_5,1\n2.345,2_5,2\n")]));
+    let ranges = Vec::from_iter(trained(&scratch, "t.xlsx").features.iter().map(|f| f.range));
     assert_eq!(ranges, [Some([1.234, 2.345]), Some([1.5, 2.5])]);
+    scratch.write("t.xlsx", workbook(&[("Sheet", "\n\nx,typed,y\n0.5,1_234,1\n")]));
+    assert_untrainable(&scratch, "t.xlsx", "line 4, column 2 (\"typed\"): \"1,234\" is ambiguous");
+}
+
+#[test]
+fn the_sheet_with_the_wanted_columns_is_found() {
+    let scratch = Scratch::new();
+    scratch.write("t.xlsx", workbook(&[("Read me", "size,in square metres\n"), ("Sales", SALES)]));
+    assert_is_sales(&scratch, "t.xlsx");
 }
 
 #[test]

@@ -55,7 +55,7 @@ impl Expected {
         Self { names, is_headerless: false, may_be_one_column: false, has_quoted_names: false }
     }
 
-    fn is_name(&self, cell: &[u8]) -> bool {
+    pub(super) fn is_name(&self, cell: &[u8]) -> bool {
         str::from_utf8(cell).is_ok_and(|cell| self.names.named(cell) != Found::None)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use memchr::{memchr, memchr2_iter};
+use memchr::memchr;
 
 use super::Dialect;
 use super::chunks::Chunk;
@@ -43,13 +43,13 @@ impl Records {
     fn split_plain(Chunk { text, first_line, .. }: Chunk, delimiter: u8) -> (Self, Vec<Row>) {
         let (mut starts, mut rows, mut first) = (vec![0], Vec::new(), 0);
         starts.reserve(text.len() / 4);
-        for end in memchr2_iter(delimiter, b'\n', &text) {
+        for_each_cell_end(&text, delimiter, |end| {
             if text[end] == b'\n' {
                 rows.push(Row { cells: first..starts.len(), line: first_line + rows.len() as u64 });
                 first = starts.len();
             }
             starts.push(end as u32 + 1);
-        }
+        });
         (Self { text, gap: 1, starts, quotes_first_cell: false }, rows)
     }
 
@@ -134,6 +134,27 @@ impl Records {
     pub(crate) fn reach(&self, row: &Row) -> usize {
         row.cells.len() - self.cells(row).rev().take_while(|cell| cell.is_empty()).count()
     }
+}
+
+/// Visits the position of each delimiter and line end. Cells are so short that a search for each
+/// would be all overhead, so 64 bytes at a time become a mask with a bit for each.
+#[inline]
+fn for_each_cell_end(text: &[u8], delimiter: u8, mut visit: impl FnMut(usize)) {
+    let is_end = |byte: u8| (byte == delimiter) | (byte == b'\n');
+    let (blocks, rest) = text.as_chunks::<64>();
+    for (block, start) in blocks.iter().zip((0..).step_by(64)) {
+        let flags = block.map(|byte| u8::from(is_end(byte)));
+        // Flag i of a word is bit 8i. The factor has bit 56 - 7i, which moves it to bit 56 + i.
+        let gather =
+            |word: &[u8; 8]| u64::from_le_bytes(*word).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+        let mut mask =
+            flags.as_chunks().0.iter().rev().fold(0, |mask, word| mask << 8 | gather(word));
+        while mask != 0 {
+            visit(start + mask.trailing_zeros() as usize);
+            mask &= mask - 1;
+        }
+    }
+    (text.len() - rest.len()..text.len()).filter(|&at| is_end(text[at])).for_each(visit);
 }
 
 /// Whole rows without the spaces that are no part of a cell: those outside its quotes, and those
