@@ -18,7 +18,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use treeforge_trainer::table::{Binding, Loaded, Selection, Task};
-use treeforge_trainer::{Budget, Fitted, Trainer};
+use treeforge_trainer::{Budget, Fitted, Model, Trainer};
 
 use crate::data::FormatArgs;
 use crate::exit::usage_error;
@@ -42,7 +42,7 @@ use summary::Summary;
   treeforge train houses.csv --target price --trees 100 -o forest.json"
 )]
 pub(crate) struct Args {
-    /// A CSV or Parquet file; - reads stdin
+    /// A CSV, Parquet or spreadsheet file; - reads stdin
     data: PathBuf,
     /// The model file to write; - is stdout
     #[arg(short, long, value_name = "FILE")]
@@ -122,7 +122,9 @@ fn fit(trainer: &Trainer, budget: &BudgetArgs, loaded: &Loaded) -> Result<Fitted
     let Some(max_bytes) = budget.max_bytes else {
         return Ok(trainer.fit_with_progress(&loaded.dataset, &report)?);
     };
-    let size = &|model: &_| budget.size(model);
+    // Numbers that mark a gap take room in the tables too.
+    let size =
+        &|model: &Model| budget.size(&loaded.label(model.clone()).map_err(|e| e.to_string())?);
     let mut fitted = trainer.fit_within(&loaded.dataset, Budget { max_bytes, size }, &report)?;
     let bytes = size(&fitted.model).map_err(anyhow::Error::msg)?;
     fitted.report.notes.push(format!("its compact tables take {bytes} of the {max_bytes} bytes"));

@@ -228,3 +228,52 @@ fn kept_columns_come_as_they_were_written() {
     assert_eq!(rows.kept_numbers(0), [7.0, 0.5]);
     assert_eq!(rows.place(1), Place::Line(4));
 }
+
+/// Up to `most` of the characters that mean something to a reader, and a few that do not.
+fn awkward_text(random: &mut fastrand::Rng, most: usize) -> String {
+    const CHARACTERS: &[u8] = b"ay1 \t,,;.'\"\r\n\n";
+    (0..random.usize(..=most))
+        .map(|_| char::from(CHARACTERS[random.usize(..CHARACTERS.len())]))
+        .collect()
+}
+
+#[test]
+fn any_category_that_a_csv_writer_saves_is_found_exactly() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for round in 0..500 {
+        let names =
+            std::collections::BTreeSet::from_iter((0..6).map(|_| awkward_text(&mut random, 3)));
+        let ending = [csv::Terminator::CRLF, csv::Terminator::Any(b'\n')][round % 2];
+        let style = [csv::QuoteStyle::Necessary, csv::QuoteStyle::Always][round / 2 % 2];
+        let mut writer =
+            csv::WriterBuilder::new().terminator(ending).quote_style(style).from_writer(Vec::new());
+        writer.write_record(["floor_size", "town"]).unwrap();
+        names.iter().for_each(|name| writer.write_record(["1", name]).unwrap());
+        let text = String::from_utf8(writer.into_inner().unwrap()).unwrap();
+
+        let codes = Vec::from_iter((0..names.len()).flat_map(|code| [1.0, code as f64]));
+        let mut model = model();
+        model.features[1].categories = Vec::from_iter(names);
+        let read = read_with(&text, &model, None, &Binding::default());
+        assert_eq!(read.map(|(rows, _)| rows.inputs).ok(), Some(codes), "{text:?}");
+    }
+}
+
+#[test]
+fn whatever_trains_is_read_again_as_the_same_rows() {
+    let (mut random, mut trained) = (fastrand::Rng::with_seed(1), 0);
+    for round in 0..4000 {
+        let text = ["a,y\n", "a y\n", "'a';y\r", "  a  y\r\n"][round % 4].to_owned()
+            + &awkward_text(&mut random, 12);
+        let Ok(loaded) = load_with(&text, Format::default(), &Selection::target("y")) else {
+            continue;
+        };
+        let binding = Binding { with_targets: true, ..Binding::default() };
+        let (rows, _) = read_with(&text, &loaded.outline(), None, &binding).expect(&text);
+        let expected =
+            Vec::from_iter((0..loaded.dataset.n_rows()).flat_map(|row| loaded.dataset.row(row)));
+        assert_eq!(format!("{:?}", rows.inputs), format!("{expected:?}"), "{text:?}");
+        trained += 1;
+    }
+    assert!(trained > 50, "{trained}");
+}

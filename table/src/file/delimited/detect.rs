@@ -76,7 +76,7 @@ impl Detector<'_> {
         let single = self.with(b' ', false);
         let is_single = |sample: Sample| {
             let Sample { records, rows, width } = &sample;
-            sample.even_rows() == rows.len()
+            rows.iter().all(|row| row.cells.len() == *width)
                 && rows
                     .first()
                     .is_some_and(|first| records.cells(first).skip(1).all(|cell| !cell.is_empty()))
