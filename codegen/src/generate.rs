@@ -2,7 +2,7 @@
 
 use treeforge_model::{Error, Model, error};
 
-use crate::choose::{Choice, choose};
+use crate::choose::{Choice, choose, derived};
 use crate::emit::emit;
 use crate::ir::{Program, Vectors};
 use crate::lower::{Lowered, lower};
@@ -101,14 +101,19 @@ struct Compiled<'a> {
 impl<'a> Compiled<'a> {
     fn new(model: &'a Model, options: &Options, language: Language) -> Result<Self, Error> {
         options.check(model)?;
-        if !model.derived.is_empty() || model.features.iter().any(|f| f.hashes.is_some()) {
-            return Err(error!(Unsupported, "derived columns and hashes cannot be compiled yet"));
-        }
         let target = Target::new(options);
         let lowered = lower(model, options, target)?;
-        let choose = |job| choose(job, lowered.domain.inputs, target, options.layout, options.form);
+        let choose =
+            |job| choose(job, lowered.domain.columns(), target, options.layout, options.form);
         let choices = lowered.jobs.iter().map(choose).collect::<Result<Vec<_>, _>>()?;
-        let program = emit(&lowered, &choices, options, target, language);
+        let program = emit(
+            &lowered,
+            &choices,
+            &derived::steps(&lowered.derivations),
+            options,
+            target,
+            language,
+        );
         Ok(Self { lowered, choices, program })
     }
 
@@ -135,7 +140,7 @@ fn generate(
     print: impl FnOnce(&Unit) -> (String, Option<String>),
 ) -> Result<Generated, Error> {
     let compiled = Compiled::new(model, options, language)?;
-    let (Lowered { domain, rewritten, output, jobs }, program) =
+    let (Lowered { domain, rewritten, output, jobs, .. }, program) =
         (&compiled.lowered, &compiled.program);
     let names = Identifiers::new(model);
     let (source, header) = print(&Unit { model, program, names, domain, output: *output });

@@ -29,6 +29,15 @@ pub(crate) struct FeatureNames {
     pub(crate) field: String,
     /// The enum of a categorical feature, and its variants.
     pub(crate) categories: Option<(String, Vec<Name>)>,
+    /// Or the type of a feature whose categories are known only by their hashes, or are too many.
+    pub(crate) hashed: Option<String>,
+}
+
+impl FeatureNames {
+    /// The type that Rust has for this feature's categories, if any.
+    pub(crate) fn own_type(&self) -> Option<&str> {
+        self.categories.as_ref().map(|(name, _)| name).or(self.hashed.as_ref()).map(String::as_str)
+    }
 }
 
 pub(crate) struct Name {
@@ -47,9 +56,11 @@ impl Identifiers {
         let types = distinct(types.collect(), "");
         let features =
             model.features.iter().zip(fields).zip(types).map(|((feature, field), ty)| {
-                let is_named = (1..=MAX_NAMED).contains(&feature.categories.len());
+                let is_named = (1..=MAX_NAMED).contains(&feature.categories.len())
+                    && feature.unnamed().is_empty();
                 FeatureNames {
                     field,
+                    hashed: (!is_named && feature.hashes.is_some()).then(|| ty.clone()),
                     categories: is_named.then(|| (ty, variants(&feature.categories, "value"))),
                 }
             });

@@ -92,6 +92,8 @@ choice! {
         Masks = "masks",
         /// Masks in two tiers, for one tree of many leaves.
         TieredMasks = "tiered-masks",
+        /// For symmetric trees, whose levels each give a bit of the leaf's number.
+        Symmetric = "symmetric",
         /// One string of bits, read by a short loop.
         Compact = "compact",
     }

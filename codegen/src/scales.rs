@@ -146,7 +146,7 @@ pub(crate) fn some_of(names: &[&str]) -> String {
 /// The thresholds of each feature. Those that only set missing values apart are left out.
 pub(crate) fn thresholds(model: &Model) -> Vec<Vec<f64>> {
     let mut thresholds = vec![Vec::new(); model.features.len()];
-    for split in model.trees.iter().flat_map(|tree| tree.nodes()).flat_map(|node| &node.split) {
+    for split in model.feature_splits() {
         if let Test::AtMost(threshold) | Test::AtMostNonzero(threshold) = split.test
             && threshold.abs() < f32::MAX.into()
         {

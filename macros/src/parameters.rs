@@ -153,7 +153,7 @@ impl Inputs<'_> {
             );
         }
         let missing = self.missing(parameter.ty, feature);
-        let present = match (Scalar::of(ty), feature.categories.is_empty()) {
+        let present = match (Scalar::of(ty), !feature.takes_text()) {
             (Some(Scalar::Text), false) => quote!(generated::category_code(#index, #name)),
             (_, false) => self.category_of_scalar(name, ty, index)?,
             (Some(Scalar::Text), true) if feature.kind == Kind::Categorical => {
@@ -214,6 +214,15 @@ impl Inputs<'_> {
         let missing = self.missing(ty, feature)?;
         let unseen = feature.unseen_code.map_or(missing.clone(), |code| quote!(#code as #input));
         let code = |text: &str| vocabulary.find(text).code().map(|code| quote!(#code as #input));
+        if !feature.unnamed().is_empty() || names.is_empty() {
+            return match Scalar::of(ty) {
+                Some(Scalar::Integer(_)) => Ok(category_of_digits(name, index, &missing)),
+                Some(Scalar::Bool) => Ok(
+                    quote!(generated::category_code(#index, if #name { "True" } else { "False" })),
+                ),
+                _ => bail!(ty, "expected `&str`, an integer or `bool`, for a category"),
+            };
+        }
         let floats: Option<Vec<f64>> =
             names.iter().map(|name| name.parse().ok().filter(|x: &f64| x.is_finite())).collect();
         let (subject, values): (_, BTreeMap<_, _>) =
@@ -242,4 +251,21 @@ impl Inputs<'_> {
             (Scalar::of(ty) == Some(Scalar::Float)).then(|| quote!(x if x.is_nan() => #missing,));
         Ok(quote!(match #subject { #(#arms)* #nan _ => #unseen }))
     }
+}
+
+/// The category that an integer's decimal text names, where only the text's hash is known.
+fn category_of_digits(name: &Ident, index: usize, missing: &TokenStream) -> TokenStream {
+    quote!({
+        let number = #name as i128;
+        let (mut text, mut start, mut rest) = ([b'-'; 40], 40, number.unsigned_abs());
+        while start == 40 || rest > 0 {
+            start -= 1;
+            text[start] = b'0' + (rest % 10) as u8;
+            rest /= 10;
+        }
+        match ::core::str::from_utf8(text.split_at(start - (number < 0) as usize).1) {
+            ::core::result::Result::Ok(text) => generated::category_code(#index, text),
+            ::core::result::Result::Err(_) => #missing,
+        }
+    })
 }

@@ -1,8 +1,10 @@
 //! Imported models give CatBoost's answers.
 
+use treeforge_codegen::{Language, Layout};
 use treeforge_model::{Evaluator, Explainer, Model};
 
 use super::cases::{self, Case};
+use crate::support::generated;
 
 pub(super) fn check_interpreter(case: &Case) {
     let (model, rows) = (&case.model, case.rows());
@@ -19,6 +21,33 @@ pub(super) fn check_interpreter(case: &Case) {
 #[test]
 fn the_interpreter_gives_catboosts_answers() {
     cases::all().iter().for_each(check_interpreter);
+}
+
+fn check_generated(language: Language) {
+    let mut cases = cases::all();
+    // Both files of a model have been checked against its answers already.
+    cases.dedup_by_key(|case| case.path.with_extension(""));
+    let rows = Vec::from_iter(cases.iter().map(Case::rows));
+    let programs = Vec::from_iter(cases.iter().zip(&rows).map(|(case, rows)| {
+        generated::Case::new(&case.path.to_string_lossy(), &case.model, Layout::Auto, rows)
+    }));
+    for (case, answers) in cases.iter().zip(generated::run(&programs, language)) {
+        for (row, answer) in answers.iter().enumerate() {
+            case.check_raw(row, &answer.raw);
+            case.check_outputs(row, &answer.outputs);
+            case.check_classes(row, &answer.classes);
+        }
+    }
+}
+
+#[test]
+fn generated_rust_gives_catboosts_answers() {
+    check_generated(Language::Rust);
+}
+
+#[test]
+fn generated_c_gives_catboosts_answers() {
+    check_generated(Language::C);
 }
 
 #[test]

@@ -2,5 +2,6 @@
 
 mod cases;
 mod damaged;
+mod embedding;
 mod library;
 mod names;

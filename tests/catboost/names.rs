@@ -97,3 +97,21 @@ fn a_table_of_text_gives_catboosts_answers() {
         assert_eq!(printed.stderr.contains("unseen"), name != "one-hot.cbm", "{}", printed.stderr);
     }
 }
+
+#[test]
+fn blanks_around_a_one_hot_category_need_an_answer() {
+    let scratch = Scratch::new();
+    std::fs::copy(fixture("combinations.cbm"), scratch.path("model.cbm")).unwrap();
+    let predict = |blank: &str, model: &str| {
+        let row = |side| format!("0,{blank}abc,0,{blank}{side},0,1,town 1,True\n");
+        let header = "size,word,age,side,idle,digit,town,truth";
+        scratch.write("rows.csv", format!("{header}\n{}{}", row("left"), row("Left")));
+        scratch.treeforge(&format!("predict {model} rows.csv"))
+    };
+    let plain = predict("", "model.cbm").succeeds().stdout;
+    let refusal = predict(" ", "model.cbm").output().unwrap();
+    let message = String::from_utf8(refusal.stderr).unwrap();
+    assert!(!refusal.status.success() && message.contains("--categories side="), "{message}");
+    scratch.treeforge("import model.cbm --categories side=left,Left -o named.json").succeeds();
+    assert_eq!(predict(" ", "named.json").succeeds().stdout, plain);
+}

@@ -1,7 +1,7 @@
 //! Random models in every form and language, on rows at the edges of their splits.
 
 use treeforge_codegen::Form::{
-    Compact, IfElse, Lanes, Masks, TieredMasks, Walk, WalkListed, WalkOnDemand,
+    Compact, IfElse, Lanes, Masks, Symmetric, TieredMasks, Walk, WalkListed, WalkOnDemand,
 };
 use treeforge_codegen::{Form, InputType, Layout, generate_rust};
 use treeforge_model::{Link, Model};
@@ -98,6 +98,67 @@ fn categories_and_zeros() {
         })
     });
     check(recipes, &[IfElse, Walk, Lanes, Masks, TieredMasks, Compact]);
+}
+
+#[test]
+fn symmetric_trees() {
+    let (value, softmax, shares) = (Task::Value(Link::Identity), Task::Softmax(3), Task::Shares(4));
+    let shapes = [(1, 4, 0, value), (3, 2, 0, value), (61, 16, 0, value), (300, 4, 5, value)];
+    let more = [(9, 256, 70, value), (2, 1024, 0, value), (12, 8, 5, softmax), (9, 8, 0, shares)];
+    let recipes = shapes.into_iter().chain(more).map(|(trees, leaves, categories, task)| Recipe {
+        trees,
+        leaves,
+        categories,
+        task,
+        symmetric: true,
+        ..Recipe::SMALL
+    });
+    check(recipes, &[Symmetric]);
+}
+
+#[test]
+fn derived_columns() {
+    let shapes = [(1, 90, 3, 5), (9, 8, 1, 0), (9, 16, 30, 40), (9, 16, 8, 5)];
+    let recipes = shapes.map(|(trees, leaves, crosses, categories)| Recipe {
+        trees,
+        leaves,
+        crosses,
+        categories,
+        symmetric: leaves == 16,
+        features: 8,
+        ..Recipe::SMALL
+    });
+    check(recipes, &[IfElse, Walk, WalkOnDemand, Lanes, Masks, TieredMasks, Symmetric, Compact]);
+}
+
+#[test]
+fn derived_columns_and_symmetric_trees_in_every_input_type() {
+    let recipes = [true, false].map(|symmetric| Recipe {
+        trees: 9,
+        leaves: 16,
+        crosses: 12,
+        categories: 40,
+        symmetric,
+        ..Recipe::SMALL
+    });
+    let samples = samples(recipes);
+    let integers = Vec::from_iter(
+        samples.iter().map(|(_, model, _)| rows::probing_integers(model, 301, 16, &[1.0; 5])),
+    );
+    let mut cases = Vec::new();
+    for (((label, model, floats), integers), form) in
+        samples.iter().zip(&integers).zip([Symmetric, Compact])
+    {
+        let options = [
+            (floats, "input=f32 no_fpu=true"),
+            (floats, "input=f64 runtime_avx2=true"),
+            (integers, "input=i16 scale=1 missing=true"),
+        ];
+        cases.extend(options.map(|(rows, options)| {
+            Case::in_form(label, model, form, rows).with(options).with("self_test=true")
+        }));
+    }
+    assert_agree_with_interpreter(&cases);
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use treeforge_codegen::Form;
 use treeforge_model::{
-    Codes, Combine, Feature, Kind, Link, Model, ModelParts, Node, Precision, Side, Split, Target,
-    Test, Tree, TreeBuilder,
+    Codes, Combine, Cross, Derived, Factor, Feature, Kind, Link, Model, ModelParts, Node,
+    Precision, Side, Split, Target, Test, Tree, TreeBuilder,
 };
 
 /// The outline of a model. The seed fills in the rest.
@@ -14,7 +14,11 @@ pub(crate) struct Recipe {
     pub(crate) leaves: usize,
     /// Whether trees are complete rather than lopsided.
     pub(crate) balanced: bool,
+    /// Whether all the splits of a level make one test, which needs a power of two for `leaves`.
+    pub(crate) symmetric: bool,
     pub(crate) features: usize,
+    /// The number of crosses, each of which derives a few columns.
+    pub(crate) crosses: usize,
     /// The number of codes of every third feature; 0 makes all features plain numbers.
     pub(crate) categories: u32,
     pub(crate) task: Task,
@@ -38,7 +42,9 @@ impl Recipe {
         trees: 1,
         leaves: 12,
         balanced: false,
+        symmetric: false,
         features: 5,
+        crosses: 0,
         categories: 0,
         task: Task::Value(Link::Identity),
     };
@@ -52,6 +58,7 @@ impl Recipe {
             Form::Lanes => has_few_codes && self.leaves <= 256,
             Form::Masks => has_few_columns && self.leaves <= 64,
             Form::TieredMasks => has_few_columns && self.trees == 1 && self.leaves <= 300,
+            Form::Symmetric => self.symmetric && has_few_codes,
             _ => true,
         }
     }
@@ -94,6 +101,9 @@ impl Recipe {
                 .iter_mut()
                 .for_each(|base| *base = parts.score_precision.round(rng.f64() - 0.5));
         }
+        for _ in 0..self.crosses {
+            parts.derived.push(self.cross(rng, &parts));
+        }
         parts.trees = (0..self.trees).map(|index| self.tree(rng, &parts, index)).collect();
         if seed % 4 == 3 {
             for feature in &mut parts.features {
@@ -121,7 +131,8 @@ impl Recipe {
                 ..Feature::numeric(name)
             };
         }
-        match rng.choice([Codes::Listed, Codes::NonNegative, Codes::AboveMinusOne]).unwrap() {
+        let codes = rng.choice([Codes::Listed, Codes::NonNegative, Codes::AboveMinusOne]).unwrap();
+        match if self.crosses > 0 && index < 5 { Codes::Listed } else { codes } {
             Codes::Listed if self.categories < 1000 => {
                 let names = (0..self.categories).map(|code| format!("v{code}")).collect();
                 Feature { has_missing, ..Feature::categorical(name, names) }
@@ -131,6 +142,27 @@ impl Recipe {
             }
             codes => Feature { codes, ..Feature::categorical(name, Vec::new()) },
         }
+    }
+
+    /// Some list most of their keys, and some few.
+    fn cross(self, rng: &mut Rng, parts: &ModelParts) -> Derived {
+        let factors = Vec::from_iter((0..rng.usize(1..=4)).map(|_| {
+            let feature = rng.usize(..self.features);
+            let Feature { codes, categories, .. } = &parts.features[feature];
+            match *codes == Codes::Listed && !categories.is_empty() {
+                true => Factor::Category(feature),
+                false => Factor::Side(self.split_of_feature(rng, parts)),
+            }
+        }));
+        let combinations: u64 =
+            factors.iter().map(|factor| factor.radix(&parts.features)).product();
+        let mut keys = Vec::from_iter((0..rng.usize(..150)).map(|_| rng.u64(..combinations)));
+        keys.sort_unstable();
+        keys.dedup();
+        let width = rng.usize(1..4);
+        let [values, unlisted] =
+            [keys.len() * width, width].map(|count| (0..count).map(|_| rng.u8(..7)).collect());
+        Derived::Cross(Cross { factors, keys, values, unlisted })
     }
 
     fn tree(self, rng: &mut Rng, parts: &ModelParts, index: usize) -> Tree {
@@ -146,6 +178,11 @@ impl Recipe {
         } else {
             rng.usize(1..=self.leaves)
         }];
+        let mut levels = Vec::new();
+        if self.symmetric {
+            pending[0] = self.leaves >> usize::from(index % 4 == 3);
+            levels.extend((0..=pending[0].ilog2()).map(|_| self.split(rng, parts)));
+        }
         while let Some(leaves) = pending.pop() {
             let mut value = vec![0.0; scores.len()];
             for _ in 0..rng.usize(1..=2) {
@@ -153,10 +190,16 @@ impl Recipe {
                 let term = if rng.usize(..4) == 0 { 0.5 } else { rng.f64() * 4.0 - 2.0 };
                 value[rng.usize(..scores.len())] = parts.score_precision.round(term);
             }
-            let split = (leaves > 1).then(|| self.split(rng, parts));
+            let split = (leaves > 1).then(|| {
+                levels
+                    .get(leaves.ilog2() as usize)
+                    .cloned()
+                    .unwrap_or_else(|| self.split(rng, parts))
+            });
             builder.push(Node { split, rows: leaves as u64, ..Node::leaf() }, &value);
             if leaves > 1 {
-                let left = if self.balanced { leaves / 2 } else { rng.usize(1..leaves) };
+                let left =
+                    if self.balanced || self.symmetric { leaves / 2 } else { rng.usize(1..leaves) };
                 pending.extend([leaves - left, left]);
             }
         }
@@ -164,6 +207,15 @@ impl Recipe {
     }
 
     fn split(self, rng: &mut Rng, parts: &ModelParts) -> Split {
+        let derived: usize = parts.derived.iter().map(Derived::width).sum();
+        if derived == 0 || rng.bool() {
+            return self.split_of_feature(rng, parts);
+        }
+        let column = self.features + rng.usize(..derived);
+        Split::at_most(column, rng.u8(..6).into(), Side::left_if(rng.bool()))
+    }
+
+    fn split_of_feature(self, rng: &mut Rng, parts: &ModelParts) -> Split {
         const AWKWARD: [f64; 9] =
             [0.0, -0.0, f64::INFINITY, f64::NEG_INFINITY, f64::MAX, f64::MIN, -1e-45, 1e-310, 1.0];
         let feature = rng.usize(..self.features);
@@ -176,7 +228,7 @@ impl Recipe {
             codes.sort_unstable();
             codes.dedup();
             Test::OneOf(codes.into())
-        } else if self.categories > 0 && feature == 0 && rng.bool() {
+        } else if self.categories > 0 && !self.symmetric && feature == 0 && rng.bool() {
             Test::AtMostNonzero(threshold)
         } else {
             Test::AtMost(threshold)

@@ -10,13 +10,14 @@ use treeforge_model::{Feature, Model, ModelParts, Side, Split, Target};
 use super::cases::tree;
 use crate::support::repository;
 
-fn model() -> Model {
+fn model(is_symmetric: bool) -> Model {
+    let age = Split::at_most(2, 10.0, Side::Left);
     let nodes = [
         Ok(Split::at_most(0, 2.5, Side::Right)),
-        Ok(Split::at_most(2, 10.0, Side::Left)),
+        Ok(age.clone()),
         Err(vec![1.0]),
         Err(vec![2.0]),
-        Ok(Split::at_most(0, 4.0, Side::Right)),
+        Ok(if is_symmetric { age } else { Split::at_most(0, 4.0, Side::Right) }),
         Err(vec![3.0]),
         Err(vec![4.0]),
     ];
@@ -43,7 +44,7 @@ fn each_form_in_rust() {
         options.only = (options.form != Some(Form::Lanes)).then_some(Entry::Predict);
         assert_matches(
             &format!("{name}.rs.txt"),
-            &generate_rust(&model(), &options).unwrap().source,
+            &generate_rust(&model(options.form == Some(Form::Symmetric)), &options).unwrap().source,
         );
     }
 }
@@ -53,5 +54,5 @@ fn a_dispatched_walk_in_c() {
     let mut options = Options::default();
     (options.form, options.runtime_avx2) = (Some(Form::Walk), true);
     options.only = Some(Entry::Predict);
-    assert_matches("walk.h.txt", &generate_c(&model(), &options, "m", None).unwrap().source);
+    assert_matches("walk.h.txt", &generate_c(&model(false), &options, "m", None).unwrap().source);
 }

@@ -46,19 +46,21 @@ fn boundaries(split: &Split) -> Vec<f64> {
 pub(crate) fn probing(model: &Model, count: usize) -> Vec<Vec<f64>> {
     let mut rng = Rng::with_seed(7);
     let mut pools = vec![AWKWARD.to_vec(); model.features.len()];
-    for split in
-        model.trees.iter().flat_map(|tree| tree.nodes()).filter_map(|node| node.split.as_ref())
-    {
+    for split in model.feature_splits() {
         pools[split.feature].extend(boundaries(split));
     }
     for (pool, feature) in pools.iter_mut().zip(&model.features) {
+        let is_crossed = !model.derived.is_empty();
+        pool.extend((0..feature.n_categories()).filter(|_| is_crossed).map(|code| code as f64));
         pool.extend(feature.missing_values.iter().copied().flat_map(around));
     }
     let probe = |_| {
         let mut row: Vec<f64> = pools.iter().map(|pool| pool[rng.usize(..pool.len())]).collect();
         let tree = &model.trees[rng.usize(..model.trees.len())];
         let path: Vec<_> = model.path(tree, &row).collect();
-        if let Some(split) = &tree.nodes()[path[rng.usize(..path.len())]].split {
+        if let Some(split) = &tree.nodes()[path[rng.usize(..path.len())]].split
+            && split.feature < row.len()
+        {
             let near = if rng.usize(..4) == 0 { AWKWARD.to_vec() } else { boundaries(split) };
             row[split.feature] = rng.choice(near).unwrap_or(0.0);
         }

@@ -95,6 +95,18 @@ pub(super) mod tiered_masks {
     pub(crate) const TILE_FACTOR: f64 = 1.7;
 }
 
+pub(super) mod symmetric {
+    pub(crate) const RUN_OF_CUTS: f64 = 5.0;
+    pub(crate) const RUN_OF_SETS: f64 = 4.0;
+    pub(crate) const SINGLE_CUT: f64 = 1.5;
+    /// For one row.
+    pub(crate) const LEVEL_ALONE: f64 = 0.55;
+    pub(crate) const LEAF_ALONE: f64 = 0.8;
+    /// For a row of a tile.
+    pub(crate) const LEVEL: f64 = 0.04;
+    pub(crate) const LEAF: f64 = 0.9;
+}
+
 pub(super) mod compact {
     /// In bits, about what one more look-up adds to the code. A table has to save more than this.
     pub(crate) const LOOKUP_BITS: usize = 16 * 8;

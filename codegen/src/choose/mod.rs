@@ -5,12 +5,14 @@
 
 pub(crate) mod compact;
 mod cost;
+pub(crate) mod derived;
 pub(crate) mod if_else;
 pub(crate) mod lanes;
 pub(crate) mod masks;
 mod problem;
 pub(crate) mod ranks;
 pub(crate) mod sets;
+pub(crate) mod symmetric;
 pub(crate) mod terms;
 #[cfg(test)]
 mod tests;
@@ -36,6 +38,7 @@ pub(crate) enum Kernel {
     Lanes(lanes::Lanes),
     Masks(masks::Masks),
     TieredMasks(masks::TieredMasks),
+    Symmetric(Box<symmetric::Symmetric>),
     Compact(Box<compact::Compact>),
 }
 
@@ -108,6 +111,7 @@ fn candidate(problem: &Problem, form: Form) -> Option<Candidate> {
         Form::Lanes => of(Kernel::Lanes, lanes::Lanes::new(problem)),
         Form::Masks => of(Kernel::Masks, masks::Masks::new(problem)),
         Form::TieredMasks => of(Kernel::TieredMasks, masks::TieredMasks::new(problem)),
+        Form::Symmetric => of(Kernel::Symmetric, symmetric::Symmetric::new(problem)),
         Form::Compact => of(Kernel::Compact, Some(compact::Compact::new(problem))),
     }
 }
@@ -137,6 +141,7 @@ fn compare(problem: &Problem, layout: Layout) -> Ranking {
         forms.extend(problem.wants_tiles.then_some(Form::Lanes));
         if problem.wants_tiles || !target.has_small_flash {
             let fits_words = forest.most_leaves() <= masks::WORD_BITS;
+            forms.push(Form::Symmetric);
             forms.extend(fits_words.then_some(Form::Masks));
             forms.extend((!fits_words && is_modest).then_some(Form::TieredMasks));
         }
@@ -146,7 +151,9 @@ fn compare(problem: &Problem, layout: Layout) -> Ranking {
 
     let may_take_rows = |kernel: &Kernel| match kernel {
         Kernel::IfElse(_) => true,
-        Kernel::Masks(_) | Kernel::TieredMasks(_) => !must_branch && !target.has_small_flash,
+        Kernel::Masks(_) | Kernel::TieredMasks(_) | Kernel::Symmetric(_) => {
+            !must_branch && !target.has_small_flash
+        }
         _ => !must_branch,
     };
     let for_rows = candidates.iter().enumerate().filter(|(_, c)| may_take_rows(&c.kernel));
@@ -184,6 +191,7 @@ impl Kernel {
             Self::Lanes(_) => Form::Lanes,
             Self::Masks(_) => Form::Masks,
             Self::TieredMasks(_) => Form::TieredMasks,
+            Self::Symmetric(_) => Form::Symmetric,
             Self::Compact(_) => Form::Compact,
         }
     }

@@ -15,7 +15,7 @@ pub(super) struct Problem<'a> {
     pub(super) target: Target,
     /// Whether there is a batch function, and the stack for its tiles.
     pub(super) wants_tiles: bool,
-    /// What each row of a tile takes beside its kernel's buffers.
+    /// What each row of a tile takes beside its kernel's buffers: its sums, and any derived columns.
     pub(super) sums_bytes: usize,
     ranks: OnceCell<Option<Rc<[Ranks]>>>,
 }
@@ -27,7 +27,8 @@ impl<'a> Problem<'a> {
             inputs,
             target,
             wants_tiles: !job.batches.is_empty() && target.stack != Stack::Small,
-            sums_bytes: job.summation.as_ref().map_or(0, Summation::bytes),
+            sums_bytes: job.summation.as_ref().map_or(0, Summation::bytes)
+                + usize::from(inputs.is_extended) * inputs.features * inputs.ty.bytes(),
             ranks: OnceCell::new(),
         }
     }

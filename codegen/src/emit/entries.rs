@@ -52,7 +52,7 @@ impl<'a> Entries<'a> {
     ) -> Vec<String> {
         let (model, inputs, output) =
             (&*lowered.rewritten.model, lowered.domain.inputs, lowered.output);
-        let kernels = Kernels::new(program, &job.forest, inputs, choice);
+        let kernels = Kernels::new(program, &job.forest, lowered.domain.columns(), choice);
         let vectorisable = Vec::new();
         let mut entries =
             Self { program, model, inputs, output, job, choice, kernels, vectorisable };

@@ -13,8 +13,11 @@ pub(super) const OR_MISSING: &str = "or_missing";
 
 impl Inputs {
     pub(super) fn shape(self) -> Shape {
-        let dims = vec![Dim::Named("N_FEATURES", self.features)];
-        Shape { ty: self.ty, alias: Some("Input"), dims }
+        let length = match self.is_extended {
+            true => Dim::Fixed(self.features),
+            false => Dim::Named("N_FEATURES", self.features),
+        };
+        Shape { ty: self.ty, alias: Some("Input"), dims: vec![length] }
     }
 
     /// A feature, rounded for comparison.
@@ -27,6 +30,15 @@ impl Inputs {
         };
         let arguments = arguments.into_iter().map(Argument::Value);
         Call::new(OR_MISSING, arguments).returning(self.number_type())
+    }
+
+    /// A byte as an input. Without an FPU, converting it would link a library's routine.
+    pub(super) fn of_byte(self, program: &mut Program, byte: Expr, greatest: u64) -> Expr {
+        if program.target.has_fpu || !self.ty.is_float() {
+            return byte.cast(self.ty);
+        }
+        let numbers = (0..=greatest).map(|byte| self.ty.encode(byte as f64));
+        program.table("byte_inputs", self.ty, &[], numbers.collect()).at(byte)
     }
 
     /// The number that is missing.

@@ -16,8 +16,10 @@ mod self_test;
 mod soft_float;
 mod sums;
 mod text;
+mod text_hash;
 
 use crate::choose::Choice;
+use crate::choose::derived::Step;
 use crate::ir::Program;
 use crate::lower::Lowered;
 use crate::options::{Language, Options};
@@ -31,6 +33,7 @@ const MAX_INLINED_NODES: usize = 4096;
 pub(crate) fn emit(
     lowered: &Lowered,
     choices: &[Choice],
+    derived: &[Step],
     options: &Options,
     target: Target,
     language: Language,
@@ -38,6 +41,7 @@ pub(crate) fn emit(
     let (model, domain) = (&*lowered.rewritten.model, &lowered.domain);
     let (mut program, mut vectorisable) = (Program::new(target), Vec::new());
     missing_values::emit(&mut program, domain);
+    kernels::derived::define(&mut program, domain, derived);
     for (job, choice) in lowered.jobs.iter().zip(choices) {
         vectorisable.extend(Entries::emit(&mut program, lowered, job, choice));
     }

@@ -10,11 +10,12 @@
 //! category_meanings       its code, or `missing`
 //! ```
 
-use treeforge_model::Model;
 use treeforge_model::text::{BLANKS, LONGEST_KEY, Match, Vocabulary};
+use treeforge_model::{Feature, Model, Naming};
 
+use super::text_hash::{self, SEARCH_HASHES};
 use crate::ir::{
-    Argument, Array, Block, Call, Dim, Expr, Function, Linkage, Program, Shape, Statement,
+    Argument, Array, Block, Call, Dim, Expr, Function, Linkage, Lookup, Program, Shape, Statement,
 };
 use crate::lower::domain::Domain;
 use crate::types::Type;
@@ -23,16 +24,24 @@ use crate::types::Type;
 const MISSING: usize = u32::MAX as usize - 1;
 const UNSEEN: usize = u32::MAX as usize;
 
-/// Left out when no feature has named categories.
+/// Left out when no feature takes text.
 pub(super) fn emit(program: &mut Program, model: &Model, domain: &Domain) {
-    if model.features.iter().all(|feature| feature.categories.is_empty()) {
+    if model.features.iter().all(|feature| !feature.takes_text()) {
         return;
     }
+    let has_hashes = model.features.iter().any(|feature| !feature.unnamed().is_empty());
+    let trims_for_hashes = has_hashes.then(|| {
+        text_hash::emit(program, model, &bytes(), code(UNSEEN));
+        let trims =
+            |feature: &Feature| feature.naming != Naming::Partial && !feature.unnamed().is_empty();
+        let trims = Vec::from_iter(model.features.iter().map(|feature| trims(feature).into()));
+        trims.contains(&1).then(|| program.lookup("trims_for_hashes", trims))
+    });
     let functions = [
         search(program, model),
         blank_width(),
         respelled(),
-        find(),
+        find(has_hashes, trims_for_hashes.flatten()),
         category_code(program, model, domain),
     ];
     program.functions.extend(functions);
@@ -200,13 +209,19 @@ fn respelled() -> Function {
     function
 }
 
-fn find() -> Function {
+fn find(has_hashes: bool, trims_for_hashes: Option<Lookup>) -> Function {
     let doc = "A category's code, or above every code, a number for a missing or an unseen one.";
     let mut function = Function::new("find_category", Linkage::Private, doc);
     let text = function.reads("text", bytes());
     let [length, feature] = ["length", "feature"].map(|name| function.scalar(name, Type::Index));
     let block = &mut function.body;
     let (marks, names) = (Expr::index(0), block.bind("names", &feature * 2 + 1));
+    let hashed =
+        |start: &Expr, end: &Expr| call(SEARCH_HASHES, &text, [start, end, &feature], Type::U32);
+    if has_hashes {
+        let hashed = block.bind("hashed", hashed(&Expr::index(0), &length));
+        block.when(hashed.ne(UNSEEN), |block| block.push(Statement::Return(hashed.clone())));
+    }
     let found = block.variable(
         "found",
         call("search_texts", &text, [&Expr::index(0), &length, &names], Type::U32),
@@ -225,6 +240,13 @@ fn find() -> Function {
     });
     let search = |function, list: &Expr| call(function, &text, [&start, &end, list], Type::U32);
     block.set(&found, search("search_texts", &names));
+    if let Some(trims) = trims_for_hashes {
+        let is_due = match &trims {
+            Lookup::Same(_) => found.eq(UNSEEN),
+            trims => found.eq(UNSEEN).and(trims.at(&feature).eq(1)),
+        };
+        block.when(is_due, |block| block.set(&found, hashed(&start, &end)));
+    }
     block.when(found.eq(UNSEEN), |block| block.set(&found, search("search_texts", &marks)));
     function.returns(found.ne(UNSEEN).select(&found, search("search_spellings", &(&names + 1))));
     function

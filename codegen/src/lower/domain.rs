@@ -1,6 +1,6 @@
 //! Which number each input stands for.
 
-use treeforge_model::{Error, Feature, Kind, Model, Precision, Side, Test, error};
+use treeforge_model::{Error, Feature, Kind, Model, Naming, Precision, Side, Test, error};
 
 use super::inputs::{Inputs, MissingValues};
 use crate::options::{InputType, Options};
@@ -15,9 +15,9 @@ pub(crate) struct Domain {
     pub(crate) inputs: Inputs,
     /// One for each feature, or none if the inputs are floats.
     pub(crate) scales: Vec<f64>,
-    /// For each feature, whether an input can be missing.
+    /// For each feature, then each derived column, whether an input can be missing.
     pub(crate) can_be_missing: Vec<bool>,
-    /// For each feature, the [keys](Domain::key_range) of the inputs that stand for a missing value.
+    /// For the same, the [keys](Domain::key_range) of the inputs that stand for a missing value.
     /// Several inputs can round to one such value.
     pub(crate) missing_keys: Vec<Vec<[u64; 2]>>,
     precision: Precision,
@@ -45,14 +45,33 @@ impl Domain {
         });
         let features = model.features.len();
         let mut domain = Self {
-            inputs: Inputs { ty, features, comparison, missing_values: MissingValues::None },
+            inputs: Inputs {
+                ty,
+                features,
+                is_extended: false,
+                comparison,
+                missing_values: MissingValues::None,
+            },
             scales,
-            can_be_missing: can_be_missing.collect(),
+            can_be_missing: can_be_missing
+                .chain((features..model.n_columns()).map(|_| true))
+                .collect(),
             missing_keys: Vec::new(),
             precision: model.input_precision,
         };
         domain.note_missing_values(model);
         Ok(domain)
+    }
+
+    /// What kernels read: the inputs, followed by the derived columns.
+    pub(crate) fn columns(&self) -> Inputs {
+        let features = self.can_be_missing.len();
+        Inputs { features, is_extended: features > self.inputs.features, ..self.inputs }
+    }
+
+    /// `None` if the inputs are floats. A derived column is not scaled.
+    fn scale(&self, column: usize) -> Option<f64> {
+        (!self.scales.is_empty()).then(|| self.scales.get(column).copied().unwrap_or(1.0))
     }
 
     fn note_missing_values(&mut self, model: &Model) {
@@ -62,6 +81,7 @@ impl Domain {
             )
         });
         self.missing_keys = keys.collect();
+        self.missing_keys.resize(model.n_columns(), Vec::new());
         let first = &self.missing_keys[0];
         self.inputs.missing_values = match self.missing_keys.iter().all(|keys| keys == first) {
             true if first.is_empty() => MissingValues::None,
@@ -72,7 +92,7 @@ impl Domain {
 
     /// The number that the model sees for an input.
     pub(crate) fn value(&self, feature: usize, input: f64) -> f64 {
-        match self.scales.get(feature) {
+        match self.scale(feature) {
             None => input,
             Some(_) if self.can_be_missing[feature] && input == self.inputs.missing() => f64::NAN,
             Some(scale) => input / scale,
@@ -86,7 +106,7 @@ impl Domain {
 
     /// The input that comes closest to a number.
     pub(crate) fn nearest(&self, feature: usize, value: f64) -> f64 {
-        match self.scales.get(feature) {
+        match self.scale(feature) {
             None => self.inputs.ty.round(value),
             Some(_) if value.is_nan() => self.inputs.missing(),
             Some(scale) => {
@@ -118,16 +138,16 @@ impl Domain {
             if inputs.ty.is_float() { inputs.unseen_bits() } else { inputs.ty.encode(-1.0) };
         let mut all = vec![spare; inputs.features];
         if !inputs.ty.is_float() {
-            for split in
-                model.trees.iter().flat_map(|tree| tree.nodes()).flat_map(|node| &node.split)
-            {
+            for split in model.feature_splits() {
                 let feature = &model.features[split.feature];
-                if !feature.categories.is_empty() && split.side(feature, -1.0) != split.missing {
+                if feature.takes_text() && split.side(feature, -1.0) != split.missing {
                     all[split.feature] = inputs.missing_bits();
                 }
             }
         }
         let own = |(feature, usual): (&Feature, u64)| {
+            let usual =
+                if feature.naming == Naming::Partial { inputs.missing_bits() } else { usual };
             feature.unseen_code.map_or(usual, |code| inputs.ty.encode(code.into()))
         };
         model.features.iter().zip(all).map(own).collect()
@@ -136,7 +156,7 @@ impl Domain {
     /// The greatest input that is at most `threshold` to the model. If no integer is, this is one
     /// less than the least.
     pub(crate) fn floor(&self, feature: usize, threshold: f64) -> f64 {
-        match self.scales.get(feature) {
+        match self.scale(feature) {
             None => self.inputs.comparison.round_down(threshold) + 0.0,
             Some(scale) => last_integer_where(self.inputs.ty.range(), |input| {
                 self.precision.round(input / scale) <= threshold
@@ -157,11 +177,11 @@ pub(crate) fn last_integer_where([least, greatest]: [f64; 2], holds: impl Fn(f64
 
 fn check_integers(model: &Model, options: &Options, ty: Type) -> Result<(), Error> {
     let too_many = |count: usize| count as f64 > ty.range()[1] + 1.0;
-    if let Some(feature) = model.features.iter().find(|f| too_many(f.categories.len())) {
+    if let Some(feature) = model.features.iter().find(|f| too_many(f.n_categories())) {
         let name = &feature.name;
         return Err(error!(Options, "{name:?} has too many categories for `input = i16`"));
     }
-    let mut splits = model.trees.iter().flat_map(|tree| tree.nodes()).flat_map(|node| &node.split);
+    let mut splits = model.feature_splits();
     if !options.missing && splits.any(|split| matches!(split.test, Test::AtMostNonzero(_))) {
         return Err(error!(
             Options,

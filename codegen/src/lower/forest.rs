@@ -14,6 +14,16 @@ pub(crate) struct Forest {
     pub(crate) payload: Payload,
     /// The columns that the splits test, in ascending order.
     pub(crate) columns: Vec<Column>,
+    pub(crate) symmetric: Option<Box<SymmetricTrees>>,
+}
+
+/// The same trees, where all the splits of each level made one test before the passes hid that.
+pub(crate) struct SymmetricTrees {
+    /// For each tree, a chain that makes its levels' tests, from the root down. A level gives the
+    /// next bit of a leaf's number, which is 1 for a row that goes right.
+    pub(crate) levels: Forest,
+    /// For each tree, the payload of each leaf by its number.
+    pub(crate) leaves: Vec<Vec<u64>>,
 }
 
 /// What the number at a leaf means.
@@ -57,6 +67,20 @@ pub(crate) enum Test {
     AtMost { threshold: f64, missing: Side },
     /// The [category index](Categories) is one of these, which ascend.
     OneOf(Rc<[u32]>),
+}
+
+/// What orders tests, and is equal only for equal ones.
+pub(crate) type TestIdentity = (u64, bool, Option<Rc<[u32]>>);
+
+impl Test {
+    pub(crate) fn identity(&self) -> TestIdentity {
+        match self {
+            Self::AtMost { threshold, missing } => {
+                (threshold.to_bits(), *missing == Side::Left, None)
+            }
+            Self::OneOf(members) => (0, false, Some(members.clone())),
+        }
+    }
 }
 
 /// A feature, read in one way.
@@ -120,7 +144,7 @@ impl Forest {
     pub(super) fn new(trees: Vec<Tree>, payload: Payload) -> Self {
         let mut columns = BTreeSet::new();
         columns.extend(trees.iter().flat_map(Tree::splits).map(|split| split.column));
-        Self { trees, payload, columns: columns.into_iter().collect() }
+        Self { trees, payload, columns: columns.into_iter().collect(), symmetric: None }
     }
 
     pub(crate) fn splits(&self) -> impl Iterator<Item = &Split> {

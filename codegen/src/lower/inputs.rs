@@ -23,6 +23,8 @@ use crate::types::Type;
 pub(crate) struct Inputs {
     pub(crate) ty: Type,
     pub(crate) features: usize,
+    /// Whether `features` counts derived columns too, so that a row is a private copy.
+    pub(crate) is_extended: bool,
     /// What floats are rounded to.
     pub(crate) comparison: Precision,
     pub(crate) missing_values: MissingValues,
@@ -112,8 +114,13 @@ mod tests {
             (Type::I16, Precision::F64, &[-32767.0, -1.0, 0.0, 32767.0]),
         ];
         for (ty, comparison, numbers) in cases {
-            let inputs =
-                Inputs { ty, features: 1, comparison, missing_values: MissingValues::None };
+            let inputs = Inputs {
+                ty,
+                features: 1,
+                is_extended: false,
+                comparison,
+                missing_values: MissingValues::None,
+            };
             let ascend = |numbers: [&[f64]; 2], side| {
                 let keys = numbers.concat().into_iter().map(|x| inputs.key_of(x, side));
                 keys.is_sorted_by(|a, b| a < b)

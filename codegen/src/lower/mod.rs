@@ -1,6 +1,7 @@
 //! The first stage: from a model and options to simplified trees, and what their leaves mean.
 
 pub(crate) mod arithmetic;
+pub(crate) mod derived;
 pub(crate) mod domain;
 pub(crate) mod forest;
 pub(crate) mod inputs;
@@ -9,6 +10,7 @@ pub(crate) mod probes;
 pub(crate) mod rewrite;
 #[cfg(test)]
 pub(crate) mod samples;
+mod symmetric;
 mod trees;
 
 use treeforge_model::{Error, Link, Model};
@@ -17,6 +19,7 @@ use crate::options::{Entry, Options};
 use crate::target::{Stack, Target};
 use crate::types::Type;
 use arithmetic::Arithmetic;
+use derived::Derivation;
 use domain::Domain;
 use forest::Forest;
 use rewrite::Rewritten;
@@ -25,6 +28,8 @@ use rewrite::Rewritten;
 pub(crate) struct Lowered<'a> {
     pub(crate) domain: Domain,
     pub(crate) rewritten: Rewritten<'a>,
+    /// What extends a row before any job reads it.
+    pub(crate) derivations: Vec<Derivation<'a>>,
     /// The type of values and probabilities.
     pub(crate) output: Type,
     /// The first holds the [first entry](Options::first_entry).
@@ -58,7 +63,8 @@ pub(crate) fn lower<'a>(
 ) -> Result<Lowered<'a>, Error> {
     let (domain, rewritten) = (Domain::new(model, options)?, Rewritten::new(model, options)?);
     let jobs = jobs(&rewritten.model, &domain, options, target);
-    Ok(Lowered { domain, rewritten, output: options.output_type(), jobs })
+    let derivations = derived::derivations(model, &trees::Lowering::new(model, &domain))?;
+    Ok(Lowered { domain, rewritten, derivations, output: options.output_type(), jobs })
 }
 
 /// Shares out the wanted functions: first those that have a short cut, then the rest.

@@ -27,7 +27,7 @@ impl<'a> Probes<'a> {
     pub(crate) fn new(model: &'a Model, domain: &'a Domain) -> Self {
         let features = model.features.iter().zip(scales::thresholds(model));
         let features = features.map(|(feature, thresholds)| {
-            let last_code = feature.categories.len().checked_sub(1).map(|last| [0.0, last as f64]);
+            let last_code = feature.n_categories().checked_sub(1).map(|last| [0.0, last as f64]);
             let known = || {
                 let ends = feature.range.iter().chain(&last_code).flatten();
                 ends.chain(&thresholds).copied().filter(|x| x.is_finite())
@@ -108,18 +108,18 @@ impl<'a> Probes<'a> {
         let first = from.first().copied().unwrap_or(0);
         let members = from.iter().zip(first..).take_while(|(code, next)| *code == next).count();
         let code = first as usize + if side == Side::Left { 0 } else { members };
-        let named = self.model.features[feature].categories.len();
+        let named = self.model.features[feature].n_categories();
         if code == named { 0.0 } else { code as f64 }
     }
 
-    /// A way down the next tree, going left with the chance that `left` gives.
+    /// The tests of features on a way down the next tree, going left with the chance that `left` gives.
     fn path(&mut self, left: impl Fn(&Tree, [usize; 2]) -> f64) -> Vec<(&'a Split, Side)> {
         let tree = &self.model.trees[self.made % self.model.trees.len()];
         self.made += 1;
         let (mut at, mut path) = (0, Vec::new());
         while let Some((split, children)) = tree.nodes()[at].split.as_ref().zip(tree.children(at)) {
             let side = Side::left_if(self.fraction() < left(tree, children));
-            path.push((split, side));
+            path.extend((split.feature < self.features.len()).then_some((split, side)));
             at = tree.child(at, side);
         }
         path

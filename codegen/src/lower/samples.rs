@@ -13,6 +13,7 @@ use crate::types::Type;
 pub(crate) const INPUTS: Inputs = Inputs {
     ty: Type::F32,
     features: 4,
+    is_extended: false,
     comparison: Precision::F32,
     missing_values: MissingValues::None,
 };

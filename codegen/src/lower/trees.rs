@@ -6,7 +6,9 @@ use treeforge_model::{self as model, Codes, Model, Side};
 
 use super::arithmetic::Arithmetic;
 use super::domain::Domain;
-use super::forest::{Categories, Column, Forest, Node, Payload, Split, Test, Tree, View};
+use super::forest::{
+    Categories, Column, Forest, Node, Payload, Split, SymmetricTrees, Test, Tree, View,
+};
 use super::passes;
 use crate::types::Type;
 
@@ -58,22 +60,23 @@ pub(super) fn of_answers(model: &Model, domain: &Domain, ty: Type) -> Forest {
     lowering.finish(trees, Payload::Answer(ty))
 }
 
-struct Lowering<'a> {
+pub(super) struct Lowering<'a> {
     model: &'a Model,
     domain: &'a Domain,
-    /// For each feature, the number of codes that are told apart.
+    /// For each column, the number of codes that are told apart.
     codes: Vec<u32>,
 }
 
 impl<'a> Lowering<'a> {
-    fn new(model: &'a Model, domain: &'a Domain) -> Self {
+    pub(super) fn new(model: &'a Model, domain: &'a Domain) -> Self {
         let listed = |feature: &model::Feature| match feature.codes {
-            Codes::Listed => feature.categories.len() as u32,
+            Codes::Listed => feature.n_categories() as u32,
             Codes::NonNegative | Codes::AboveMinusOne => 1,
         };
-        let mut codes: Vec<u32> = model.features.iter().map(listed).collect();
-        for node in model.trees.iter().flat_map(model::Tree::nodes) {
-            if let Some(model::Split { feature, test: model::Test::OneOf(set), .. }) = &node.split {
+        let mut codes: Vec<u32> =
+            (0..model.n_columns()).map(|at| listed(model.column(at))).collect();
+        for split in model.splits() {
+            if let model::Split { feature, test: model::Test::OneOf(set), .. } = split {
                 codes[*feature] = codes[*feature].max(set.last().map_or(0, |last| last + 1));
             }
         }
@@ -94,7 +97,13 @@ impl<'a> Lowering<'a> {
         self.model.trees.iter().map(lower).collect()
     }
 
-    fn split(&self, split: &model::Split, children: [usize; 2]) -> Split {
+    /// A column, read as a category index.
+    pub(super) fn category(&self, feature: usize) -> Column {
+        let categories = Categories::new(self.model.column(feature).codes, self.codes[feature]);
+        Column { feature, view: View::Category(categories) }
+    }
+
+    pub(super) fn split(&self, split: &model::Split, children: [usize; 2]) -> Split {
         let &model::Split { feature, missing, .. } = split;
         let (view, threshold) = match &split.test {
             model::Test::AtMost(threshold) => (View::Number, *threshold),
@@ -102,10 +111,8 @@ impl<'a> Lowering<'a> {
             model::Test::OneOf(set) => {
                 let codes = self.codes[feature];
                 let indexes = set.iter().copied().chain((missing == Side::Left).then_some(codes));
-                let view =
-                    View::Category(Categories::new(self.model.features[feature].codes, codes));
                 return Split {
-                    column: Column { feature, view },
+                    column: self.category(feature),
                     test: Test::OneOf(indexes.collect()),
                     children,
                 };
@@ -142,7 +149,8 @@ impl<'a> Lowering<'a> {
     }
 
     fn finish(&self, mut trees: Vec<Tree>, payload: Payload) -> Forest {
-        passes::run(&mut trees, self.domain.inputs);
-        Forest::new(trees, payload)
+        let symmetric = SymmetricTrees::of(&trees).map(Box::new);
+        passes::run(&mut trees, self.domain.columns());
+        Forest { symmetric, ..Forest::new(trees, payload) }
     }
 }

@@ -214,7 +214,7 @@ trait Syntax {
                 }
                 Statement::Assign(place, value) => text.line(match &*value.kind {
                     Kind::Binary(op, left, right)
-                        if *op != Op::WrappingAdd && self.expr(left) == self.expr(place) =>
+                        if !op.wraps() && self.expr(left) == self.expr(place) =>
                     {
                         format!("{} {}= {};", self.expr(place), symbol(*op), self.expr(right))
                     }
@@ -257,7 +257,7 @@ fn symbol(op: Op) -> &'static str {
     match op {
         Op::Add | Op::WrappingAdd => "+",
         Op::Sub => "-",
-        Op::Mul => "*",
+        Op::Mul | Op::WrappingMul => "*",
         Op::Div => "/",
         Op::BitAnd => "&",
         Op::BitOr => "|",

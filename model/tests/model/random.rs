@@ -177,9 +177,7 @@ pub(crate) fn model(rng: &mut Rng) -> Model {
 /// Rows, one after another, whose inputs are often at or beside a threshold, or missing.
 pub(crate) fn rows(rng: &mut Rng, model: &Model, count: usize) -> Vec<f64> {
     let mut inputs = vec![vec![f64::NAN]; model.features.len()];
-    let splits = model.trees.iter().flat_map(Tree::nodes).flat_map(|node| &node.split);
-    let splits = splits.chain(model.derived.iter().flat_map(Derived::splits));
-    for split in splits.filter(|split| split.feature < model.features.len()) {
+    for split in model.feature_splits() {
         let precision = model.input_precision;
         let at = match &split.test {
             Test::AtMost(threshold) | Test::AtMostNonzero(threshold) => precision.round(*threshold),

@@ -106,8 +106,9 @@ impl<'m> Decoder<'m> {
     ) -> Result<Vec<f64>, Error> {
         let feature = &self.model.features[at];
         let mut values = match &self.categories[at] {
-            Some(names) => self
-                .codes(block, column, names, tally, |entry| self.unseen_category(feature, entry))?,
+            Some(names) => self.codes(block, column, names, tally, |entry| {
+                self.unseen_category(feature, names, entry)
+            })?,
             None if feature.naming == Naming::Known && feature.kind == Kind::Numeric => {
                 self.numbers(block, column, "")?
             }
@@ -128,7 +129,12 @@ impl<'m> Decoder<'m> {
 
     /// The input for a text that names no category. Where the importer guessed which names are
     /// this feature's, a number or another feature's name shows that it guessed wrong.
-    fn unseen_category(&self, feature: &Feature, entry: &Entry) -> Result<f64, Error> {
+    fn unseen_category(
+        &self,
+        feature: &Feature,
+        names: &Vocabulary,
+        entry: &Entry,
+    ) -> Result<f64, Error> {
         let text = trim(&entry.text);
         let is_other_name = || {
             let mut features = self.model.features.iter().zip(&self.categories);
@@ -147,6 +153,16 @@ impl<'m> Decoder<'m> {
                 excerpt(text),
                 listed(feature.categories.iter().map(|name| excerpt(name)), 5),
                 naming_advice(feature),
+            ));
+        }
+        if feature.naming == Naming::Partial && names.find(text).code().is_some() {
+            return Err(error!(
+                Ambiguous,
+                "{} is a category but for its blanks, and the model's file does not tell whether \
+                 training saw it as another; import the model with `categories = {}=a,b,c`, listing \
+                 all that training saw",
+                excerpt(&entry.text),
+                feature.name,
             ));
         }
         Ok(feature.input_for(Match::Unseen))

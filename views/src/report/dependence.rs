@@ -105,8 +105,7 @@ impl<'a> PartialDependence<'a> {
 
     /// The ends of the axis and the thresholds between them, evenly thinned if there are many.
     fn edges(&self, feature: usize, axis: &Axis) -> Vec<f64> {
-        let splits = self.model.trees.iter().flat_map(|t| t.nodes()).flat_map(|node| &node.split);
-        let splits = splits.chain(self.model.derived.iter().flat_map(|derived| derived.splits()));
+        let splits = self.model.feature_splits();
         let thresholds = splits.filter(|split| split.feature == feature).filter_map(|split| {
             let (Test::AtMost(at) | Test::AtMostNonzero(at)) = split.test else { return None };
             axis.holds(at).then_some(at)

@@ -2,11 +2,13 @@
 
 mod code;
 mod compact;
+pub(super) mod derived;
 mod if_else;
 mod lanes;
 mod masks;
 mod search;
 mod sets;
+mod symmetric;
 mod walk;
 
 use std::rc::Rc;
@@ -37,10 +39,11 @@ impl<'a> Kernels<'a> {
         let codes: Vec<_> =
             choice.kernels.iter().map(|kernel| define(program, forest, inputs, kernel)).collect();
         let able = "a kernel is chosen only for work that it can do";
-        Self {
+        let kernels = Self {
             row: codes[choice.for_rows].0.clone().expect(able),
             tiles: choice.for_tiles.map(|at| codes[at].1.clone().expect(able)),
-        }
+        };
+        if inputs.is_extended { kernels.deriving(inputs.shape()) } else { kernels }
     }
 }
 
@@ -62,6 +65,14 @@ fn define<'a>(
         Kernel::Masks(plan) => Rc::new(masks::MasksCode::new(program, forest, inputs, plan)),
         Kernel::TieredMasks(plan) => {
             Rc::new(masks::TieredMasksCode::new(program, forest, inputs, plan))
+        }
+        Kernel::Symmetric(plan) => {
+            let code = Rc::new(symmetric::SymmetricCode::new(program, forest, inputs, plan));
+            if let Some(tiles) = &plan.tiles {
+                let tiles = symmetric::SymmetricTiles::new(program, code.clone(), tiles);
+                return (Some(code), Some(Rc::new(tiles)));
+            }
+            code
         }
         Kernel::Compact(plan) => Rc::new(compact::CompactCode::new(program, inputs, plan)),
     };

@@ -45,6 +45,7 @@ pub(crate) enum Op {
     WrappingAdd,
     Sub,
     Mul,
+    WrappingMul,
     Div,
     BitAnd,
     BitOr,
@@ -221,6 +222,10 @@ impl From<&Expr> for Expr {
 }
 
 impl Op {
+    pub(crate) fn wraps(self) -> bool {
+        matches!(self, Self::WrappingAdd | Self::WrappingMul)
+    }
+
     pub(crate) fn compares(self) -> bool {
         matches!(self, Self::Lt | Self::Le | Self::Gt | Self::Ge | Self::Eq | Self::Ne)
     }
@@ -236,7 +241,7 @@ macro_rules! methods {
     };
 }
 methods!(lt => Lt, le => Le, gt => Gt, ge => Ge, eq => Eq, ne => Ne, and => And, or => Or);
-methods!(wrapping_add => WrappingAdd);
+methods!(wrapping_add => WrappingAdd, wrapping_mul => WrappingMul);
 
 macro_rules! operators {
     ($($op:ident $method:ident),*) => {$(

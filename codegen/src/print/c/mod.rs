@@ -261,6 +261,8 @@ impl Syntax for C<'_> {
                 self.unit.names.classes[bits as usize].snake.to_uppercase()
             ),
             Type::F32 => digits(ty, bits) + "f",
+            // C has no negative literals, and no signed type holds this one's magnitude.
+            Type::I64 if bits == 1 << 63 => "INT64_MIN".to_owned(),
             Type::U32 | Type::U64 => digits(ty, bits) + "u",
             _ => digits(ty, bits),
         }

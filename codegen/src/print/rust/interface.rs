@@ -1,6 +1,7 @@
 //! The Rust items that carry a model's names: constants, enums and the `Features` struct.
 
 use treeforge_model::Feature;
+use treeforge_model::limits::MAX_CATEGORIES;
 
 use super::{Rust, shape_name, type_name};
 use crate::names::{FeatureNames, Name};
@@ -119,8 +120,8 @@ fn features(rust: &Rust, text: &mut Text) {
         "\n/// A row, by name.\n#[derive(Debug, Clone, Copy, PartialEq)]\n#[allow(missing_docs)]",
     );
     text.open("pub struct Features {");
-    for (is_optional, FeatureNames { field, categories }) in fields() {
-        let ty = categories.as_ref().map_or("Input", |(name, _)| name);
+    for (is_optional, names @ FeatureNames { field, .. }) in fields() {
+        let ty = names.own_type().unwrap_or("Input");
         text.line(if is_optional {
             format!("pub {field}: Option<{ty}>,")
         } else {
@@ -133,8 +134,8 @@ fn features(rust: &Rust, text: &mut Text) {
     text.open("impl Features {");
     text.line("/// The row that the functions take.");
     text.open("pub const fn to_array(self) -> [Input; N_FEATURES] {");
-    let inputs = fields().map(|(is_optional, FeatureNames { field, categories })| {
-        let code = if categories.is_some() { ".code()" } else { "" };
+    let inputs = fields().map(|(is_optional, names @ FeatureNames { field, .. })| {
+        let code = if names.own_type().is_some() { ".code()" } else { "" };
         match is_optional {
             true => format!("match self.{field} {{ Some(x) => x{code}, None => {missing} }}"),
             false => format!("self.{field}{code}"),
@@ -158,7 +159,10 @@ fn features(rust: &Rust, text: &mut Text) {
     }
     text.close("}");
 
-    for FeatureNames { field, categories } in &rust.unit.names.features {
+    for FeatureNames { field, categories, hashed } in &rust.unit.names.features {
+        if let Some(name) = hashed {
+            text.lines(hashed_category(rust, field, name));
+        }
         if let Some((name, variants)) = categories {
             open_enum(text, &format!("The categories of `{field}`."), name, variants);
             text.lines(category_methods(rust, field));
@@ -184,6 +188,29 @@ pub const fn name(self) -> &'static str {{
 /// Its input in a row.
 pub const fn code(self) -> Input {{
     self as u32 as Input
+}}"
+    )
+}
+
+fn hashed_category(rust: &Rust, field: &str, name: &str) -> String {
+    let feature = rust.feature(field);
+    format!(
+        "
+/// A category of `{field}`, which the model knows by the hash of its text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct {name}(u32);
+
+impl {name} {{
+    /// The category that a text names, as for [`category_code`], if the model knows it.
+    pub const fn from_name(name: &str) -> Option<Self> {{
+        let code = find_category(name.as_bytes(), name.len(), {feature});
+        if code < {MAX_CATEGORIES} {{ Some(Self(code)) }} else {{ None }}
+    }}
+
+    /// Its input in a row.
+    pub const fn code(self) -> Input {{
+        self.0 as Input
+    }}
 }}"
     )
 }

@@ -233,6 +233,9 @@ impl Syntax for Rust<'_> {
             Kind::Binary(Op::WrappingAdd, left, right) => {
                 format!("{}.wrapping_add({})", self.receiver(left), self.expr(right))
             }
+            Kind::Binary(Op::WrappingMul, left, right) => {
+                format!("{}.wrapping_mul({})", self.receiver(left), self.expr(right))
+            }
             Kind::Binary(op, left, right) => self.binary(*op, left, right),
             Kind::Cast(index) if expr.ty == Type::Class => {
                 format!("CLASSES[{}]", self.expr(&index.cast(Type::Index)))
@@ -261,7 +264,7 @@ impl Syntax for Rust<'_> {
 
     fn is_atom(&self, expr: &Expr) -> bool {
         match &*expr.kind {
-            Kind::Binary(op, ..) => *op == Op::WrappingAdd,
+            Kind::Binary(op, ..) => op.wraps(),
             Kind::Cast(_) => expr.ty == Type::Class,
             Kind::Select(..) | Kind::Not(_) | Kind::Negate(_) => false,
             _ => true,

@@ -149,6 +149,17 @@ impl Model {
 }
 
 impl ModelParts {
+    /// Every split of the trees, and then every test that a derived column makes.
+    pub fn splits(&self) -> impl Iterator<Item = &Split> {
+        let nodes = self.trees.iter().flat_map(|tree| tree.nodes());
+        nodes.flat_map(|node| &node.split).chain(self.derived.iter().flat_map(Derived::splits))
+    }
+
+    /// Those of [`ModelParts::splits`] that test a feature, not a derived column.
+    pub fn feature_splits(&self) -> impl Iterator<Item = &Split> {
+        self.splits().filter(|split| split.feature < self.features.len())
+    }
+
     /// Whether any split depends on each feature.
     pub fn used_features(&self) -> Vec<bool> {
         let derived_columns: usize = self.derived.iter().map(Derived::width).sum();

@@ -9,7 +9,7 @@ use crate::lower::forest::{Column, View};
 use crate::lower::inputs::Inputs;
 use crate::types::Type;
 
-pub(super) struct Filler {
+pub(crate) struct Filler {
     inputs: Inputs,
     /// The type of what is searched for a rank.
     searched: Type,
@@ -44,13 +44,13 @@ struct NumericPlanes {
 }
 
 /// A tile's numbers in one column, and their buckets and then positions, or category indexes.
-pub(super) struct Scratch<'a> {
-    pub(super) numbers: &'a Array,
-    pub(super) found: &'a Array,
+pub(crate) struct Scratch<'a> {
+    pub(crate) numbers: &'a Array,
+    pub(crate) found: &'a Array,
 }
 
 impl Filler {
-    pub(super) fn new(program: &mut Program, inputs: Inputs, planes: &Planes) -> Self {
+    pub(crate) fn new(program: &mut Program, inputs: Inputs, planes: &Planes) -> Self {
         let mut kinds = BTreeMap::<_, Vec<&ColumnPlanes>>::new();
         for planes in &planes.columns {
             let (ranks, column) = (&planes.ranks, planes.ranks.column);
@@ -67,12 +67,12 @@ impl Filler {
         }
     }
 
-    pub(super) fn scratch(&self, block: &mut Block, rows: usize) -> [Array; 2] {
+    pub(crate) fn scratch(&self, block: &mut Block, rows: usize) -> [Array; 2] {
         [("numbers", self.searched), ("found", Type::U32)]
             .map(|(name, ty)| block.buffer(name, Shape::array(ty, &[rows])))
     }
 
-    pub(super) fn fill(
+    pub(crate) fn fill(
         &self,
         program: &mut Program,
         block: &mut Block,

@@ -1,6 +1,6 @@
 //! The code of [lanes](crate::choose::lanes).
 
-mod fill;
+pub(super) mod fill;
 
 use super::code::{Leaf, TileCode, TileSink, in_runs, payload_table};
 use crate::choose::lanes::{Lanes, MAX_LEAVES, MAX_TREES_PER_RUN};

@@ -1,0 +1,19 @@
+//! The tables from which derived columns are computed.
+
+pub(crate) mod crosses;
+pub(crate) mod perfect_hash;
+
+use crate::lower::derived::Derivation;
+use crosses::CrossTables;
+
+/// A [`Derivation`], with all that has been decided about its tables.
+pub(crate) enum Step<'a> {
+    Crosses(CrossTables<'a>),
+}
+
+pub(crate) fn steps<'a>(derivations: &'a [Derivation]) -> Vec<Step<'a>> {
+    let step = |derivation: &'a Derivation| match derivation {
+        Derivation::Crosses(crosses) => Step::Crosses(CrossTables::new(crosses)),
+    };
+    derivations.iter().map(step).collect()
+}

@@ -1,0 +1,85 @@
+//! Derived columns, for every form: a row is copied and extended, and the kernel reads the copy.
+
+mod crosses;
+
+use std::rc::Rc;
+
+use super::Kernels;
+use super::code::{RowCode, RowSink, TileCode, TileSink};
+use crate::choose::derived::Step;
+use crate::ir::{Array, Block, Call, Function, Linkage, Program, Shape};
+use crate::lower::domain::Domain;
+
+const DERIVE: &str = "derive_columns";
+
+/// Adds the function that extends a row, unless there is nothing to derive.
+pub(in crate::emit) fn define(program: &mut Program, domain: &Domain, steps: &[Step]) {
+    if steps.is_empty() {
+        return;
+    }
+    let doc = "Copies a row, and appends the columns that are derived from it.";
+    let mut function = Function::new(DERIVE, Linkage::Outlined, doc);
+    let x = function.reads("x", domain.inputs.shape());
+    let columns = function.writes("columns", domain.columns().shape());
+    function.body.copy(&x, &columns);
+    for step in steps {
+        let block = &mut function.body;
+        match step {
+            Step::Crosses(tables) => {
+                crosses::fill(program, block, domain.inputs, tables, &x, &columns)
+            }
+        }
+    }
+    program.functions.push(function);
+}
+
+/// A kernel that takes rows of features, around one that takes extended rows.
+struct Deriving<K> {
+    kernel: K,
+    columns: Shape,
+}
+
+impl<'a> Kernels<'a> {
+    pub(super) fn deriving(self, columns: Shape) -> Self {
+        Self {
+            tiles: self
+                .tiles
+                .map(|kernel| Rc::new(Deriving { kernel, columns: columns.clone() }) as _),
+            row: Rc::new(Deriving { kernel: self.row, columns }),
+        }
+    }
+}
+
+impl RowCode for Deriving<Rc<dyn RowCode + '_>> {
+    fn row(&self, program: &mut Program, block: &mut Block, x: &Array, sink: RowSink) {
+        let columns = block.buffer("columns", self.columns.clone());
+        block.call(Call::new(DERIVE, [x.lend(), columns.lend_mut()]));
+        self.kernel.row(program, block, &columns, sink);
+    }
+}
+
+impl TileCode for Deriving<Rc<dyn TileCode + '_>> {
+    fn rows(&self) -> usize {
+        self.kernel.rows()
+    }
+
+    fn workspace(&self, block: &mut Block) -> Vec<Array> {
+        let columns = block.buffer("columns", self.columns.times(self.rows()));
+        [vec![columns], self.kernel.workspace(block)].concat()
+    }
+
+    fn tile(
+        &self,
+        program: &mut Program,
+        block: &mut Block,
+        rows: &Array,
+        workspace: &[Array],
+        sink: TileSink,
+    ) {
+        let columns = &workspace[0];
+        block.each("row", self.rows(), |block, row| {
+            block.call(Call::new(DERIVE, [rows.row(row).lend(), columns.row(row).lend_mut()]));
+        });
+        self.kernel.tile(program, block, columns, &workspace[1..], sink);
+    }
+}

@@ -1,0 +1,5 @@
+//! CatBoost's binary models.
+
+#![no_main]
+
+treeforge_fuzz::model_target!(|bytes| bytes.starts_with(b"CBM1"));
