@@ -1,0 +1,1 @@
+"""Times generated code beside CatBoost's own evaluator, on CatBoost's models."""
