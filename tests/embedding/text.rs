@@ -109,7 +109,19 @@ fn texts() -> Vec<String> {
         "\u{c2}",
     ];
     let rng = &mut Rng::with_seed(5);
-    let others = ["unknown", "Basel", "7", "1", "1e+05", "Zu\u{308}rich", "côte d'ivoire"];
+    let others = [
+        "unknown",
+        "Basel",
+        "Ｌｙｏｎ",
+        "Ｎｅｗ\u{3000}Ｙｏｒｋ",
+        "７．０",
+        "ｱ",
+        "7",
+        "1",
+        "1e+05",
+        "Zu\u{308}rich",
+        "côte d'ivoire",
+    ];
     let plain = NAMES.into_iter().chain(MISSING_MARKS).chain(others);
     let mut texts = Vec::from_iter(plain.map(String::from));
     for at in (0..texts.len()).cycle().take(40 * texts.len()) {

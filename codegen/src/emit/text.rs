@@ -10,7 +10,7 @@
 //! category_meanings       its code, or `missing`
 //! ```
 
-use treeforge_model::text::{BLANKS, LONGEST_KEY, Match, Vocabulary};
+use treeforge_model::text::{BLANKS, FULL_WIDTH, LONGEST_KEY, Match, Vocabulary};
 use treeforge_model::{Feature, Model, Naming};
 
 use super::text_hash::{self, SEARCH_HASHES};
@@ -40,6 +40,7 @@ pub(super) fn emit(program: &mut Program, model: &Model, domain: &Domain) {
     let functions = [
         search(program, model),
         blank_width(),
+        narrow_form(),
         respelled(),
         find(has_hashes, trims_for_hashes.flatten()),
         category_code(program, model, domain),
@@ -162,6 +163,24 @@ fn blank_width() -> Function {
     function
 }
 
+fn narrow_form() -> Function {
+    let doc =
+        "The ASCII for the full-width form that starts at a place in a text, or 0 if none does.";
+    let mut function = Function::new("narrow_form", Linkage::Private, doc);
+    let text = function.reads("text", bytes());
+    let [at, end] = ["at", "end"].map(|name| function.scalar(name, Type::Index));
+    let (block, none) = (&mut function.body, Expr::literal(Type::U8, 0));
+    // UTF-8 writes U+F000 to U+FFFF as 0xef, then two bytes that hold six bits each.
+    let is_other = (&end - &at).lt(3).or(text.at(&at).ne(0xef));
+    block.when(is_other, |block| block.push(Statement::Return(none.clone())));
+    let bits = |k: usize| text.at(&at + k).cast(Type::U32) & 0x3f;
+    let low = block.bind("low", (bits(1) << 6) | bits(2));
+    let [first, last] = [FULL_WIDTH.start(), FULL_WIDTH.end()].map(|c| *c as usize - 0xf000);
+    let ascii = (&low - (first - byte(b'!'))).cast(Type::U8);
+    function.returns(low.ge(first).and(low.le(last)).select(ascii, none));
+    function
+}
+
 fn respelled() -> Function {
     let doc = "Searches a list for a trimmed text, in lower case and without what only pads it.";
     let mut function = Function::new("search_spellings", Linkage::Private, doc);
@@ -185,8 +204,11 @@ fn respelled() -> Function {
     let at = block.variable("at", start);
     block.repeat_while(at.lt(&end), |block| {
         let blank = block.bind("blank", call("blank_width", &text, [&at, &end], Type::Index));
-        let b = block.bind("byte", blank.eq(0).select(text.at(&at), byte(b' ')));
-        block.add_to(&at, blank.eq(0).select(Expr::index(1), &blank));
+        let narrow = block.bind("narrow", call("narrow_form", &text, [&at, &end], Type::U8));
+        let plain = block.bind("plain", narrow.eq(0).select(text.at(&at), &narrow));
+        let width = block.bind("width", narrow.eq(0).select(Expr::index(1), 3));
+        let b = block.bind("byte", blank.eq(0).select(plain, byte(b' ')));
+        block.add_to(&at, blank.eq(0).select(width, &blank));
         let is_sign = block.bind("is_sign", b.eq(byte(b'-')).and(length.eq(0)));
         let is_digit = block.bind("is_digit", is_within(&b, b'0', b'9'));
         let is_repeated = block.bind("is_repeated", blank.ne(0).and(last_is(b' ')));

@@ -24,7 +24,7 @@ mod spellings;
 mod vocabulary;
 
 pub use hash::category_hash;
-pub use key::{BLANKS, LONGEST_KEY, trim};
+pub use key::{BLANKS, FULL_WIDTH, LONGEST_KEY, trim};
 pub use names::{Found, Names};
 pub use spellings::join_spellings;
 pub use vocabulary::{MISSING_MARKS, Match, Vocabulary};

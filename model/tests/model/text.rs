@@ -23,7 +23,7 @@ fn an_exact_match_wins_over_trimming_marks_and_spelling() {
 fn words_and_numbers_have_other_spellings() {
     let cases = [
         ("true", &["True", "TRUE"][..]),
-        ("No", &["NO", "no."]),
+        ("No", &["NO", "no.", "Ｎｏ\u{3000}"]),
         ("New York", &["new  york", "New\u{a0}York.", "\u{feff}NEW YORK\r"]),
         ("Île-de-France", &["ÎLE-DE-FRANCE", "i\u{302}le-de-france"]),
         ("über öl", &["Über Öl", "Über öl"]),
