@@ -25,7 +25,7 @@ from .contenders import Compiled, Contender, Entry, Library
 from .limits import UnsupportedError, within
 
 # CPU seconds for converting a model.
-SECONDS = 60
+SECONDS = 45
 
 
 def load(case: Case) -> Iterator[tuple[Entry, Contender | str]]:
@@ -72,7 +72,7 @@ def _try_hessboost(case: Case) -> None:
     _hessboost(case)
 
 
-def _hessboost(case: Case) -> Compiled:
+def _hessboost(case: Case) -> Contender:
     code = ctypes.CDLL(str(hessboost_driver()))
     code.load.restype = ctypes.c_bool
     if not code.load(bytes(case.model_file)):
@@ -89,7 +89,7 @@ def _convert_to_onedal(case: Case) -> None:
     (case.folder / "onedal.pickle").write_bytes(pickle.dumps(converted))
 
 
-def _onedal(case: Case) -> Library:
+def _onedal(case: Case) -> Contender:
     daal4py.daalinit(1)
     model = pickle.loads((case.folder / "onedal.pickle").read_bytes())
     predict = model.predict_proba if case.output == "probabilities" else model.predict
@@ -116,7 +116,7 @@ def _convert_to_onnx(case: Case) -> None:
         raise _failure(error) from error
 
 
-def _onnx_runtime(case: Case) -> Library:
+def _onnx_runtime(case: Case) -> Contender:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 3
@@ -132,7 +132,7 @@ def _convert_to_ydf(case: Case) -> None:
     ydf.from_sklearn(fitting.load(case)).save(str(case.folder / "ydf"))
 
 
-def _ydf(case: Case) -> Library:
+def _ydf(case: Case) -> Contender:
     ydf.verbose(0)
     model = ydf.load_model(str(case.folder / "ydf"))
 

@@ -38,6 +38,7 @@ def within(seconds: int, *steps: Callable[[], object]) -> str:
     child.join()
     if receiver.poll():
         return receiver.recv()
-    if cpu_seconds() - began < seconds - 1:
+    # The kernel counts towards the limit in ticks, which can run ahead of this clock.
+    if cpu_seconds() - began < seconds / 2:
         raise RuntimeError("a peer's build failed")
     return late

@@ -42,6 +42,10 @@ def model_file(case: Case) -> Path:
 def generate(case: Case, entry: Entry, program: Path, folder: Path) -> Path:
     source = folder / ("model.rs" if entry.toolchain == "rustc" else "model.c")
     options = ["--name", "m", "--layout", entry.variant]
+    # Rust gets intrinsics only by this option, which the baseline may not have.
+    options += (entry.is_ours and (entry.toolchain, entry.cpu) == ("rustc", "avx512")) * [
+        "--runtime-avx512"
+    ]
     run(program, "compile", model_file(case), "-o", source, *options)
     return source
 
