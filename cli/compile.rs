@@ -60,6 +60,9 @@ pub(crate) struct Args {
     /// Add a copy for AVX2 that is chosen at run time; Rust code then needs std
     #[arg(long)]
     runtime_avx2: bool,
+    /// As --runtime-avx2, with a copy for AVX-512 too
+    #[arg(long)]
+    runtime_avx512: bool,
     /// Force a form whatever it costs, for tests and benchmarks
     #[arg(long, hide = true, value_parser = choices::<Form>(Form::NAMES))]
     form: Option<Form>,
@@ -172,6 +175,7 @@ impl Args {
         options.self_test = self.self_test;
         options.only = self.only;
         options.runtime_avx2 = self.runtime_avx2;
+        options.runtime_avx512 = self.runtime_avx512;
         options.form = self.form;
         options
     }
@@ -220,7 +224,7 @@ fn report(generated: &Generated, entry: Entry) {
     generated.notes.iter().for_each(note);
 }
 
-/// Such as `masks for predict, predict_raw; lanes for predict_batch`.
+/// Such as `masks for predict, predict_raw; slices for predict_batch`.
 fn forms(generated: &Generated) -> String {
     let mut functions = generated.forms.clone();
     functions.sort_by_key(|(_, form)| generated.forms.iter().position(|(_, first)| first == form));

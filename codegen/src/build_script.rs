@@ -181,6 +181,12 @@ impl Build {
         self
     }
 
+    /// Sets [`Options::runtime_avx512`].
+    pub fn runtime_avx512(mut self, enabled: bool) -> Self {
+        self.options.runtime_avx512 = enabled;
+        self
+    }
+
     /// Sets [`Options::runtime_avx2`].
     pub fn runtime_avx2(mut self, enabled: bool) -> Self {
         self.options.runtime_avx2 = enabled;

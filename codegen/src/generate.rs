@@ -101,7 +101,7 @@ struct Compiled<'a> {
 impl<'a> Compiled<'a> {
     fn new(model: &'a Model, options: &Options, language: Language) -> Result<Self, Error> {
         options.check(model)?;
-        let target = Target::new(options);
+        let target = Target::new(options, language);
         let lowered = lower(model, options, target)?;
         let choose =
             |job| choose(job, lowered.domain.columns(), target, options.layout, options.form);

@@ -86,8 +86,8 @@ choice! {
         WalkListed = "walk-listed",
         /// A walk that converts an input each time that it is tested.
         WalkOnDemand = "walk-on-demand",
-        /// A byte for each row of a batch goes through every split.
-        Lanes = "lanes",
+        /// A bit for each row of a batch goes through every split.
+        Slices = "slices",
         /// Each input's rank selects bit masks of the leaves that remain possible.
         Masks = "masks",
         /// Masks in two tiers, for one tree of many leaves.
@@ -189,6 +189,9 @@ pub struct Options {
     /// then needs `std`, has one `unsafe` call in each function, and is not `const`. It conflicts
     /// with the compact layout.
     pub runtime_avx2: bool,
+    /// As [`runtime_avx2`](Self::runtime_avx2), with a copy for AVX-512 too. In Rust that copy uses
+    /// intrinsics, and so needs Rust 1.89.
+    pub runtime_avx512: bool,
     /// Generates just this function, which builds faster than the whole interface.
     pub only: Option<Entry>,
     /// Forces a form whatever it costs, for tests and benchmarks. Forms come and go.
@@ -209,6 +212,7 @@ impl Default for Options {
             no_fpu: false,
             self_test: false,
             runtime_avx2: false,
+            runtime_avx512: false,
             only: None,
             form: None,
         }
@@ -227,6 +231,7 @@ impl Options {
         "no_fpu",
         "self_test",
         "runtime_avx2",
+        "runtime_avx512",
         "only",
     ];
 
@@ -247,6 +252,7 @@ impl Options {
             "no_fpu" => self.no_fpu = switch()?,
             "self_test" => self.self_test = switch()?,
             "runtime_avx2" => self.runtime_avx2 = switch()?,
+            "runtime_avx512" => self.runtime_avx512 = switch()?,
             "only" => self.only = Some(value.parse()?),
             _ => return Err(unknown("option", option, Self::NAMES)),
         }
@@ -263,10 +269,11 @@ impl Options {
 
     /// Refuses options that conflict with each other, or ask for what the model lacks.
     pub(crate) fn check(&self, model: &Model) -> Result<(), Error> {
+        let runtime = if self.runtime_avx512 { "runtime_avx512" } else { "runtime_avx2" };
         ensure!(
-            !(self.layout == Layout::Compact && self.runtime_avx2),
+            !(self.layout == Layout::Compact && (self.runtime_avx2 || self.runtime_avx512)),
             Options,
-            "`layout = compact` conflicts with `runtime_avx2`: compact code has no use for vectors"
+            "`layout = compact` conflicts with `{runtime}`: compact code has no use for vectors"
         );
         ensure!(
             self.only != Some(Entry::PredictProba) || model.is_classifier(),

@@ -1,6 +1,6 @@
 //! What generated code runs on. Every stage asks the [`Target`], and none reads it off the options.
 
-use crate::options::{InputType, Layout, Options};
+use crate::options::{InputType, Language, Layout, Options};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Target {
@@ -8,6 +8,9 @@ pub(crate) struct Target {
     pub(crate) vector_bytes: usize,
     /// Table code gets a copy for each of these, best first, and one is picked at run time.
     pub(crate) extensions: &'static [Extension],
+    /// Kernels with vector operations get a copy in these intrinsics. Unless it is also among the
+    /// `extensions`, that copy is used only if the compiler's flags promise it.
+    pub(crate) intrinsics: Option<Extension>,
     /// Without one, floats are compared through their bits, and classes found with integers.
     pub(crate) has_fpu: bool,
     pub(crate) stack: Stack,
@@ -19,6 +22,8 @@ pub(crate) struct Target {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Extension {
     Avx2,
+    /// The subsets that x86-64-v4 has.
+    Avx512,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,6 +43,7 @@ impl Target {
     pub(crate) const SERVER: Self = Self {
         vector_bytes: 32,
         extensions: &[],
+        intrinsics: None,
         has_fpu: true,
         stack: Stack::Large,
         has_small_flash: false,
@@ -46,6 +52,7 @@ impl Target {
     pub(crate) const MICROCONTROLLER: Self = Self {
         vector_bytes: 0,
         extensions: &[],
+        intrinsics: None,
         has_fpu: false,
         stack: Stack::Small,
         has_small_flash: true,
@@ -58,7 +65,7 @@ impl Target {
         ..Self::MICROCONTROLLER
     };
 
-    pub(crate) fn new(options: &Options) -> Self {
+    pub(crate) fn new(options: &Options, language: Language) -> Self {
         let has_integers =
             options.input.is_some_and(InputType::is_integer) || options.output.is_integer();
         let processor = if options.no_fpu || options.layout == Layout::Compact {
@@ -69,7 +76,14 @@ impl Target {
             Self::SERVER
         };
         Self {
-            extensions: if options.runtime_avx2 { &[Extension::Avx2] } else { &[] },
+            extensions: match (options.runtime_avx512, options.runtime_avx2) {
+                (true, _) => &[Extension::Avx512, Extension::Avx2],
+                (false, true) => &[Extension::Avx2],
+                (false, false) => &[],
+            },
+            // In Rust, intrinsics are neither `const` nor safe to enter.
+            intrinsics: (language == Language::C || options.runtime_avx512)
+                .then_some(Extension::Avx512),
             ..processor
         }
     }
@@ -79,6 +93,16 @@ impl Extension {
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Avx2 => "avx2",
+            Self::Avx512 => "avx512",
+        }
+    }
+
+    /// The width of an extension's vectors, or with none, of those that every server has.
+    pub(crate) fn vector_bytes(extension: Option<Self>) -> usize {
+        match extension {
+            None => 16,
+            Some(Self::Avx2) => 32,
+            Some(Self::Avx512) => 64,
         }
     }
 }

@@ -19,6 +19,8 @@ pub(crate) enum Type {
     F64,
     /// The `Class` enum in Rust, and an `int` in C.
     Class,
+    /// Two or more lanes of a type. See [`Type::times`].
+    Vector(&'static Type, u8),
 }
 
 /// The number of bits that `x` needs.
@@ -48,6 +50,7 @@ impl Type {
             Self::U16 | Self::I16 => 2,
             Self::U32 | Self::I32 | Self::F32 | Self::Class => 4,
             Self::U64 | Self::I64 | Self::F64 | Self::Index => 8,
+            Self::Vector(lane, lanes) => lane.bytes() * usize::from(lanes),
         }
     }
 
@@ -55,9 +58,28 @@ impl Type {
         self.bytes() * 8
     }
 
-    /// Every bit set.
+    /// A vector of this many lanes, or for one lane, this type itself.
+    pub(crate) fn times(self, lanes: usize) -> Self {
+        use Type::{Bool, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
+        if lanes == 1 {
+            return self;
+        }
+        let lane =
+            [Bool, U8, U16, U32, U64, I8, I16, I32, I64, F32, F64].iter().find(|ty| **ty == self);
+        Self::Vector(lane.expect("lanes are numbers"), lanes as u8)
+    }
+
+    pub(crate) fn lane(self) -> Self {
+        if let Self::Vector(lane, _) = self { *lane } else { self }
+    }
+
+    pub(crate) fn lanes(self) -> usize {
+        if let Self::Vector(_, lanes) = self { lanes.into() } else { 1 }
+    }
+
+    /// Every bit of a lane set.
     pub(crate) fn ones(self) -> u64 {
-        u64::MAX >> (64 - self.bits())
+        u64::MAX >> (64 - self.lane().bits())
     }
 
     pub(crate) fn is_float(self) -> bool {

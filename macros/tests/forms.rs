@@ -116,7 +116,12 @@ fn options_reach_the_generator() {
     fn narrow(unix_time: f32, urgent: f32) -> bool;
     #[model("tests/models/price.json", input = "f64", runtime_avx2)]
     mod price {}
+    #[model("tests/models/price.json", input = "f64", runtime_avx512)]
+    mod widest {}
 
+    let mut prices = [0.0; 600];
+    widest::predict_batch(&[[81.0, 1.0, 0.0]; 600], &mut prices);
+    assert_eq!(prices, [300.1; 600]);
     assert!(narrow(1.8e9, 0.0));
     assert_eq!(price::predict(&[81.0_f64, 1.0, 0.0]), 300.1);
 }

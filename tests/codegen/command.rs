@@ -38,8 +38,8 @@ fn the_file_name_gives_the_language_and_prefix() {
 #[test]
 fn the_report_names_the_form_of_each_function() {
     let scratch = with_model(1.0);
-    let report = scratch.treeforge("compile model.json -o m.rs --form lanes").succeeds().stderr;
-    let forms = "forms: walk for predict, predict_raw; lanes for predict_batch\n";
+    let report = scratch.treeforge("compile model.json -o m.rs --form slices").succeeds().stderr;
+    let forms = "forms: walk for predict, predict_raw; slices for predict_batch\n";
     assert!(report.contains(forms), "{report}");
 }
 

@@ -144,16 +144,16 @@ fn a_source_refuses_a_header_that_was_not_generated_with_it() {
 fn a_batch_runs_on_a_small_stack_without_optimisation() {
     let (scratch, mut modules, mut calls) = (Scratch::new(), String::new(), String::new());
     // With 40 classes a tile takes nearly all that it may.
-    for (classes, form, runtime_avx2) in [
+    for (classes, form, runtime_avx512) in [
         (26, None, false),
-        (26, Some(Form::Lanes), true),
+        (26, Some(Form::Slices), true),
         (40, Some(Form::Walk), true),
-        (40, Some(Form::Lanes), false),
+        (40, Some(Form::Slices), false),
     ] {
         let recipe = Recipe { trees: 20, leaves: 60, task: Task::Shares(classes), ..Recipe::SMALL };
         let parts = ModelParts { score_precision: Precision::F64, ..recipe.model(1).into_parts() };
         let mut options = Options::default();
-        (options.form, options.runtime_avx2) = (form, runtime_avx2);
+        (options.form, options.runtime_avx512) = (form, runtime_avx512);
         let name = format!("m{}", modules.lines().count());
         let generated = generate_rust(&Model::new(parts).unwrap(), &options).unwrap();
         scratch.write(&format!("{name}.rs"), generated.source);

@@ -7,4 +7,5 @@ mod differential;
 mod firmware;
 mod hygiene;
 mod random;
+mod slices;
 mod snapshots;

@@ -40,8 +40,8 @@ fn each_form_in_rust() {
     for name in Form::NAMES {
         let mut options = Options::default();
         options.form = Some(name.parse().unwrap());
-        // Lanes are for batches alone.
-        options.only = (options.form != Some(Form::Lanes)).then_some(Entry::Predict);
+        // Slices are for batches alone.
+        options.only = (options.form != Some(Form::Slices)).then_some(Entry::Predict);
         assert_matches(
             &format!("{name}.rs.txt"),
             &generate_rust(&model(options.form == Some(Form::Symmetric)), &options).unwrap().source,

@@ -230,7 +230,8 @@ pub(crate) fn compiler(scratch: &Scratch, language: Language) -> std::process::C
 }
 
 fn build_rust(scratch: &Scratch, cases: &[Case]) {
-    let needs_std = cases.iter().any(|case| case.options.runtime_avx2);
+    let needs_std =
+        cases.iter().any(|case| case.options.runtime_avx2 || case.options.runtime_avx512);
     let mut library =
         String::from(if needs_std { "" } else { "#![no_std]\n#![forbid(unsafe_code)]\n" });
     let mut main = String::new();

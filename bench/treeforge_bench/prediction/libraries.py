@@ -69,13 +69,19 @@ def hessboost_driver() -> Path:
 def _try_hessboost(case: Case) -> None:
     if case.library == "scikit-learn":
         raise UnsupportedError("only XGBoost and LightGBM models")
+    # It reads only the libraries' current formats, and the published models are older.
+    fitting.load(case).save_model(_resaved(case))
     _hessboost(case)
+
+
+def _resaved(case: Case) -> Path:
+    return case.model_file.with_stem("resaved")
 
 
 def _hessboost(case: Case) -> Contender:
     code = ctypes.CDLL(str(hessboost_driver()))
     code.load.restype = ctypes.c_bool
-    if not code.load(bytes(case.model_file)):
+    if not code.load(bytes(_resaved(case))):
         raise UnsupportedError("refuses the file")
     return Compiled(case, hessboost_driver())
 

@@ -68,17 +68,38 @@ pub(super) mod walk {
     pub(crate) const ONE_ROW_FACTOR: f64 = 1.35;
 }
 
-pub(super) mod lanes {
+pub(super) mod slices {
+    /// For each row: to find an input's bucket, and to look up eight sets.
+    pub(crate) const RANK: f64 = 2.0;
+    pub(crate) const SET_BYTE: f64 = 1.0;
+    /// For each row: to add a leaf, and each byte of a leaf that has a term for every score.
+    pub(crate) const LEAF: f64 = 0.7;
+    pub(crate) const TERM: f64 = 0.04;
+
+    /// Steps, quads and gates are bound by their loads and stores, which are these for each vector.
+    pub(crate) const STEP_LOADS: f64 = 8.0;
+    pub(crate) const DIRECT_STEP_LOADS: f64 = 6.0;
+    pub(crate) const QUAD_LOADS: f64 = 18.0;
+    pub(crate) const DIRECT_QUAD_LOADS: f64 = 10.0;
+    pub(crate) const GATE_LOADS: f64 = 4.0;
+    pub(crate) const LOAD: f64 = 0.45;
+    /// What each takes to find its slices, however short they are.
+    pub(crate) const TURN: f64 = 2.0;
+    /// Between bytes and eight planes: for each vector of a plane, and for the loops around it.
+    pub(crate) const TRANSPOSE: f64 = 22.0;
+    pub(crate) const TRANSPOSE_SETUP: f64 = 20.0;
+    /// Rust clears its buffers.
+    pub(crate) const CLEAR_BYTE: f64 = 0.02;
+
+    /// A tile that is not full is used from this many times the rows at which it should break even.
+    pub(crate) const MARGIN: f64 = 1.5;
+}
+
+pub(super) mod planes {
     /// To gather a column from the rows, for each byte of input.
     pub(crate) const READ_BYTE: f64 = 0.5;
     pub(crate) const NUMERIC_PLANE: f64 = 0.3;
     pub(crate) const SET_PLANE: f64 = 1.0;
-    pub(crate) const SPLIT: f64 = 0.045;
-    /// Where any split tests a set, each masks its byte first.
-    pub(crate) const SETS_FACTOR: f64 = 1.2;
-    /// To load a split, once for each tile.
-    pub(crate) const SPLIT_SETUP: f64 = 2.0;
-    pub(crate) const LEAF: f64 = 1.0;
 }
 
 pub(super) mod masks {

@@ -7,11 +7,11 @@ pub(crate) mod compact;
 mod cost;
 pub(crate) mod derived;
 pub(crate) mod if_else;
-pub(crate) mod lanes;
 pub(crate) mod masks;
 mod problem;
 pub(crate) mod ranks;
 pub(crate) mod sets;
+pub(crate) mod slices;
 pub(crate) mod symmetric;
 pub(crate) mod terms;
 #[cfg(test)]
@@ -35,7 +35,7 @@ const MAX_AUTO_IF_ELSE_NODES: usize = 10_000;
 pub(crate) enum Kernel {
     IfElse(if_else::IfElse),
     Walk(walk::Walk),
-    Lanes(lanes::Lanes),
+    Slices(slices::Slices),
     Masks(masks::Masks),
     TieredMasks(masks::TieredMasks),
     Symmetric(Box<symmetric::Symmetric>),
@@ -52,6 +52,8 @@ pub(crate) struct Choice {
     pub(crate) for_tiles: Option<usize>,
     /// Whether tiles are compiled only for a processor with vector instructions.
     pub(crate) tiles_need_vectors: bool,
+    /// What a row costs alone, which a short batch has to beat.
+    pub(crate) row_cycles: f64,
     pub(crate) terms: Terms,
 }
 
@@ -80,6 +82,8 @@ pub(crate) fn choose(
         None => compare(&problem, layout),
     };
 
+    // A forced form takes batches of any length.
+    let row_cycles = if forced.is_some() { Cost::NEVER } else { candidates[for_rows].cost.row };
     let position = |index| usize::from(for_rows < index || for_tiles.is_some_and(|at| at < index));
     let kernels = candidates.into_iter().enumerate();
     let kernels = kernels.filter(|(index, _)| *index == for_rows || Some(*index) == for_tiles);
@@ -87,10 +91,11 @@ pub(crate) fn choose(
     let (for_rows, for_tiles) = (position(for_rows), for_tiles.map(position));
     Ok(Choice {
         tiles_need_vectors: target.stack == Stack::LargeWithVectors
-            || for_tiles.is_some_and(|at| matches!(kernels[at], Kernel::Lanes(_))),
+            || for_tiles.is_some_and(|at| matches!(kernels[at], Kernel::Slices(_))),
         kernels,
         for_rows,
         for_tiles,
+        row_cycles,
         terms: Terms::new(job, target),
     })
 }
@@ -108,7 +113,7 @@ fn candidate(problem: &Problem, form: Form) -> Option<Candidate> {
         Form::Walk | Form::WalkListed | Form::WalkOnDemand => {
             of(Kernel::Walk, walk::Walk::new(problem, form))
         }
-        Form::Lanes => of(Kernel::Lanes, lanes::Lanes::new(problem)),
+        Form::Slices => of(Kernel::Slices, slices::Slices::new(problem)),
         Form::Masks => of(Kernel::Masks, masks::Masks::new(problem)),
         Form::TieredMasks => of(Kernel::TieredMasks, masks::TieredMasks::new(problem)),
         Form::Symmetric => of(Kernel::Symmetric, symmetric::Symmetric::new(problem)),
@@ -138,7 +143,7 @@ fn compare(problem: &Problem, layout: Layout) -> Ranking {
     let mut forms = Vec::new();
     if !must_branch || problem.wants_tiles {
         forms.push(walk::cheapest_form(problem));
-        forms.extend(problem.wants_tiles.then_some(Form::Lanes));
+        forms.extend(problem.wants_tiles.then_some(Form::Slices));
         if problem.wants_tiles || !target.has_small_flash {
             let fits_words = forest.most_leaves() <= masks::WORD_BITS;
             forms.push(Form::Symmetric);
@@ -188,7 +193,7 @@ impl Kernel {
         match self {
             Self::IfElse(_) => Form::IfElse,
             Self::Walk(walk) => walk.form,
-            Self::Lanes(_) => Form::Lanes,
+            Self::Slices(_) => Form::Slices,
             Self::Masks(_) => Form::Masks,
             Self::TieredMasks(_) => Form::TieredMasks,
             Self::Symmetric(_) => Form::Symmetric,

@@ -39,15 +39,15 @@ fn tiles_follow_the_stack_and_rows_the_flash() {
     let [small, either, server] = [Target::MICROCONTROLLER, Target::EITHER, Target::SERVER]
         .map(|target| chosen(100, target, Layout::Auto, None));
     assert_eq!([small.row_form(), small.batch_form()], [Form::Walk, Form::Walk]);
-    assert_eq!([either.row_form(), either.batch_form()], [Form::Walk, Form::Lanes]);
-    assert_eq!([server.row_form(), server.batch_form()], [Form::Masks, Form::Lanes]);
+    assert_eq!([either.row_form(), either.batch_form()], [Form::Walk, Form::Slices]);
+    assert_eq!([server.row_form(), server.batch_form()], [Form::Masks, Form::Slices]);
     assert!(small.for_tiles.is_none() && either.tiles_need_vectors);
 }
 
 #[test]
 fn a_forced_form_is_used_or_refused() {
-    let choice = chosen(3, Target::SERVER, Layout::Auto, Some(Form::Lanes));
-    assert_eq!([choice.row_form(), choice.batch_form()], [Form::Walk, Form::Lanes]);
+    let choice = chosen(3, Target::SERVER, Layout::Auto, Some(Form::Slices));
+    assert_eq!([choice.row_form(), choice.batch_form()], [Form::Walk, Form::Slices]);
     let job = job(forest(TREE, 3), 1);
     assert!(choose(&job, INPUTS, Target::SERVER, Layout::Auto, Some(Form::TieredMasks)).is_err());
 }

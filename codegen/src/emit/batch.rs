@@ -1,9 +1,12 @@
 //! Batch functions: tiles of rows through a [`TileCode`], and the remaining rows one by one.
 
-use super::kernels::TileCode;
+use super::kernels::{SlicesCode, TileCode, tile_count};
 use super::sums::Sums;
-use crate::ir::{Array, Block, Dim, Expr, Function, Program, Shape, Statement};
+use crate::ir::{
+    Argument, Array, Block, Call, Dim, Expr, Function, Linkage, Program, Shape, Statement,
+};
 use crate::lower::inputs::Inputs;
+use crate::types::Type;
 
 /// A batch function whose body is being written.
 pub(super) struct Batch {
@@ -59,6 +62,55 @@ impl Batch {
                 });
             },
         );
+    }
+
+    /// Goes through tiles of slices, of which the last need not be full. `finish` turns a row's
+    /// sums, or its answer, into an output, within a function whose name is returned.
+    pub(super) fn slice_tiles(
+        &mut self,
+        program: &mut Program,
+        code: &SlicesCode,
+        finish: impl Fn(&mut Block, &Array, &Array),
+    ) -> String {
+        let name = program.fresh_name("finish_tile");
+        // Flags that allow an extension apply to the first copy too.
+        let widest = program.target.intrinsics.filter(|it| program.target.extensions.contains(it));
+        for extension in [None].into_iter().chain(widest.map(Some)) {
+            let doc = "Turns the totals of `count` rows into the outputs from `start` on.";
+            let mut function = Function::for_extension(&name, extension, Linkage::Inline, doc);
+            let totals = function.writes("totals", code.shape.clone());
+            let [start, count] = ["start", "count"].map(|name| function.scalar(name, Type::Index));
+            let out = function.writes("out", self.out.whole.shape.clone());
+            let count = function.body.bind("rows", count.below(code.tile_rows + 1));
+            function.body.each("row", count, |block, row| {
+                let totals = code.totals.of_row(block, &totals, row);
+                finish(block, &totals, &out.row(&start + row));
+            });
+            program.functions.push(function);
+        }
+
+        let (total, start) =
+            (Expr::row_count(), self.function.body.variable("start", Expr::index(0)));
+        let least = Call::new(&code.least_rows, []).returning(Type::Index);
+        let tiles = self.function.body.nested(|block| {
+            let totals = block.buffer("totals", code.shape.clone());
+            block.repeat_while((&total - &start).ge(&least), |block| {
+                let arguments =
+                    [self.rows.lend(), Argument::Value(start.clone()), totals.lend_mut()];
+                block.call(Call::new(&code.tile, arguments));
+                let count = tile_count(block, &start, code.tile_rows);
+                let [first, length] = [&start, &count].map(|at| Argument::Value(at.clone()));
+                block.call(Call::new(
+                    &name,
+                    [totals.lend_mut(), first, length, self.out.lend_mut()],
+                ));
+                block.add_to(&start, count);
+            });
+        });
+        // Testing the length first spares a single row the search for an extension.
+        self.function.body.push(Statement::IfVectors(total.gt(1).and(total.ge(least)), tiles));
+        self.start = start;
+        name
     }
 
     /// Gives `body` the kernel's workspace, and a buffer for each shape that every row needs.

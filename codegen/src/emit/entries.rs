@@ -4,9 +4,9 @@ use treeforge_model::Model;
 
 use super::batch::Batch;
 use super::finish::Finisher;
-use super::kernels::Kernels;
+use super::kernels::{Kernels, SlicesCode};
 use super::sums::Sums;
-use crate::choose::Choice;
+use crate::choose::{Choice, Kernel};
 use crate::ir::{Array, Block, Call, Dim, Expr, Function, Linkage, Program, Shape, Statement};
 use crate::lower::inputs::Inputs;
 use crate::lower::{Job, Lowered, Summation};
@@ -43,7 +43,7 @@ pub(super) fn result(model: &Model, output: Type, entry: Entry) -> Shape {
 }
 
 impl<'a> Entries<'a> {
-    /// Gives the names of the public functions that gain from the target's extensions.
+    /// Gives the names of the functions that gain from the target's extensions.
     pub(super) fn emit(
         program: &'a mut Program,
         lowered: &'a Lowered,
@@ -98,6 +98,17 @@ impl<'a> Entries<'a> {
         Batch::new(function, self.inputs, &self.result(entry), self.choice.tiles_need_vectors)
     }
 
+    /// The functions that do tiles, if those are slices.
+    fn slices<'s>(&mut self, sums: Option<&'s Sums>) -> Option<SlicesCode<'s>> {
+        let Kernel::Slices(plan) = &self.choice.kernels[self.choice.for_tiles?] else {
+            return None;
+        };
+        let (forest, row_cycles) = (&self.job.forest, self.choice.row_cycles);
+        let code = SlicesCode::new(self.program, forest, self.inputs, plan, sums, row_cycles);
+        self.vectorisable.extend([code.tile.clone(), code.least_rows.clone()]);
+        Some(code)
+    }
+
     /// Ends a batch function by calling an entry on each remaining row.
     fn finish_by_calling(&mut self, entry: Entry, batch: Batch) {
         let result = self.result(entry);
@@ -123,6 +134,14 @@ impl<'a> Entries<'a> {
             let mut batch = self.begin_batch(Entry::Predict);
             if let Some(kernel) = &self.kernels.tiles {
                 batch.answer_tiles(self.program, &**kernel);
+            } else if let Some(slices) = self.slices(None) {
+                self.vectorisable.push(batch.slice_tiles(
+                    self.program,
+                    &slices,
+                    |block, answer, out| {
+                        block.set(&out.clone().element(), answer.clone().element().cast(out.ty()));
+                    },
+                ));
             }
             self.finish_by_calling(Entry::Predict, batch);
         }
@@ -142,7 +161,7 @@ impl<'a> Entries<'a> {
         let (job, arithmetic) = (self.job, summation.arithmetic);
         let model = summation.substitute.as_ref().unwrap_or(self.model);
         let sums = Sums::new(self.program, model, &job.forest, arithmetic, &self.choice.terms);
-        let sum_row = self.define_sum(&sums);
+        let (sum_row, slices) = (self.define_sum(&sums), self.slices(Some(&sums)));
         let sum = |block: &mut Block, x: &Array| {
             let scores = block.buffer("scores", sums.shape.clone());
             block.call(Call::new(&sum_row, [x.lend(), scores.lend_mut()]));
@@ -152,7 +171,7 @@ impl<'a> Entries<'a> {
         let only_in_batches = job.batches.iter().filter(|entry| !job.entries.contains(entry));
         for &entry in only_in_batches.chain(&job.entries) {
             let (result, has_row) = (self.result(entry), job.entries.contains(&entry));
-            if !has_row && self.kernels.tiles.is_none() {
+            if !has_row && self.choice.for_tiles.is_none() {
                 let batch = self.begin_batch(entry);
                 self.finish_by_calling(entry, batch);
                 continue;
@@ -180,10 +199,12 @@ impl<'a> Entries<'a> {
             }
 
             let mut batch = self.begin_batch(entry);
+            let finish =
+                |block: &mut Block, scores: &Array, out: &Array| finisher.write(block, scores, out);
             if let Some(kernel) = &self.kernels.tiles {
-                batch.sum_tiles(self.program, &**kernel, &sums, |block, scores, out| {
-                    finisher.write(block, scores, out)
-                });
+                batch.sum_tiles(self.program, &**kernel, &sums, finish);
+            } else if let Some(slices) = &slices {
+                self.vectorisable.push(batch.slice_tiles(self.program, slices, finish));
             }
             if has_row {
                 self.program.functions.push(batch.finish(|block, x, out| {

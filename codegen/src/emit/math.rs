@@ -51,7 +51,7 @@ pub(super) fn exp(program: &mut Program, x: Expr, wide: Type) -> Expr {
     let (name, doc) =
         (format!("exp{}", ty.bits()), "`e` to the power `x`: `2^k * exp(r)` for a small `r`.");
     let helper = program.helper(&name, doc, [("x", wide)], |_, block, [x]| {
-        let x = clamp(block, x, [-exp_limit, exp_limit]);
+        let x = clamp_magnitude(block, x, exp_limit);
         // Adding this rounds to a whole number, and leaves that in the low bits. Unlike a
         // conversion to an integer, it vectorises everywhere. Near 1.5 * 2^fraction_bits floats
         // are 1 apart, so the low bits are `k + 2 * bias`: two exponent fields that add up to `k`.
@@ -94,7 +94,7 @@ pub(super) fn exp2(program: &mut Program, x: Expr) -> Expr {
     let FloatFormat { fraction_bits, exp_limit, ln_2_high, .. } = FloatFormat::of(x.ty);
     let helper =
         program.helper("exp2", "2 to the power `x`.", [("x", x.ty)], |program, block, [x]| {
-            let x = clamp(block, x, [-2.0 * exp_limit, 2.0 * exp_limit]);
+            let x = clamp_magnitude(block, x, 2.0 * exp_limit);
             let rounder = (3_u64 << (fraction_bits - 1)) as f64;
             let whole = block.bind("whole", &x + rounder - rounder);
             let rest = (&x - &whole) * LN_2 + &whole * (LN_2 - ln_2_high + LN_2_REST);
@@ -122,6 +122,17 @@ pub(super) fn clamp(block: &mut Block, x: Expr, [low, high]: [f64; 2]) -> Expr {
     let x = block.bind("x", x);
     let capped = block.bind("capped", x.lt(high).select(&x, high));
     block.bind("clamped", capped.lt(low).select(Expr::float(x.ty, low), &capped))
+}
+
+/// [`clamp`] from `-limit` to `limit`, with no constant to choose. gcc would branch on one, and then
+/// could not vectorise what follows.
+fn clamp_magnitude(block: &mut Block, x: Expr, limit: f64) -> Expr {
+    let bits = block.bind("bits", x.reinterpret());
+    let [sign, limit_bits] =
+        [-0.0, limit].map(|number| Expr::literal(bits.ty, x.ty.encode(number)));
+    let magnitude = (&bits & Expr::literal(bits.ty, bits.ty.ones() >> 1)).reinterpret();
+    let nearest = block.bind("nearest", ((bits & sign) | limit_bits).reinterpret());
+    block.bind("clamped", magnitude.gt(limit).select(nearest, x))
 }
 
 fn inverse_factorial(n: u32) -> f64 {

@@ -10,7 +10,7 @@ use crate::lower::arithmetic::Arithmetic;
 use crate::lower::forest::{Forest, Payload};
 use crate::types::Type;
 
-pub(super) struct Sums {
+pub(crate) struct Sums {
     pub(super) shape: Shape,
     base: Base,
     terms: TermTables,
@@ -76,13 +76,16 @@ impl Sums {
         Self { shape: Shape::array(ty, &[bases.len()]), base, terms, adder }
     }
 
-    pub(super) fn start(&self, block: &mut Block, sums: &Array) {
+    /// The score before any tree.
+    pub(super) fn base(&self, score: &Expr) -> Expr {
         match &self.base {
-            Base::Same(base) => {
-                block.each("k", sums.length(), |block, k| block.set(&sums.at(k), base))
-            }
-            Base::Table(bases) => block.copy(bases, sums),
+            Base::Same(base) => base.clone(),
+            Base::Table(bases) => bases.at(score),
         }
+    }
+
+    pub(super) fn start(&self, block: &mut Block, sums: &Array) {
+        block.each("k", sums.length(), |block, k| block.set(&sums.at(k), self.base(k)));
     }
 
     pub(super) fn add(&self, block: &mut Block, sums: &Array, tree: &Expr, payload: Expr) {

@@ -21,7 +21,7 @@ pub(crate) enum Statement {
     },
     /// An array whose elements are written before they are read.
     Buffer(Array),
-    /// A name for the rows of a batch that begin at an element. Its fixed length spares Rust a
+    /// A name for the rows of a batch or a table that begin at an element. Its fixed length spares Rust a
     /// bounds check for each row.
     Window(Array, Array),
     /// Declares the bytes of a string parameter, and their number.
@@ -56,7 +56,9 @@ pub(crate) enum Statement {
         /// It does so only if the processor turns out to have this.
         requires: Option<Extension>,
     },
-    /// Stops the compiler from turning the loop that holds it into a call to a library.
+    /// Starts to bring an element into the cache.
+    Prefetch(Expr),
+    /// Stops a C compiler from turning the loop that holds it into vector code or a library call.
     KeepLoop,
 }
 
@@ -119,7 +121,7 @@ impl Block {
         array
     }
 
-    /// `count` rows of a batch, from `start`.
+    /// `count` rows of a batch or a table, from `start`.
     pub(crate) fn window(
         &mut self,
         name: &'static str,
@@ -129,7 +131,11 @@ impl Block {
     ) -> Array {
         let mut shape = batch.whole.shape.clone();
         shape.dims[0] = Dim::Fixed(count);
-        let window = Array::new(self.fresh_name(name), shape, batch.whole.storage);
+        let storage = match batch.whole.storage {
+            Storage::Table => Storage::InTable(batch.whole.shape.size()),
+            borrowed => borrowed,
+        };
+        let window = Array::new(self.fresh_name(name), shape, storage);
         self.push(Statement::Window(window.clone(), batch.row(start)));
         window
     }

@@ -57,6 +57,21 @@ impl Function {
         Self { name, doc, linkage, parameters: Vec::new(), result: None, body: Block::default() }
     }
 
+    /// The function of this name, or with an extension, the copy that is to stand in for it.
+    pub(crate) fn for_extension(
+        name: &str,
+        extension: Option<Extension>,
+        linkage: Linkage,
+        doc: &str,
+    ) -> Self {
+        match extension {
+            Some(extension) => {
+                Self::new(format!("{name}_{}", extension.name()), Linkage::Extended(extension), doc)
+            }
+            None => Self::new(name, linkage, doc),
+        }
+    }
+
     pub(crate) fn is_public(&self) -> bool {
         self.linkage == Linkage::Public
     }

@@ -6,13 +6,17 @@ use super::block::{Block, Statement};
 use super::expr::{Argument, Array, Call, Expr, Kind, Storage};
 use super::function::{Function, Parameter};
 use super::program::Program;
+use crate::target::Extension;
 use crate::types::Type;
 
-/// Whether the code under [`Statement::IfVectors`] is compiled.
+/// How much of the code for processors with vectors is compiled.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) enum Vectors {
     #[default]
     Present,
+    /// All but the copies for AVX-512.
+    Portable,
+    /// Nor what is under [`Statement::IfVectors`].
     Absent,
 }
 
@@ -89,15 +93,19 @@ impl<'a> Reach<'a> {
                 | Statement::KeepLoop
                 | Statement::CheckBatch
                 | Statement::OpenText { .. }
-                | Statement::Buffer(_)
-                | Statement::Window(..) => {}
-                Statement::Let { value, .. } | Statement::Return(value) => self.expr(value),
+                | Statement::Buffer(_) => {}
+                Statement::Window(_, first) => self.array(first),
+                Statement::Let { value, .. }
+                | Statement::Return(value)
+                | Statement::Prefetch(value) => self.expr(value),
                 Statement::Assign(place, value) => self.exprs([place, value]),
                 Statement::If(condition, yes, no) => {
                     self.expr(condition);
                     self.block(yes);
                     self.block(no);
                 }
+                Statement::Forward { requires: Some(Extension::Avx512), .. }
+                    if self.vectors != Vectors::Present => {}
                 Statement::IfVectors(..) if self.vectors == Vectors::Absent => {}
                 Statement::IfVectors(condition, body) | Statement::While(condition, body) => {
                     self.expr(condition);
@@ -122,7 +130,8 @@ impl<'a> Reach<'a> {
         self.ty(expr.ty);
         match &*expr.kind {
             Kind::Literal(_) | Kind::Variable(_) | Kind::Feature(_) | Kind::RowCount => {}
-            Kind::Element(array) => self.array(array),
+            Kind::Element(array) | Kind::Load(array) => self.array(array),
+            Kind::Permute(index, table) => self.exprs(table.iter().chain([index])),
             Kind::Binary(_, left, right) => self.exprs([left, right]),
             Kind::Below(operand, _)
             | Kind::Not(operand)

@@ -33,7 +33,9 @@ fn visit_statement(pass: &mut impl Rewrite, statement: &mut Statement) {
         | Statement::OpenText { .. }
         | Statement::Buffer(_) => {}
         Statement::Window(_, first) => visit_array(pass, first),
-        Statement::Let { value, .. } | Statement::Return(value) => visit_exprs(pass, [value]),
+        Statement::Let { value, .. } | Statement::Return(value) | Statement::Prefetch(value) => {
+            visit_exprs(pass, [value])
+        }
         Statement::Assign(place, value) => visit_exprs(pass, [place, value]),
         Statement::If(condition, yes, no) => {
             visit_exprs(pass, [condition]);
@@ -60,7 +62,8 @@ fn visit_exprs<'a>(pass: &mut impl Rewrite, exprs: impl IntoIterator<Item = &'a 
         // An expression that is shared is copied, so that each use is changed once.
         match Rc::make_mut(&mut expr.kind) {
             Kind::Literal(_) | Kind::Variable(_) | Kind::Feature(_) | Kind::RowCount => {}
-            Kind::Element(array) => visit_array(pass, array),
+            Kind::Element(array) | Kind::Load(array) => visit_array(pass, array),
+            Kind::Permute(index, table) => visit_exprs(pass, table.iter_mut().chain([index])),
             Kind::Binary(_, left, right) => visit_exprs(pass, [left, right]),
             Kind::Below(operand, _)
             | Kind::Not(operand)

@@ -1,6 +1,7 @@
 //! The last stage: spelling a [`Program`] as Rust or C. What the two languages spell alike is here.
 
 mod c;
+mod intrinsics;
 mod rust;
 
 use std::fmt::Display;
@@ -139,6 +140,10 @@ trait Syntax {
     fn typed_literal(&self, ty: Type, bits: u64) -> String;
     fn feature(&self, field: &str) -> String;
     fn element(&self, array: &Array) -> String;
+    /// An element and those after it, as a word or a vector.
+    fn load(&self, ty: Type, first: &Array) -> String;
+    /// The call that writes there.
+    fn store(&self, first: &Array, value: &Expr) -> String;
     fn array_argument(&self, array: &Array, mutable: bool) -> String;
     fn function_name(&self, name: &str) -> String;
     /// The kinds of expression that [`Syntax::expr`] does not spell itself.
@@ -151,6 +156,12 @@ trait Syntax {
     fn statement(&self, text: &mut Text, statement: &Statement, is_last: bool);
 
     fn expr(&self, expr: &Expr) -> String {
+        if let Type::Vector(..) = expr.ty
+            && let Some((name, arguments)) = intrinsics::call(expr)
+        {
+            let arguments: Vec<_> = arguments.iter().map(|argument| self.expr(argument)).collect();
+            return format!("{name}({})", arguments.join(", "));
+        }
         match &*expr.kind {
             Kind::Literal(bits) => self.literal(expr.ty, *bits),
             Kind::Variable(name) => name.clone(),
@@ -159,6 +170,7 @@ trait Syntax {
                 names.map_or(index.to_string(), |names| self.feature(&names.field))
             }
             Kind::Element(array) => self.element(array),
+            Kind::Load(first) => self.load(expr.ty, first),
             Kind::Not(operand) => format!("!{}", self.operand(operand)),
             Kind::Negate(operand) => format!("-{}", self.operand(operand)),
             Kind::Call(call) => self.call(call),
@@ -212,8 +224,9 @@ trait Syntax {
                         text.line(self.comment(&comment));
                     }
                 }
-                Statement::Assign(place, value) => text.line(match &*value.kind {
-                    Kind::Binary(op, left, right)
+                Statement::Assign(place, value) => text.line(match (&*place.kind, &*value.kind) {
+                    (Kind::Load(first), _) => self.store(first, value) + ";",
+                    (_, Kind::Binary(op, left, right))
                         if !op.wraps() && self.expr(left) == self.expr(place) =>
                     {
                         format!("{} {}= {};", self.expr(place), symbol(*op), self.expr(right))

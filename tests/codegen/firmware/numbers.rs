@@ -64,7 +64,7 @@ fn integer_inputs_in_every_form() {
             format!("input=i{bits} scale={} missing={missing} self_test=true", list.join(","));
         inputs.push((options, rows::probing_integers(model, 301, bits, &scales), scales));
     }
-    let forms = [Form::IfElse, Form::Walk, Form::Lanes, Form::Masks, Form::TieredMasks];
+    let forms = [Form::IfElse, Form::Walk, Form::Slices, Form::Masks, Form::TieredMasks];
     let mut cases = Vec::new();
     for (at, (options, rows, scales)) in inputs.iter().enumerate() {
         let (label, model, _) = &samples[at];
@@ -84,7 +84,7 @@ fn integer_inputs_in_every_form() {
 fn integer_outputs_rank_floats_by_their_keys() {
     let samples =
         samples([0, 5].map(|categories| Recipe { trees: 9, categories, ..Recipe::SMALL }));
-    let forms = [Form::Lanes, Form::Masks];
+    let forms = [Form::Slices, Form::Masks];
     let cases = samples.iter().flat_map(|(label, model, rows)| {
         forms.map(|form| Case::in_form(label, model, form, rows).with("input=f32 output=i32"))
     });

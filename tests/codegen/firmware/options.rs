@@ -114,8 +114,8 @@ fn integer_inputs_get_tiles_only_where_there_are_vectors() {
         let report = scratch.treeforge(&format!("{compile} {options}")).succeeds().stderr;
         report.lines().find(|line| line.starts_with("forms: ")).unwrap().to_owned()
     };
-    assert!(!forms("--no-fpu").contains("lanes"));
-    assert!(forms("").ends_with("lanes for predict_batch, predict_proba_batch"));
+    assert!(!forms("--no-fpu").contains("slices"));
+    assert!(forms("").ends_with("slices for predict_batch, predict_proba_batch"));
 
     // Optimising for size turns vectors off, as a microcontroller's compiler does.
     compiler(&scratch, Language::C).args(["-Os", "-c", "m.c"]).succeeds();

@@ -23,32 +23,40 @@ pub(crate) struct Ranks {
 }
 
 impl Ranks {
-    /// For each of a forest's columns. Without an FPU the buckets divide keys, so there are no
-    /// ranks if those have 64 bits.
+    /// For each of a forest's columns.
     pub(super) fn of(forest: &Forest, inputs: Inputs, target: Target) -> Option<Rc<[Self]>> {
-        let ty = if target.has_fpu { inputs.number_type() } else { inputs.key_type() };
-        if ty == Type::U64 {
-            return None;
-        }
         let mut thresholds = vec![vec![f64::INFINITY]; forest.columns.len()];
         for split in forest.splits() {
             if let Test::AtMost { threshold, .. } = split.test {
                 thresholds[forest.column_of(split)].push(threshold);
             }
         }
+        let columns = forest.columns.iter().zip(thresholds);
+        columns.map(|(column, cuts)| Self::new(*column, cuts, inputs, target)).collect()
+    }
+
+    /// `cuts` include infinity. Without an FPU the buckets divide keys, so there are no ranks if
+    /// those have 64 bits.
+    pub(super) fn new(
+        column: Column,
+        mut cuts: Vec<f64>,
+        inputs: Inputs,
+        target: Target,
+    ) -> Option<Self> {
+        let ty = if target.has_fpu { inputs.number_type() } else { inputs.key_type() };
+        if ty == Type::U64 {
+            return None;
+        }
+        cuts.sort_unstable_by(f64::total_cmp);
+        cuts.dedup();
         let key = |cut: &f64| inputs.key_of(*cut, Side::Right) as f64;
-        let ranks = |(&column, mut cuts): (&Column, Vec<f64>)| {
-            cuts.sort_unstable_by(f64::total_cmp);
-            cuts.dedup();
-            let buckets = match ty.is_float() {
-                true => Buckets::new(&cuts, ty),
-                false => Buckets::new(&cuts.iter().map(key).collect::<Vec<_>>(), ty),
-            };
-            // A search for NaN goes as far as its steps allow, and must end just past the last cut.
-            cuts.resize(buckets.furthest(), f64::INFINITY);
-            Self { column, cuts, buckets }
+        let buckets = match ty.is_float() {
+            true => Buckets::new(&cuts, ty),
+            false => Buckets::new(&cuts.iter().map(key).collect::<Vec<_>>(), ty),
         };
-        Some(forest.columns.iter().zip(thresholds).map(ranks).collect())
+        // A search for NaN goes as far as its steps allow, and must end just past the last cut.
+        cuts.resize(buckets.furthest(), f64::INFINITY);
+        Some(Self { column, cuts, buckets })
     }
 
     pub(crate) fn count(&self) -> usize {

@@ -12,15 +12,16 @@
 //! [`Planes`], and each level is then one comparison of bytes for a vector of rows.
 
 pub(crate) mod outcomes;
+pub(crate) mod planes;
 
 use super::cost::symmetric::{LEAF, LEAF_ALONE, LEVEL, LEVEL_ALONE};
 use super::cost::{Cost, cache_factor};
-use super::lanes::planes::Planes;
 use super::problem::Problem;
 use super::ranks::Ranks;
 use crate::lower::forest::SymmetricTrees;
 use crate::types::Type;
 use outcomes::Outcomes;
+use planes::Planes;
 
 /// The most trees whose leaves one pass over the rows adds up.
 pub(crate) const MAX_TREES_PER_RUN: usize = 8;

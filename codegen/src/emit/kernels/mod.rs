@@ -4,10 +4,10 @@ mod code;
 mod compact;
 pub(super) mod derived;
 mod if_else;
-mod lanes;
 mod masks;
 mod search;
 mod sets;
+mod slices;
 mod symmetric;
 mod walk;
 
@@ -19,8 +19,9 @@ use crate::lower::forest::Forest;
 use crate::lower::inputs::Inputs;
 use code::RowByRow;
 pub(super) use code::{Leaf, RowCode, TileCode};
+pub(super) use slices::{SlicesCode, tile_count};
 
-/// The code for single rows, and for tiles if there are any.
+/// The code for single rows, and for tiles if there are any but those of [`SlicesCode`].
 pub(super) struct Kernels<'a> {
     pub(super) row: Rc<dyn RowCode + 'a>,
     pub(super) tiles: Option<Rc<dyn TileCode + 'a>>,
@@ -41,7 +42,7 @@ impl<'a> Kernels<'a> {
         let able = "a kernel is chosen only for work that it can do";
         let kernels = Self {
             row: codes[choice.for_rows].0.clone().expect(able),
-            tiles: choice.for_tiles.map(|at| codes[at].1.clone().expect(able)),
+            tiles: choice.for_tiles.and_then(|at| codes[at].1.clone()),
         };
         if inputs.is_extended { kernels.deriving(inputs.shape()) } else { kernels }
     }
@@ -58,9 +59,7 @@ fn define<'a>(
             let code = Rc::new(walk::WalkCode::new(program, forest, walk));
             return (Some(code.clone()), Some(code));
         }
-        Kernel::Lanes(lanes) => {
-            return (None, Some(Rc::new(lanes::LanesCode::new(program, forest, inputs, lanes))));
-        }
+        Kernel::Slices(_) => return (None, None),
         Kernel::IfElse(plan) => Rc::new(if_else::IfElseCode::new(program, forest, inputs, plan)),
         Kernel::Masks(plan) => Rc::new(masks::MasksCode::new(program, forest, inputs, plan)),
         Kernel::TieredMasks(plan) => {

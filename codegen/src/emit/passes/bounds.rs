@@ -16,7 +16,7 @@ pub(crate) fn avoid_bounds_checks(program: &mut Program, classes: usize) {
         index.lt(length).select(&index, 0)
     });
     let mut pass = ClampIndexes { within, classes };
-    program.functions.iter_mut().for_each(|function| pass.run(&mut function.body));
+    super::for_small_processors(program).for_each(|function| pass.run(&mut function.body));
 }
 
 /// Turns each [`Kind::Below`] into a mask or a comparison, which is cheaper than a check.

@@ -8,31 +8,55 @@
 //! ```
 //!
 //! The baseline is never inlined: its buffers would then be on the stack beneath another copy's.
+//! A kernel may have written the copy for an extension itself, with intrinsics.
 
 use crate::ir::{Argument, Call, Function, Linkage, Parameter, Program, Statement};
 use crate::target::Extension;
 
 pub(crate) fn dispatch(program: &mut Program, names: &[String]) {
-    let extensions = program.target.extensions;
-    for mut body in std::mem::take(&mut program.functions) {
-        if extensions.is_empty() || !names.contains(&body.name) {
-            program.functions.push(body);
+    for name in names {
+        let (target, mut dispatches, mut shares_body) = (program.target, Vec::new(), false);
+        let position = |name: &str| program.functions.iter().position(|f| f.name == name);
+        let at = position(name).expect("the function is defined");
+        let (mut copies, body) = (Vec::new(), &program.functions[at]);
+        let inlined = like(body, format!("{name}_body"), Linkage::Inline);
+        for extension in [Extension::Avx512, Extension::Avx2] {
+            let copy_name = format!("{name}_{}", extension.name());
+            let mut copy = like(body, copy_name, Linkage::Extended(extension));
+            let is_written = position(&copy.name).is_some();
+            // Given AVX-512, compilers turn look-ups into gathers, which are slower than loads.
+            let is_wanted = extension == Extension::Avx2 && target.extensions.contains(&extension);
+            if is_written || is_wanted {
+                dispatches.push(forward_to(&copy, Some(extension)));
+            }
+            if !is_written && is_wanted {
+                copy.body.push(forward_to(&inlined, None));
+                copies.push(copy);
+                shares_body = true;
+            }
+        }
+        if dispatches.is_empty() {
             continue;
         }
-        let mut dispatcher = like(&body, body.name.clone(), Linkage::Public);
-        dispatcher.doc = std::mem::take(&mut body.doc);
-        (body.name, body.linkage) = (format!("{}_body", body.name), Linkage::Inline);
 
-        for extension in extensions.iter().copied().map(Some).chain([None]) {
-            let name =
-                format!("{}_{}", dispatcher.name, extension.map_or("baseline", Extension::name));
-            let mut copy =
-                like(&body, name, extension.map_or(Linkage::Outlined, Linkage::Extended));
-            copy.body.push(forward_to(&body, None));
-            dispatcher.body.push(forward_to(&copy, extension));
-            program.functions.push(copy);
+        let body = &mut program.functions[at];
+        let linkage =
+            if body.linkage == Linkage::Inline { Linkage::Inline } else { Linkage::Outlined };
+        let mut baseline = like(body, format!("{name}_baseline"), linkage);
+        let linkage = if body.is_public() { Linkage::Public } else { Linkage::Inline };
+        let mut dispatcher = like(body, name.clone(), linkage);
+        dispatcher.doc = std::mem::take(&mut body.doc);
+        dispatcher.body.statements = dispatches;
+        dispatcher.body.push(forward_to(&baseline, None));
+        if shares_body {
+            baseline.body.push(forward_to(&inlined, None));
+            copies.push(baseline);
+            (body.name, body.linkage) = (inlined.name, inlined.linkage);
+        } else {
+            (body.name, body.linkage) = (baseline.name, baseline.linkage);
         }
-        program.functions.extend([body, dispatcher]);
+        let body = std::mem::replace(body, dispatcher);
+        program.functions.splice(at..at, copies.into_iter().chain([body]));
     }
 }
 

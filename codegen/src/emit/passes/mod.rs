@@ -3,19 +3,26 @@
 mod bounds;
 mod dispatch;
 
-use crate::ir::{Linkage, Program, Rewrite, Statement};
+use crate::ir::{Function, Linkage, Program, Rewrite, Statement, Vectors};
 pub(super) use bounds::avoid_bounds_checks;
 pub(super) use dispatch::dispatch;
 
 /// Leaves it to the compiler whether outlined functions stay apart.
 pub(super) fn allow_inlining(program: &mut Program) {
-    let outlined = program.functions.iter_mut().filter(|f| f.linkage == Linkage::Outlined);
+    let outlined = for_small_processors(program).filter(|f| f.linkage == Linkage::Outlined);
     outlined.for_each(|function| function.linkage = Linkage::Private);
 }
 
 /// Marks the loops that a C compiler would turn into `memset` or `memcpy`, which may not be there.
 pub(super) fn keep_loops(program: &mut Program) {
-    program.functions.iter_mut().for_each(|function| KeepLoops.run(&mut function.body));
+    for_small_processors(program).for_each(|function| KeepLoops.run(&mut function.body));
+}
+
+/// The functions that are compiled even for a processor without vector instructions.
+fn for_small_processors(program: &mut Program) -> impl Iterator<Item = &mut Function> {
+    let reach = program.public_reach(Vectors::Absent);
+    let reached: Vec<_> = program.functions.iter().map(|f| reach.contains(&f.name)).collect();
+    program.functions.iter_mut().zip(reached).filter_map(|(f, is_reached)| is_reached.then_some(f))
 }
 
 struct KeepLoops;
@@ -38,7 +45,7 @@ impl Rewrite for KeepLoops {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ir::{Function, Shape};
+    use crate::ir::Shape;
     use crate::target::Target;
     use crate::types::Type;
 

@@ -10,6 +10,9 @@ use crate::types::Type;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Storage {
     Table,
+    /// A [window](crate::ir::Block::window) on a table of this many elements. Only code for
+    /// processors with vectors has one, since elsewhere a pointer may not reach into flash.
+    InTable(usize),
     Local,
     Borrowed,
     BorrowedMut,

@@ -1,6 +1,7 @@
 //! Typed expressions, built with Rust's own operators.
 
 mod array;
+mod vector;
 
 use std::rc::Rc;
 
@@ -22,6 +23,10 @@ pub(crate) enum Kind {
     Feature(usize),
     RowCount,
     Element(Array),
+    /// An element and those after it, as this type. See [`Array::load`].
+    Load(Array),
+    /// For each lane of an index, that lane of one or two vectors.
+    Permute(Expr, Vec<Expr>),
     Binary(Op, Expr, Expr),
     Not(Expr),
     Negate(Expr),
@@ -208,7 +213,7 @@ impl Expr {
             (BitAnd, _, Some(mask)) if mask == self.ty.ones() => self.clone(),
             (Add, Some(0), _) => right,
             _ => {
-                let ty = if op.compares() { Type::Bool } else { self.ty };
+                let ty = if op.compares() { Type::Bool.times(self.ty.lanes()) } else { self.ty };
                 Self::new(ty, Kind::Binary(op, self.clone(), right))
             }
         }

@@ -6,7 +6,7 @@ mod support;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use super::{Syntax, Text, Unit, digits};
+use super::{Syntax, Text, Unit, digits, intrinsics};
 use crate::ir::{
     Array, Call, Dim, Expr, Function, Kind, Linkage, Parameter, Shape, Statement, Storage, Table,
     Vectors,
@@ -28,15 +28,18 @@ pub(crate) fn print(
         needs: RefCell::default(),
     };
     let (program, mut code) = (unit.program, Text::default());
-    let without_vectors = program.public_reach(Vectors::Absent);
+    let [without_vectors, portable] =
+        [Vectors::Absent, Vectors::Portable].map(|vectors| program.public_reach(vectors));
     let mut item = |name: &str, blank: bool, print: &dyn Fn(&mut Text)| {
         if blank {
             code.line("");
         }
         if without_vectors.contains(name) {
             print(&mut code)
-        } else {
+        } else if portable.contains(name) {
             c.if_vectors(&mut code, print)
+        } else {
+            c.if_avx512(&mut code, print)
         }
     };
     for table in program.tables() {
@@ -73,6 +76,9 @@ enum Need {
     TrailingZeros,
     Extension(Extension),
     KeepLoop,
+    Prefetch,
+    /// Functions that read and write eight bytes as a word.
+    Words,
 }
 
 impl C<'_> {
@@ -90,6 +96,7 @@ impl C<'_> {
             Type::Index => "size_t",
             Type::F32 => "float",
             Type::F64 => "double",
+            Type::Vector(..) => intrinsics::type_name(ty),
         }
     }
 
@@ -178,6 +185,27 @@ impl C<'_> {
         text.line(format!("#if {}_HAS_VECTORS", self.caps));
         print(text);
         text.line("#endif");
+    }
+
+    /// Only some compilers and flags have the intrinsics.
+    fn if_avx512(&self, text: &mut Text, print: &dyn Fn(&mut Text)) {
+        self.need(Need::HasVectors);
+        text.line(format!("#if {}_WITH_{}", self.caps, self.extension(Extension::Avx512)));
+        print(text);
+        text.line("#endif");
+    }
+
+    /// The intrinsic that moves a vector from or to an element, and its first argument.
+    fn vector_access(&self, ty: Type, first: &Array, verb: &str, constant: &str) -> String {
+        let name = match ty.bytes() {
+            8 => format!("_mm_{verb}l_epi64"),
+            _ => intrinsics::on_bits(ty, &format!("{verb}u")),
+        };
+        let cast = match ty.bytes() {
+            64 => String::new(),
+            _ => format!("({constant}{} *)", self.type_name(ty)),
+        };
+        format!("{name}({cast}&{}", self.place(first))
     }
 
     fn forward(&self, text: &mut Text, call: &Call, result: Option<&Shape>, is_last: bool) {
@@ -281,6 +309,23 @@ impl Syntax for C<'_> {
         if array.whole.storage == Storage::Table { self.read(array.ty(), &place) } else { place }
     }
 
+    fn load(&self, ty: Type, first: &Array) -> String {
+        if let Type::Vector(..) = ty {
+            return self.vector_access(ty, first, "load", "const ") + ")";
+        }
+        self.need(Need::Words);
+        format!("{}_load_word(&{})", self.prefix, self.place(first))
+    }
+
+    fn store(&self, first: &Array, value: &Expr) -> String {
+        if let Type::Vector(..) = value.ty {
+            let start = self.vector_access(value.ty, first, "store", "");
+            return format!("{start}, {})", self.expr(value));
+        }
+        self.need(Need::Words);
+        format!("{}_store_word(&{}, {})", self.prefix, self.place(first), self.expr(value))
+    }
+
     fn array_argument(&self, array: &Array, _: bool) -> String {
         assert!(array.whole.storage != Storage::Table, "a pointer cannot reach into flash");
         match (&array.indexes[..], array.dims(), array.whole.storage) {
@@ -372,12 +417,9 @@ impl Syntax for C<'_> {
             }
             Statement::Window(window, first) => {
                 let constant =
-                    if window.whole.storage == Storage::Borrowed { "const " } else { "" };
+                    if window.whole.storage == Storage::BorrowedMut { "" } else { "const " };
                 let (ty, name) = (self.element_name(&window.whole.shape), &window.whole.name);
-                text.line(format!(
-                    "{constant}{ty} *{name} = {};",
-                    self.array_argument(first, false)
-                ));
+                text.line(format!("{constant}{ty} *{name} = &{};", self.place(first)));
             }
             Statement::Count { counter, start, end, body } => {
                 let (name, start, running) =
@@ -396,9 +438,19 @@ impl Syntax for C<'_> {
                 self.forward(text, call, result.as_ref(), is_last)
             }
             Statement::Forward { call, result, requires: Some(extension) } => {
-                text.open(format!("if ({}_HAS_{}) {{", self.caps, self.extension(*extension)));
-                self.forward(text, call, result.as_ref(), false);
-                text.close("}");
+                let print = |text: &mut Text| {
+                    text.open(format!("if ({}_HAS_{}) {{", self.caps, self.extension(*extension)));
+                    self.forward(text, call, result.as_ref(), false);
+                    text.close("}");
+                };
+                match extension {
+                    Extension::Avx2 => print(text),
+                    Extension::Avx512 => self.if_avx512(text, &print),
+                }
+            }
+            Statement::Prefetch(element) => {
+                self.need(Need::Prefetch);
+                text.line(format!("{}_PREFETCH({});", self.caps, self.expr(element)));
             }
             Statement::KeepLoop => {
                 self.need(Need::KeepLoop);

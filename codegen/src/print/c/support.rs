@@ -69,22 +69,76 @@ const AVX2: &str = r#"
 #define M_HAS_AVX2 0
 #endif"#;
 
+/// `WITH` says whether the copies are compiled, and `HAS` whether they are run.
+const AVX512_BY_FLAGS: &str = r"
+#if M_HAS_VECTORS && (defined(__x86_64__) || defined(_M_X64)) && defined(__AVX512F__) && \
+    defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
+#define M_WITH_AVX512 1
+#define M_AVX512
+#define M_HAS_AVX512 1";
+
+const AVX512_AT_RUN_TIME: &str = r#"
+#elif M_HAS_VECTORS && defined(__x86_64__) && (defined(__clang__) || __GNUC__ >= 7)
+#define M_WITH_AVX512 1
+#define M_AVX512 __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,bmi,bmi2")))
+#define M_HAS_AVX512 \
+    (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") && \
+     __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") && M_HAS_AVX2)"#;
+
+const AVX512_END: &str = r#"
+#else
+#define M_WITH_AVX512 0
+#endif
+#if M_WITH_AVX512 && defined(__GNUC__) && !defined(__clang__)
+/* As C++, gcc 12 warns of its own intrinsics. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#include <immintrin.h>
+#pragma GCC diagnostic pop
+#elif M_WITH_AVX512
+#include <immintrin.h>
+#endif"#;
+
+/// Either order of bytes will do, since the same is used both ways.
+const WORDS: &str = "
+#if M_HAS_VECTORS
+#if defined(__GNUC__)
+#define M_COPY __builtin_memcpy
+#else
+#include <string.h>
+#define M_COPY memcpy
+#endif
+M_INLINE uint64_t m_load_word(const uint8_t *bytes) {
+    uint64_t word;
+    M_COPY(&word, bytes, sizeof word);
+    return word;
+}
+M_INLINE void m_store_word(uint8_t *bytes, uint64_t word) { M_COPY(bytes, &word, sizeof word); }
+#endif";
+
 const HAS_VECTORS: &str = "
 #if (defined(__SSE2__) || defined(_M_X64) || defined(__ARM_NEON) || defined(__wasm_simd128__) || \\
-     defined(__ALTIVEC__)) && !defined(__OPTIMIZE_SIZE__) && \\
-    (defined(__clang__) || !defined(__GNUC__) || __GNUC__ >= 12)
+     defined(__ALTIVEC__)) && !defined(__OPTIMIZE_SIZE__)
 #define M_HAS_VECTORS 1
 #else
 #define M_HAS_VECTORS 0
 #endif";
 
 const KEEP_LOOP: &str = r#"
-/* Stops a loop from becoming a call to the C library. */
+/* Stops a loop from becoming vector code or a call to the C library. */
 #if defined(__GNUC__)
 #define M_KEEP_LOOP __asm__("")
 #else
 #define M_KEEP_LOOP (void)0
 #endif"#;
+
+const PREFETCH: &str = "
+#if defined(__GNUC__)
+#define M_PREFETCH(element) __builtin_prefetch(&(element), 0, 2)
+#else
+#define M_PREFETCH(element) (void)(element)
+#endif";
 
 const TOO_LARGE_FOR_AVR: &str = r#"
 #if defined(__AVR__)
@@ -114,6 +168,13 @@ pub(super) fn surround(c: &C, code: &str) -> String {
         Need::HasVectors => Some(HAS_VECTORS.to_owned()),
         Need::TrailingZeros => Some(TRAILING_ZEROS.to_owned()),
         Need::Extension(Extension::Avx2) => Some(AVX2.to_owned()),
+        Need::Extension(Extension::Avx512) => {
+            let at_run_time = program.target.extensions.contains(&Extension::Avx512);
+            let detection = if at_run_time { AVX512_AT_RUN_TIME } else { "" };
+            Some([AVX512_BY_FLAGS, detection, AVX512_END].concat())
+        }
+        Need::Words => Some(WORDS.to_owned()),
+        Need::Prefetch => Some(PREFETCH.to_owned()),
         Need::KeepLoop => Some(KEEP_LOOP.to_owned()),
         Need::Reinterpret(from, to) => Some(format!(
             "

@@ -3,9 +3,10 @@
 mod interface;
 mod tables;
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use super::{Syntax, Text, Unit, digits};
+use super::{Syntax, Text, Unit, digits, intrinsics};
 use crate::ir::{
     Array, Call, Dim, Expr, Function, Kind, Linkage, Op, Parameter, Shape, Statement, Storage,
 };
@@ -31,6 +32,40 @@ const ALIGNED: &str = "
 #[repr(C, align(64))]
 struct Aligned<T>(T);";
 
+const WORDS: &str = "
+#[inline]
+const fn load_word(bytes: &[u8], at: usize) -> u64 {
+    u64::from_le_bytes(*bytes.split_at(at).1.first_chunk().unwrap())
+}
+
+#[inline]
+const fn store_word(bytes: &mut [u8], at: usize, word: u64) {
+    *bytes.split_at_mut(at).1.first_chunk_mut().unwrap() = word.to_le_bytes();
+}";
+
+const VECTORS: &str = r#"
+#[cfg(target_arch = "x86_64")]
+use ::core::arch::x86_64::*;
+
+/// The `N` numbers from `at` on, as the first bytes of a vector.
+#[inline]
+fn load_vector<const N: usize, T: Copy, V>(numbers: &[T], at: usize) -> V {
+    const { assert!(size_of::<[T; N]>() <= size_of::<V>()) };
+    // SAFETY: `V` is a vector, for which any bits are valid, and it has room for the numbers.
+    unsafe {
+        let mut vector: V = ::core::mem::zeroed();
+        (&raw mut vector).cast::<T>().copy_from_nonoverlapping(numbers[at..at + N].as_ptr(), N);
+        vector
+    }
+}
+
+#[inline]
+fn store_vector<const N: usize, T: Copy, V>(numbers: &mut [T], at: usize, vector: V) {
+    const { assert!(size_of::<[T; N]>() <= size_of::<V>()) };
+    // SAFETY: `T` is a number, for which any bits are valid, and the vector holds `N` of them.
+    unsafe { numbers[at..at + N].as_mut_ptr().copy_from_nonoverlapping((&raw const vector).cast(), N) }
+}"#;
+
 const HAS_VECTORS: &str = r#"cfg!(any(target_feature = "sse2", target_feature = "neon", target_feature = "simd128", target_feature = "altivec"))"#;
 
 /// The attribute that keeps code to the architectures with an extension, and its target features.
@@ -38,12 +73,17 @@ fn spelling(extension: Extension) -> (&'static str, &'static [&'static str]) {
     const X86: &str = r#"#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]"#;
     match extension {
         Extension::Avx2 => (X86, &["avx2", "bmi1", "bmi2"]),
+        Extension::Avx512 => (
+            r#"#[cfg(target_arch = "x86_64")]"#,
+            &["avx512f", "avx512bw", "avx512dq", "avx512vl", "bmi1", "bmi2"],
+        ),
     }
 }
 
 /// The source of one file. `whole` adds the names and typed features that a lone function lacks.
 pub(crate) fn print(unit: &Unit, whole: bool) -> String {
-    let rust = Rust { unit, const_functions: unit.program.const_functions() };
+    let rust =
+        Rust { unit, const_functions: unit.program.const_functions(), needs: RefCell::default() };
     let mut text = Text::default();
     text.line(format!("// {}", unit.banner()));
     text.lines(PROLOGUE);
@@ -53,6 +93,7 @@ pub(crate) fn print(unit: &Unit, whole: bool) -> String {
     public.into_iter().for_each(|function| rust.function(&mut text, function));
     interface::types(&rust, &mut text, whole);
     private.into_iter().for_each(|function| rust.function(&mut text, function));
+    rust.needs.take().into_iter().for_each(|need| text.lines(need));
     if !unit.program.target.has_small_flash {
         text.lines(ALIGNED);
     }
@@ -64,6 +105,8 @@ pub(crate) fn print(unit: &Unit, whole: bool) -> String {
 struct Rust<'a> {
     unit: &'a Unit<'a>,
     const_functions: BTreeSet<&'a str>,
+    /// The source of the functions that the code printed so far relies on.
+    needs: RefCell<BTreeSet<&'static str>>,
 }
 
 fn type_name(ty: Type) -> &'static str {
@@ -81,6 +124,7 @@ fn type_name(ty: Type) -> &'static str {
         Type::F32 => "f32",
         Type::F64 => "f64",
         Type::Class => "Class",
+        Type::Vector(..) => intrinsics::type_name(ty),
     }
 }
 
@@ -151,6 +195,26 @@ impl Rust<'_> {
         indexes.fold(name, |place, index| format!("{place}[{}]", self.expr(index)))
     }
 
+    /// The start of the call that moves a word or a vector from or to an element.
+    fn access(&self, ty: Type, first: &Array, verb: &str, mutable: bool) -> String {
+        let mut row = first.clone();
+        let at = self.expr(&row.indexes.pop().expect("an element has an index"));
+        let function = if let Type::Vector(..) = ty {
+            self.needs.borrow_mut().insert(VECTORS);
+            format!("{verb}_vector::<{}, _, {}>", ty.bytes() / row.ty().bytes(), type_name(ty))
+        } else {
+            self.needs.borrow_mut().insert(WORDS);
+            format!("{verb}_word")
+        };
+        let numbers = match row.whole.storage {
+            Storage::InTable(_) => self.place(&row),
+            Storage::Table if tables::is_bytes(&row) && row.indexes.is_empty() => self.place(&row),
+            Storage::Table => format!("&{}", self.place(&row)),
+            _ => self.array_argument(&row, mutable),
+        };
+        format!("{function}({numbers}, {at}")
+    }
+
     fn forward_if(&self, text: &mut Text, extension: Extension, call: &Call) {
         let (architectures, features) = spelling(extension);
         let detected =
@@ -206,6 +270,14 @@ impl Syntax for Rust<'_> {
             true => format!("{}::from_le_bytes({})", type_name(array.ty()), self.place(array)),
             false => self.place(array),
         }
+    }
+
+    fn load(&self, ty: Type, first: &Array) -> String {
+        self.access(ty, first, "load", false) + ")"
+    }
+
+    fn store(&self, first: &Array, value: &Expr) -> String {
+        format!("{}, {})", self.access(value.ty, first, "store", true), self.expr(value))
     }
 
     fn array_argument(&self, array: &Array, mutable: bool) -> String {
@@ -305,8 +377,8 @@ impl Syntax for Rust<'_> {
             }
             Statement::Window(window, first) => {
                 let suffix = if window.whole.storage == Storage::BorrowedMut { "_mut" } else { "" };
-                let (name, batch, start) =
-                    (&window.whole.name, &first.whole.name, self.expr(&first.indexes[0]));
+                let batch = self.place(&Array { indexes: Vec::new(), ..first.clone() });
+                let (name, start) = (&window.whole.name, self.expr(&first.indexes[0]));
                 let chunk = format!("first_chunk{suffix}::<{}>()", window.length());
                 text.line(format!(
                     "let {name} = {batch}.split_at{suffix}({start}).1.{chunk}.unwrap();"
@@ -331,6 +403,11 @@ impl Syntax for Rust<'_> {
             Statement::Forward { call, requires: Some(extension), .. } => {
                 self.forward_if(text, *extension, call)
             }
+            // A `const fn` has no such hint, but a read that must happen does nearly as well.
+            Statement::Prefetch(element) => {
+                text.line(format!("::core::hint::black_box({});", self.expr(element)));
+            }
+            Statement::KeepLoop => {}
             Statement::CheckBatch => {
                 text.line(
                     r#"assert!(rows.len() == out.len(), "`out` must be as long as `rows`");"#,

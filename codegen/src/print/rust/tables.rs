@@ -9,7 +9,11 @@ const BYTES_PER_LINE: usize = 256;
 
 /// Whether each element of an array is stored as its little-endian bytes.
 pub(super) fn is_bytes(array: &Array) -> bool {
-    array.whole.storage == Storage::Table && array.whole.shape.size() > MAX_SPELLED_ELEMENTS
+    match array.whole.storage {
+        Storage::Table => array.whole.shape.size() > MAX_SPELLED_ELEMENTS,
+        Storage::InTable(elements) => elements > MAX_SPELLED_ELEMENTS,
+        _ => false,
+    }
 }
 
 pub(super) fn print(rust: &Rust, text: &mut Text) {

@@ -1,18 +1,19 @@
 //! The code of [symmetric trees](crate::choose::symmetric).
 
+mod fill;
 mod outcomes;
 
 use std::iter;
 use std::rc::Rc;
 
 use super::code::{Leaf, RowCode, RowSink, TileCode, TileSink, in_runs, payload_table};
-use super::lanes::fill::{Filler, Scratch};
-use crate::choose::lanes::planes::{ByteTest, Planes};
+use crate::choose::symmetric::planes::{ByteTest, Planes};
 use crate::choose::symmetric::{MAX_TREES_PER_RUN, Symmetric, number_type};
 use crate::ir::{Array, Block, Expr, Program, Shape};
 use crate::lower::forest::{Forest, Split, SymmetricTrees};
 use crate::lower::inputs::Inputs;
 use crate::types::Type;
+use fill::{Filler, Scratch};
 
 const HOW_A_ROW_WORKS: &str = "\
 Symmetric trees: all the splits of a level make one test. First each different test is made

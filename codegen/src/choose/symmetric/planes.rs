@@ -11,7 +11,7 @@ use std::rc::Rc;
 use treeforge_model::Side;
 
 use crate::choose::cost::SEARCH_STEP;
-use crate::choose::cost::lanes::{NUMERIC_PLANE, READ_BYTE, SET_PLANE};
+use crate::choose::cost::planes::{NUMERIC_PLANE, READ_BYTE, SET_PLANE};
 use crate::choose::ranks::Ranks;
 use crate::lower::forest::{Forest, Split, Test, View};
 use crate::lower::inputs::Inputs;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::choose::lanes::planes::{CUTS_PER_PLANE, ColumnPlanes, Planes, SIGN};
+use crate::choose::symmetric::planes::{CUTS_PER_PLANE, ColumnPlanes, Planes, SIGN};
 use crate::emit::kernels::search::Search;
 use crate::ir::{Array, Block, Expr, Lookup, Program, Shape};
 use crate::lower::forest::{Column, View};

@@ -1,0 +1,188 @@
+//! Finding leaves for a tile of rows at once, in *slices* that hold one bit for each row.
+//!
+//! Every row goes through every split, but a split costs only a few ANDs and ORs for 512 rows,
+//! which beats walking unless the trees are huge. There are three stages:
+//!
+//! 1. Each input becomes its rank, and the bits of a column's ranks become slices, its *planes*.
+//!    From those a [circuit] makes the slices that say which rows go right at a split.
+//! 2. Those give the planes of each tree's leaf numbers, by [steps] or by [levels].
+//! 3. Those planes become a byte or two for each row, which select its leaf.
+
+mod categories;
+pub(crate) mod circuit;
+pub(crate) mod levels;
+mod numbering;
+pub(crate) mod steps;
+
+use super::cost::slices::{
+    CLEAR_BYTE, DIRECT_QUAD_LOADS, DIRECT_STEP_LOADS, GATE_LOADS, LEAF, LOAD, MARGIN, QUAD_LOADS,
+    RANK, SET_BYTE, STEP_LOADS, TERM, TRANSPOSE, TRANSPOSE_SETUP, TURN,
+};
+use super::cost::{Cost, SEARCH_STEP};
+use super::problem::Problem;
+use crate::lower::forest::{Forest, Payload, Tree};
+use crate::target::{Extension, Target};
+use crate::types::width_of;
+use circuit::Circuit;
+
+/// The rows of a tile, best first. A slice is then one vector of AVX-512, AVX2 or SSE2.
+const TILE_ROWS: [usize; 3] = [512, 256, 128];
+/// A rank has at most two bytes.
+const MAX_RANKS: usize = 1 << 16;
+/// With more, a group's slots could not be told apart by a byte.
+const MAX_LEAVES: usize = 1 << 15;
+/// The most trees whose leaves one pass over the rows adds up. Each needs a register.
+const MAX_GROUP_TREES: usize = 8;
+/// Padding deeper trees would make their tables far larger.
+const MAX_LEVELS: usize = 10;
+/// Each test gets a slice of its own if there are this few, since they then fit the nearest cache.
+const MAX_DIRECT_TESTS: usize = 600;
+
+pub(crate) struct Slices {
+    pub(crate) circuit: Circuit,
+    pub(crate) tile_rows: usize,
+    /// Trees that add to one score and go through the steps together, in order within each score.
+    pub(crate) groups: Vec<Vec<usize>>,
+    /// The trees in a full group.
+    pub(crate) group_trees: usize,
+    /// The bits of a leaf's number.
+    pub(crate) leaf_bits: usize,
+    /// Whether the second stage goes by levels, of which there are `leaf_bits`.
+    pub(crate) by_levels: bool,
+    /// The room for the circuit's slices. If the stack allows, a mask keeps an index within it.
+    pub(crate) room: usize,
+    /// How many steps or quads there are, and the loads of each.
+    turns: (usize, f64),
+    /// The transpositions in a tile, between bytes and planes.
+    transpositions: usize,
+    stack_bytes: usize,
+    /// The cycles of the work that is done row by row.
+    cycles_per_row: f64,
+}
+
+impl Slices {
+    /// `None` without vectors, with derived columns, or if a tile would take too much stack.
+    pub(super) fn new(problem: &Problem) -> Option<(Self, Cost)> {
+        let (forest, target) = (problem.forest, problem.target);
+        if target.vector_bytes == 0
+            || problem.inputs.is_extended
+            || forest.most_leaves() > MAX_LEAVES
+        {
+            return None;
+        }
+        let (groups, group_trees) = groups(forest);
+        let fewest_bits = width_of(numbering::span(forest.most_leaves()) as u64 - 1);
+        let depth = forest.trees.iter().map(Tree::depth).fold(levels::TOP_LEVELS, usize::max);
+        // Each row's ranks, what a search by vectors keeps, and its sums.
+        let row_bits = 8 * (3 + 3 * problem.inputs.key_type().bytes() + problem.sums_bytes.max(8));
+        let most_slices = (8 * Target::TILE_BYTES / TILE_ROWS[2]).checked_sub(row_bits)?;
+        let circuit = Circuit::new(problem, MAX_DIRECT_TESTS, most_slices)?;
+
+        let [step_loads, quad_loads] = match circuit.is_direct {
+            true => [DIRECT_STEP_LOADS, DIRECT_QUAD_LOADS],
+            false => [STEP_LOADS, QUAD_LOADS],
+        };
+        let splits = (forest.n_nodes() - forest.trees.len()) / 2;
+        let quads = forest.trees.len() * levels::quads(depth.min(MAX_LEVELS));
+        // More levels than bits make the table of leaves longer, which the loads do not count.
+        let by_levels = depth <= MAX_LEVELS.min(fewest_bits + 1)
+            && quads as f64 * quad_loads < splits as f64 * step_loads;
+        let (leaf_bits, turns, scratch) = match by_levels {
+            true => (depth, (quads, quad_loads), levels::quads(depth)),
+            false => {
+                (fewest_bits, (splits, step_loads), group_trees * steps::most_slots(fewest_bits))
+            }
+        };
+        let leaf_bytes = leaf_bits.div_ceil(8);
+        let other_bits = row_bits
+            + scratch.next_power_of_two()
+            + (group_trees * leaf_bits).next_power_of_two()
+            + group_trees * 8 * leaf_bytes;
+        let stack_bytes = |rows: usize, slices: usize| rows * (slices + other_bits) / 8;
+        let fits = |rows: usize, slices: usize| stack_bytes(rows, slices) <= Target::TILE_BYTES;
+        let tile_rows = TILE_ROWS.into_iter().find(|rows| fits(*rows, circuit.slices))?;
+        let masked = circuit.slices.next_power_of_two() + 1;
+        let room = if fits(tile_rows, masked) { masked } else { circuit.slices + 1 };
+
+        let column_cycles = circuit.columns.iter().map(|column| {
+            let look_ups = if column.set_table.is_empty() { 0 } else { column.bytes };
+            RANK + SEARCH_STEP * column.ranks.search_steps() as f64 + SET_BYTE * look_ups as f64
+        });
+        let leaf_cycles = match forest.payload {
+            Payload::Vector(_) => LEAF + TERM * problem.sums_bytes as f64,
+            Payload::Answer(_) | Payload::Term(_) => LEAF * leaf_bytes as f64,
+        };
+        let slices = Self {
+            cycles_per_row: column_cycles.sum::<f64>() + leaf_cycles * forest.trees.len() as f64,
+            transpositions: circuit.columns.iter().map(|column| column.bytes).sum::<usize>()
+                + leaf_bytes * forest.trees.len(),
+            by_levels,
+            room,
+            turns,
+            stack_bytes: stack_bytes(tile_rows, room),
+            circuit,
+            tile_rows,
+            groups,
+            group_trees,
+            leaf_bits,
+        };
+        let best = target.extensions.first().copied();
+        let tile = slices.cycles_per_row + slices.cycles_per_tile(best) / tile_rows as f64;
+        Some((slices, Cost { row: Cost::NEVER, tile }))
+    }
+
+    /// The room for a group's planes: a power of two, so that a mask keeps an index in bounds.
+    pub(crate) fn planes(&self) -> usize {
+        (self.group_trees * self.leaf_bits).next_power_of_two()
+    }
+
+    /// A tree's payloads, by their leaves' numbers.
+    pub(crate) fn payloads(&self, tree: &Tree) -> Vec<u64> {
+        if self.by_levels {
+            return levels::payloads(tree, self.leaf_bits);
+        }
+        let mut payloads = vec![0; numbering::span(tree.n_leaves())];
+        for (leaf, number) in tree.leaves().zip(numbering::numbers(tree.n_leaves())) {
+            payloads[number] = leaf.payload;
+        }
+        payloads
+    }
+
+    /// The cycles that a tile takes however few rows it has.
+    fn cycles_per_tile(&self, extension: Option<Extension>) -> f64 {
+        let vectors = (self.tile_rows / 8).div_ceil(Extension::vector_bytes(extension)) as f64;
+        let cycles = |loads: f64| TURN + LOAD * loads * vectors;
+        self.turns.0 as f64 * cycles(self.turns.1)
+            + self.circuit.gates.len() as f64 * cycles(GATE_LOADS)
+            + self.transpositions as f64 * (TRANSPOSE_SETUP + TRANSPOSE * vectors)
+            + self.stack_bytes as f64 * CLEAR_BYTE
+    }
+
+    /// The fewest rows that are surely quicker in a tile than at `row_cycles` each, if any are.
+    pub(crate) fn least_rows(
+        &self,
+        row_cycles: f64,
+        extension: Option<Extension>,
+    ) -> Option<usize> {
+        let (fixed, saving) = (self.cycles_per_tile(extension), row_cycles - self.cycles_per_row);
+        let is_worthwhile = saving * self.tile_rows as f64 > fixed;
+        is_worthwhile.then(|| ((MARGIN * fixed / saving) as usize).clamp(2, self.tile_rows))
+    }
+}
+
+/// Groups of the size that leaves the fewest passes over the rows. A group that is not full takes
+/// one for each tree.
+fn groups(forest: &Forest) -> (Vec<Vec<usize>>, usize) {
+    let score = |tree: &usize| match forest.payload {
+        Payload::Term(_) => forest.trees[*tree].score,
+        Payload::Answer(_) | Payload::Vector(_) => 0,
+    };
+    let mut trees: Vec<_> = (0..forest.trees.len()).collect();
+    trees.sort_by_key(score);
+    let scores = || trees.chunk_by(|a, b| score(a) == score(b));
+    let passes = |size: &usize| -> usize {
+        scores().map(|trees| trees.len() / size + trees.len() % size).sum()
+    };
+    let size = (1..=MAX_GROUP_TREES).min_by_key(passes).unwrap_or(1);
+    (scores().flat_map(|trees| trees.chunks(size)).map(<[_]>::to_vec).collect(), size)
+}
