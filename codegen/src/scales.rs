@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use treeforge_model::text::Names;
-use treeforge_model::{Error, Feature, Kind, Model, Test, error, prose};
+use treeforge_model::{Error, Feature, Kind, Model, error, prose};
 
 use crate::names::field_names;
 
@@ -146,12 +146,8 @@ pub(crate) fn some_of(names: &[&str]) -> String {
 /// The thresholds of each feature. Those that only set missing values apart are left out.
 pub(crate) fn thresholds(model: &Model) -> Vec<Vec<f64>> {
     let mut thresholds = vec![Vec::new(); model.features.len()];
-    for split in model.feature_splits() {
-        if let Test::AtMost(threshold) | Test::AtMostNonzero(threshold) = split.test
-            && threshold.abs() < f32::MAX.into()
-        {
-            thresholds[split.feature].push(threshold);
-        }
+    for (feature, threshold) in model.thresholds().filter(|(_, x)| x.abs() < f32::MAX.into()) {
+        thresholds[feature].push(threshold);
     }
     thresholds
 }

@@ -37,6 +37,11 @@ impl Precision {
         self.ranked(low)
     }
 
+    /// The least finite number from which `holds` is true, or the greatest if it never is.
+    pub(crate) fn least_where(self, holds: impl Fn(f64) -> bool) -> f64 {
+        self.next_up(self.last_where([f64::NEG_INFINITY, self.greatest()], 0.0, |x| !holds(x)))
+    }
+
     /// How many numbers of this precision lie from zero to `x`, with its sign.
     fn rank(self, x: f64) -> i64 {
         let size = match self {

@@ -52,7 +52,7 @@ pub use feature::{Codes, Feature, Kind, Naming, UNSEEN};
 pub use import::{Imported, Importer};
 pub use json::Json;
 pub use link::Link;
-pub use model::{Combine, Cross, Curve, Derived, Factor, Model, ModelParts};
+pub use model::{Combine, Cross, Curve, Derived, Factor, Model, ModelParts, Recode};
 pub use precision::Precision;
 pub use save::{check_writable, replace_file};
 pub use target::{Quantile, Target, Threshold};

@@ -43,6 +43,15 @@ impl Link {
         matches!(self, Self::Identity | Self::SignedSquare | Self::Step | Self::Sorted)
     }
 
+    /// The least finite score whose linked value is enough, or the greatest if none is.
+    pub(crate) fn least_score(self, precision: Precision, is_enough: impl Fn(f64) -> bool) -> f64 {
+        precision.least_where(|score| {
+            let mut linked = [score];
+            self.apply(&mut linked, precision);
+            is_enough(linked[0])
+        })
+    }
+
     /// Applies the link in place, rounding every step to `precision` as the source libraries do.
     pub(crate) fn apply(self, scores: &mut [f64], precision: Precision) {
         let round = |x| precision.round(x);

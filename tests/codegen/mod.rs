@@ -7,5 +7,6 @@ mod differential;
 mod firmware;
 mod hygiene;
 mod random;
+mod recoding;
 mod slices;
 mod snapshots;

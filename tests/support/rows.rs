@@ -1,7 +1,7 @@
 //! Rows that probe a model where it could go wrong.
 
 use fastrand::Rng;
-use treeforge_model::{Model, Precision, Split, Test, ZERO_BAND};
+use treeforge_model::{Derived, Model, Precision, Split, Test, ZERO_BAND};
 
 /// Inputs that are awkward for any feature.
 const AWKWARD: [f64; 14] = [
@@ -48,6 +48,11 @@ pub(crate) fn probing(model: &Model, count: usize) -> Vec<Vec<f64>> {
     let mut pools = vec![AWKWARD.to_vec(); model.features.len()];
     for split in model.feature_splits() {
         pools[split.feature].extend(boundaries(split));
+    }
+    for derived in &model.derived {
+        if let Derived::Recode(recode) = derived {
+            pools[recode.feature].extend(recode.edges.iter().copied().flat_map(around));
+        }
     }
     for (pool, feature) in pools.iter_mut().zip(&model.features) {
         let is_crossed = !model.derived.is_empty();

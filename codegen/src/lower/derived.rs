@@ -5,12 +5,14 @@ use std::collections::BTreeMap;
 use treeforge_model::{self as model, Derived, Error, Factor, error};
 
 use super::forest::{Column, Split};
+pub(crate) use super::recoding::Recoding;
 use super::trees::Lowering;
 
 /// One step, which fills consecutive columns.
 pub(crate) enum Derivation<'a> {
     /// Neighbouring crosses go together, since they share their digits and their loops.
     Crosses(Crosses<'a>),
+    Recoding(Recoding),
 }
 
 pub(crate) struct Crosses<'a> {
@@ -45,6 +47,9 @@ pub(super) fn derivations<'a>(
     for run in model.derived.chunk_by(are_crosses) {
         steps.push(match &run[0] {
             Derived::Cross(_) => Derivation::Crosses(Crosses::new(model, lowering, run, column)?),
+            Derived::Recode(recode) => {
+                Derivation::Recoding(Recoding::new(model, lowering.domain, recode, column)?)
+            }
             _ => return Err(error!(Unsupported, "this kind of derived column cannot be compiled")),
         });
         column += run.iter().map(Derived::width).sum::<usize>();

@@ -7,6 +7,7 @@ pub(crate) mod forest;
 pub(crate) mod inputs;
 mod passes;
 pub(crate) mod probes;
+mod recoding;
 pub(crate) mod rewrite;
 #[cfg(test)]
 pub(crate) mod samples;

@@ -62,7 +62,7 @@ pub(super) fn of_answers(model: &Model, domain: &Domain, ty: Type) -> Forest {
 
 pub(super) struct Lowering<'a> {
     model: &'a Model,
-    domain: &'a Domain,
+    pub(super) domain: &'a Domain,
     /// For each column, the number of codes that are told apart.
     codes: Vec<u32>,
 }

@@ -6,11 +6,12 @@ use super::header::number;
 use super::write_tree::array;
 use crate::document::{Value, each};
 use crate::prose::excerpt;
-use crate::{Cross, Derived, Error, Factor, Json, Side, Split, Test, error};
+use crate::{Cross, Derived, Error, Factor, Json, Recode, Side, Split, Test, error};
 
 pub(super) fn read(derived: &Value<'_>) -> Result<Derived, Error> {
     match derived.read("kind", Value::text)? {
         "cross" => read_cross(derived).map(Derived::Cross),
+        "recode" => read_recode(derived).map(Derived::Recode),
         other => Err(error!(Model, "there is no kind {}", excerpt(other))),
     }
 }
@@ -18,6 +19,7 @@ pub(super) fn read(derived: &Value<'_>) -> Result<Derived, Error> {
 pub(super) fn write(out: &mut impl Write, derived: &Derived) -> io::Result<()> {
     match derived {
         Derived::Cross(cross) => write_cross(out, cross),
+        Derived::Recode(recode) => write_recode(out, recode),
     }
 }
 
@@ -69,4 +71,30 @@ fn factor(factor: &Factor) -> Json {
         fields.push(("missing_left", (*missing == Side::Left).into()));
     }
     Json::object(fields)
+}
+
+/// A recoding's missing value.
+const NONE: i64 = -1;
+
+fn read_recode(recode: &Value<'_>) -> Result<Recode, Error> {
+    recode.check_keys(&["kind", "feature", "edges", "values", "missing"])?;
+    let value = |number: i64| match number {
+        NONE => Ok(None),
+        _ => number.try_into().map(Some).map_err(|_| error!(Model, "{number} is out of range")),
+    };
+    Ok(Recode {
+        feature: recode.read("feature", Value::number)?,
+        edges: recode.read_or_default("edges", Value::numbers)?,
+        values: recode.read("values", |all| each("entry", all.numbers()?, value))?,
+        missing: recode.read("missing", |missing| value(missing.number()?))?,
+    })
+}
+
+fn write_recode(out: &mut impl Write, recode: &Recode) -> io::Result<()> {
+    let value = |value: &Option<u32>| Json::Integer(value.map_or(NONE, i64::from).into());
+    let (feature, missing) = (recode.feature, value(&recode.missing));
+    write!(out, "{{\"kind\":\"recode\",\"feature\":{feature},\"missing\":{missing}")?;
+    array(out, "edges", recode.edges.iter().copied().map(number))?;
+    array(out, "values", recode.values.iter().map(value))?;
+    out.write_all(b"}")
 }

@@ -153,8 +153,9 @@ fn codes_in_sets(parts: &ModelParts) -> Vec<usize> {
     for split in parts.trees.iter().flat_map(|tree| tree.nodes()).flat_map(|node| &node.split) {
         if let Test::OneOf(codes) = &split.test
             && let Some(&last) = codes.last()
+            && let Some(count) = counts.get_mut(split.feature)
         {
-            counts[split.feature] = counts[split.feature].max(last as usize + 1);
+            *count = (*count).max(last as usize + 1);
         }
     }
     counts

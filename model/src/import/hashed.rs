@@ -33,7 +33,21 @@ pub(super) fn name(
         recode_split(split, &recodings);
     }
     for derived in &mut parts.derived {
-        let Derived::Cross(cross) = derived;
+        let cross = match derived {
+            Derived::Cross(cross) => cross,
+            Derived::Recode(recode) => {
+                if let Some(Recoding { moved, added }) = recodings.get(&recode.feature)
+                    && recode.edges.is_empty()
+                {
+                    let mut values = vec![recode.missing; moved.len() + added.len()];
+                    for (old, &new) in moved.iter().enumerate() {
+                        values[new as usize] = recode.values[old.min(recode.values.len() - 1)];
+                    }
+                    recode.values = values;
+                }
+                continue;
+            }
+        };
         if cross.factors.iter().any(|factor| recodings.contains_key(&factor.feature())) {
             *cross = recode_cross(cross, [&before, &parts.features], &recodings)?;
         }

@@ -6,8 +6,12 @@
 mod catboost;
 mod declared;
 mod draft;
+mod fold;
 mod hashed;
 mod lightgbm;
+#[cfg(feature = "onnx")]
+mod onnx;
+mod pipeline;
 mod reading;
 mod signature;
 mod sklearn;
@@ -179,6 +183,8 @@ impl Importer {
                 self.finish(lightgbm::read(text()?, &self.declared)?)
             }
             file if file.starts_with(catboost::CBM_START) => self.finish(catboost::read_cbm(file)?),
+            #[cfg(feature = "onnx")]
+            _ if unsupported::is_onnx(bytes) => self.finish(onnx::read(bytes)?),
             other => Err(unsupported::file(other)),
         }
     }
@@ -186,7 +192,7 @@ impl Importer {
     fn read_json(&self, document: &Value<'_>, file_size: usize) -> Result<Imported, Error> {
         match document.get("format").map(Value::text) {
             Some(Ok(sklearn::FORMAT)) => {
-                self.finish(sklearn::read(document, file_size, &self.declared)?)
+                self.finish(pipeline::read(document, file_size, &self.declared)?)
             }
             Some(_) => self.revise(format::read(document)?),
             None if document.get("learner").is_some() => {

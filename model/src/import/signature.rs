@@ -42,18 +42,7 @@ impl Task {
     /// Two classes, of which the second needs a probability above one half. A score just above
     /// zero is not enough, since its probability rounds to a half.
     pub(super) fn above_half(link: Link, precision: Precision) -> Self {
-        let is_second = |bits| {
-            let mut score = [precision.round(f64::from_bits(bits))];
-            link.apply(&mut score, precision);
-            score[0] > 0.5
-        };
-        // Positive floats are ordered as their bits are.
-        let (mut first, mut second) = (0, f64::from(f32::MAX).to_bits());
-        while first + 1 < second {
-            let middle = u64::midpoint(first, second);
-            *(if is_second(middle) { &mut second } else { &mut first }) = middle;
-        }
-        Self::Binary(precision.round(f64::from_bits(second)))
+        Self::Binary(link.least_score(precision, |probability| probability > 0.5))
     }
 
     /// Targets with placeholder names, and classes named by their index.

@@ -4,7 +4,7 @@ use crate::document::Value;
 use crate::{Error, error};
 
 const SUPPORTED: &str = "Treeforge reads its own JSON, the files that `save_model` writes in \
-    XGBoost (JSON or UBJSON), LightGBM (text) and CatBoost (.cbm or JSON), and those of \
+    XGBoost (JSON or UBJSON), LightGBM (text) and CatBoost (.cbm or JSON), ONNX, and those of \
     `treeforge.export` for scikit-learn";
 
 const EXPORT: &str = "Treeforge never opens a pickle, because that can run any code. Load it in \
@@ -51,12 +51,19 @@ pub(super) fn file(bytes: &[u8]) -> Error {
             .to_owned()
     } else if starts(&[b"version https://git-lfs"]) {
         "this is a Git LFS pointer, not the model; fetch it with `git lfs pull`".to_owned()
-    } else if matches!(bytes, [0x08, _, 0x12, ..]) {
-        format!("ONNX models are not supported. {SUPPORTED}")
+    } else if is_onnx(bytes) {
+        "reading an ONNX file needs the Cargo feature \"onnx\" of the Treeforge crate that you depend \
+         on; or convert it with treeforge import"
+            .to_owned()
     } else {
         format!("this is not a model file. {SUPPORTED}")
     };
     error!(Unsupported, "{message}")
+}
+
+/// ONNX has no signature, but starts with its version, and then another field of a model.
+pub(super) fn is_onnx(bytes: &[u8]) -> bool {
+    matches!(bytes, [0x08, 1..=0x7f, 0x12 | 0x1a | 0x22 | 0x28 | 0x32 | 0x3a | 0x42, ..])
 }
 
 /// The old format may have no signature, but names its booster after a short binary header.

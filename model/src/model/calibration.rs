@@ -82,8 +82,8 @@ impl Curve {
                 points.as_flattened()
             }
             &Self::Power { offset, exponent } => {
-                let fits = (f64::from(f32::MIN_POSITIVE)..1.0).contains(&offset) && exponent > 0.0;
-                ensure!(fits, Model, "needs an offset from 2^-126 to 1, and a positive exponent");
+                let fits = (f64::MIN_POSITIVE..1.0).contains(&offset) && exponent > 0.0;
+                ensure!(fits, Model, "needs an offset between 0 and 1, and a positive exponent");
                 &[exponent]
             }
         };

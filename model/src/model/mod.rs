@@ -14,7 +14,7 @@ use std::sync::Arc;
 use crate::text::Vocabulary;
 use crate::{Error, Feature, Link, Naming, Precision, Target, Training, Tree};
 pub use calibration::Curve;
-pub use derived::{Cross, Derived, Factor};
+pub use derived::{Cross, Derived, Factor, Recode};
 
 /// Whether the sum over the trees is divided by the number of [rounds](Model::n_rounds).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

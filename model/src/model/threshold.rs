@@ -27,11 +27,11 @@ impl Model {
             ensure!(count == 2, Options, "`threshold` needs two classes, but {name:?} has {count}");
         }
         let precision = self.score_precision;
-        let cutoff = self.least_raw(|p| match class {
-            0 => precision.round(1.0 - p) < probability,
-            _ => p >= probability,
+        let cutoff = precision.least_where(|raw| match class {
+            0 => precision.round(1.0 - self.linked(raw)) < probability,
+            _ => self.linked(raw) >= probability,
         });
-        let least_raw = self.least_raw(|p| p >= probability);
+        let least_raw = precision.least_where(|raw| self.linked(raw) >= probability);
         let mut parts = self.into_parts();
         // No one raw score then gives a probability, so the probabilities themselves must decide.
         if parts.link == Link::Softmax && parts.calibration.is_empty() {
@@ -69,12 +69,5 @@ impl Model {
         self.average_if(Combine::MeanInLink, &mut score);
         self.link.apply(&mut score, self.score_precision);
         score[0]
-    }
-
-    /// The least finite raw score whose linked value is enough, or the greatest if none is.
-    pub(crate) fn least_raw(&self, is_enough: impl Fn(f64) -> bool) -> f64 {
-        let precision = self.score_precision;
-        let range = [f64::NEG_INFINITY, precision.greatest()];
-        precision.next_up(precision.last_where(range, 0.0, |raw| !is_enough(self.linked(raw))))
     }
 }

@@ -29,7 +29,7 @@ fn other_files_are_named() {
         (b"\0\0\0?\x06\0\0\0\0\0\0\0gbtree", "XGBoost's old binary format"),
         (b"{\"name\": \"tree\", \"tree_info\": []}", "a LightGBM dump"),
         (b"version https://git-lfs.github.com/spec/v1", "Git LFS pointer"),
-        (b"\x08\x0a\x12\x08skl2onnx", "ONNX models are not supported"),
+        (b"\x08\x0a\x12\x08skl2onnx", "the ONNX file has no graph"),
     ];
     for (file, message) in files {
         assert_refused(file, message);

@@ -270,8 +270,8 @@ fn scaled_inputs<'s>(&Case { trial, .. }: &Case<'_, 's>) -> Vec<Cause<'s>> {
         }
     }
     // On a few rows one scaler passes for another, so none is named.
-    let sentence = "the inputs were scaled before they reached the trees, as in a pipeline; fit \
-                    the model on the raw columns, which trees split as well";
+    let sentence = "the inputs were scaled before they reached the trees, as in a pipeline; \
+                    pass the whole pipeline to treeforge.export";
     trials.into_iter().map(|trial| cause(trial, sentence)).collect()
 }
 

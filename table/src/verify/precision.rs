@@ -5,7 +5,7 @@
 //! cell is held to the looser one.
 
 use treeforge_model::prose::counted;
-use treeforge_model::{Link, Model, Precision};
+use treeforge_model::{Curve, Link, Model, Precision};
 
 /// An `f32` is never written with more significant digits than it needs.
 const F32_DIGITS: i32 = 9;
@@ -96,10 +96,40 @@ fn spacing(x: f64, precision: Precision) -> f64 {
     precision.next_up(x) - x
 }
 
-/// How far the model's link may leave an output of this size from the source library's.
+/// How far the model's link and calibration may leave an output of this size from the source
+/// library's.
 pub(super) fn link_error(model: &Model, size: f64) -> f64 {
+    let unit = spacing(size.abs().max(1.0), model.score_precision);
+    match model.calibration.first() {
+        Some(Curve::Line { .. }) => {
+            plain_link_error(model, size) + spacing(size, model.score_precision)
+        }
+        // A steep curve magnifies the link's own error.
+        Some(Curve::Points(_)) if model.link.is_exact() => 4.0 * unit,
+        Some(_) => 16.0 * unit * model.calibration.iter().map(steepness).fold(1.0, f64::max),
+        // onnxruntime's sigmoid is a polynomial, which is close in absolute terms only.
+        None if model.training.source == "onnx" && matches!(model.link, Link::Sigmoid { .. }) => {
+            2.0 * f64::from(f32::EPSILON)
+        }
+        None => plain_link_error(model, size),
+    }
+}
+
+fn steepness(curve: &Curve) -> f64 {
+    match curve {
+        Curve::Line { slope, .. } | Curve::Sigmoid { slope, .. } => slope.abs(),
+        Curve::Power { exponent, .. } => *exponent,
+        Curve::Points(points) => {
+            let slopes =
+                points.windows(2).map(|ends| (ends[1][1] - ends[0][1]) / (ends[1][0] - ends[0][0]));
+            slopes.fold(0.0, f64::max)
+        }
+    }
+}
+
+fn plain_link_error(model: &Model, size: f64) -> f64 {
     let ulps = match model.link {
-        Link::Exp | Link::Sigmoid { .. } | Link::Softplus => 4,
+        Link::Exp | Link::ExpM1 | Link::Exp2 { .. } | Link::Sigmoid { .. } | Link::Softplus => 4,
         // From eight classes on, scikit-learn adds up their total in another order.
         Link::Softmax if model.n_scores() >= 8 => 4 + model.n_scores(),
         Link::Softmax => 4,

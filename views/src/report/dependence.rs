@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use rayon::prelude::*;
-use treeforge_model::{Kind, Model, Test};
+use treeforge_model::{Kind, Model};
 
 use super::axis::Axis;
 use super::chart::{Chart, Layer, Point};
@@ -105,12 +105,9 @@ impl<'a> PartialDependence<'a> {
 
     /// The ends of the axis and the thresholds between them, evenly thinned if there are many.
     fn edges(&self, feature: usize, axis: &Axis) -> Vec<f64> {
-        let splits = self.model.feature_splits();
-        let thresholds = splits.filter(|split| split.feature == feature).filter_map(|split| {
-            let (Test::AtMost(at) | Test::AtMostNonzero(at)) = split.test else { return None };
-            axis.holds(at).then_some(at)
-        });
-        let mut edges: Vec<f64> = thresholds.collect();
+        let thresholds =
+            self.model.thresholds().filter(|&(own, at)| own == feature && axis.holds(at));
+        let mut edges: Vec<f64> = thresholds.map(|(_, at)| at).collect();
         edges.sort_by(f64::total_cmp);
         edges.dedup();
         if edges.len() > MOST_STEPS {

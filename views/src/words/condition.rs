@@ -1,7 +1,8 @@
 //! The condition that sends a row to one side of a split, in words.
 
 use treeforge_model::{
-    Codes, Cross, Derived, Factor, Feature, Model, Naming, Precision, Side, Split, Test, ZERO_BAND,
+    Codes, Cross, Derived, Factor, Feature, Model, Naming, Precision, Recode, Side, Split, Test,
+    ZERO_BAND,
 };
 
 use crate::words::Room;
@@ -48,6 +49,9 @@ impl Condition {
             let takes_side = |values: &[u8]| split.side(holds, values[column].into()) == side;
             return Self { test: combinations(model, cross, takes_side, room), extra: Extra::None };
         }
+        if let Some((Derived::Recode(recode), _)) = model.origin(split.feature) {
+            return Self::of_recoding(model, recode, split, side, room);
+        }
         let feature = model.column(split.feature);
         let present = match &split.test {
             Test::AtMost(threshold) | Test::AtMostNonzero(threshold) => {
@@ -61,7 +65,36 @@ impl Condition {
             (true, false) => Extra::Missing,
             (true, true) => Extra::MissingAndZero,
         };
-        let (words, extra) = match (&present, extra) {
+        Self::of(feature, &present, extra, zero_is_missing, room)
+    }
+
+    /// The condition on the feature itself.
+    fn of_recoding(model: &Model, recode: &Recode, split: &Split, side: Side, room: Room) -> Self {
+        let (feature, holds) = (&model.features[recode.feature], model.column(split.feature));
+        let takes_side =
+            |value: &Option<u32>| split.side(holds, value.map_or(f64::NAN, f64::from)) == side;
+        let pieces = Vec::from_iter(recode.values.iter().map(takes_side));
+        let present = if recode.edges.is_empty() {
+            // Codes past the last piece go as it does, so the set is of the others.
+            let rest = pieces[pieces.len() - 1];
+            let listed = (0..).zip(&pieces).filter(|(_, takes)| **takes != rest);
+            let codes = Vec::from_iter(listed.map(|(code, _)| code));
+            membership(feature, &codes, Side::left_if(!rest), room)
+        } else {
+            intervals(&recode.edges, &pieces, model.input_precision, room)
+        };
+        let extra = if takes_side(&recode.missing) { Extra::Missing } else { Extra::None };
+        Self::of(feature, &present, extra, false, room)
+    }
+
+    fn of(
+        feature: &Feature,
+        present: &Present,
+        extra: Extra,
+        zero_is_missing: bool,
+        room: Room,
+    ) -> Self {
+        let (words, extra) = match (present, extra) {
             (Present::Those(words), _) => (words.as_str(), extra),
             (Present::All, Extra::None) if zero_is_missing => ("is present and not 0", extra),
             (Present::All, _) => ("is present", extra),
@@ -85,6 +118,47 @@ fn comparison(threshold: f64, precision: Precision, side: Side) -> Present {
         (Side::Right, false) => '≥',
     };
     Present::Those(format!("{operator} {bound}"))
+}
+
+/// Names the pieces between these edges that are taken or, if both ends are, those that are not:
+/// `is 3, (4, 6] or > 9`.
+fn intervals(edges: &[f64], taken: &[bool], precision: Precision, room: Room) -> Present {
+    let last = edges.len();
+    let names_own = !(taken[0] && taken[last]);
+    let mut end = 0;
+    let runs = taken.chunk_by(PartialEq::eq).map(|run| {
+        end += run.len();
+        (
+            run[0],
+            (end - run.len()).checked_sub(1).map(|below| edges[below]),
+            edges.get(end - 1).copied(),
+        )
+    });
+    let runs = Vec::from_iter(runs.filter(|(is_taken, ..)| *is_taken == names_own));
+    let words = |present| if let Present::Those(words) = present { words } else { String::new() };
+    let name = |&(_, low, high): &(bool, Option<f64>, Option<f64>)| match (low, high) {
+        (Some(low), Some(high)) if precision.next_up(low) == high => exact(high, precision),
+        (Some(low), Some(high)) => {
+            let ((low, is_open), (high, is_closed)) =
+                (bound(low, precision), bound(high, precision));
+            format!(
+                "{}{low}, {high}{}",
+                if is_open { '(' } else { '[' },
+                if is_closed { ']' } else { ')' }
+            )
+        }
+        (Some(low), None) => words(comparison(low, precision, Side::Right)),
+        (None, high) => words(comparison(high.unwrap_or(f64::INFINITY), precision, Side::Left)),
+    };
+    match runs[..] {
+        [] if names_own => Present::None,
+        [] => Present::All,
+        [(_, None, _) | (_, _, None)] => Present::Those(name(&runs[0])),
+        _ => {
+            let list = room.any_of(runs.iter().map(name), runs.len());
+            Present::Those(format!("{} {list}", if names_own { "is" } else { "is not" }))
+        }
+    }
 }
 
 /// A short number that divides inputs as `threshold` does, and whether it goes left itself.

@@ -3,17 +3,19 @@
 pub(crate) mod crosses;
 pub(crate) mod perfect_hash;
 
-use crate::lower::derived::Derivation;
+use crate::lower::derived::{Derivation, Recoding};
 use crosses::CrossTables;
 
 /// A [`Derivation`], with all that has been decided about its tables.
 pub(crate) enum Step<'a> {
     Crosses(CrossTables<'a>),
+    Recoding(&'a Recoding),
 }
 
 pub(crate) fn steps<'a>(derivations: &'a [Derivation]) -> Vec<Step<'a>> {
     let step = |derivation: &'a Derivation| match derivation {
         Derivation::Crosses(crosses) => Step::Crosses(CrossTables::new(crosses)),
+        Derivation::Recoding(recoding) => Step::Recoding(recoding),
     };
     derivations.iter().map(step).collect()
 }

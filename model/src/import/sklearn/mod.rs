@@ -2,6 +2,7 @@
 
 mod categories;
 mod histogram;
+mod isolation;
 mod tree;
 mod values;
 
@@ -22,7 +23,7 @@ pub(super) fn read(
     file_size: usize,
     declared: &Declared,
 ) -> Result<Reading, Error> {
-    let library = check_versions(document)?;
+    let (library, _) = check_versions(document)?;
     let estimator = document.read("estimator", Value::text)?;
     let names = document.read_or_default("feature_names", Value::texts)?;
     let positional = names.is_empty();
@@ -63,13 +64,14 @@ pub(super) fn read(
                 histogram::read_tree(arrays, index % scores, &columns, &encodings)
             })?;
         }
+        None if estimator == "IsolationForest" => isolation::read(document, &mut parts)?,
         _ => return Err(error!(Unsupported, "the estimator {estimator:?} is not supported")),
     }
     Ok(Reading { model: exported.apply(Model::new(parts)?)?, notes })
 }
 
 /// The importer's options, as they were given to `treeforge.export`.
-fn read_declared(options: &Value<'_>) -> Result<Declared, Error> {
+pub(super) fn read_declared(options: &Value<'_>) -> Result<Declared, Error> {
     options.check_keys(&["categories", "classes", "missing_values"])?;
     let named = |entry: &Value<'_>| {
         Ok((entry.read("column", Value::text)?.to_owned(), entry.read("names", Value::texts)?))
@@ -84,8 +86,8 @@ fn read_declared(options: &Value<'_>) -> Result<Declared, Error> {
     })
 }
 
-/// Returns the release of scikit-learn that fitted the estimator.
-fn check_versions<'a>(document: &'a Value<'_>) -> Result<&'a str, Error> {
+/// Returns the release of scikit-learn that fitted the estimator, and its first two numbers.
+pub(super) fn check_versions<'a>(document: &'a Value<'_>) -> Result<(&'a str, [u32; 2]), Error> {
     let version: u64 = document.read("version", Value::number)?;
     ensure!(
         (1..=VERSION).contains(&version),
@@ -101,23 +103,28 @@ fn check_versions<'a>(document: &'a Value<'_>) -> Result<&'a str, Error> {
         Unsupported,
         "scikit-learn {library:?} is not supported, only {major}.{minor} and later"
     );
-    Ok(library)
+    Ok((library, [release[0], release.get(1).copied().unwrap_or(0)]))
 }
 
 fn targets(document: &Value<'_>) -> Result<Vec<Target>, Error> {
     let mut targets = Task::Regression.targets(document.read("n_outputs", Value::number)?)?;
     ensure!(!targets.is_empty(), Model, "the model has no targets");
-    if document.get("target_names").is_some() {
-        let names = document.read("target_names", Value::texts)?;
-        let names = numbers::sized("target_names", names, targets.len())?;
-        targets.iter_mut().zip(names).for_each(|(target, name)| target.name = name);
-    }
+    name_targets(document, &mut targets)?;
     if document.get("classes").is_some() {
         let lists = document.read("classes", |lists| each("list", lists.list()?, Value::texts))?;
         let lists = numbers::sized("classes", lists, targets.len())?;
         targets.iter_mut().zip(lists).for_each(|(target, classes)| target.classes = classes);
     }
     Ok(targets)
+}
+
+pub(super) fn name_targets(document: &Value<'_>, targets: &mut [Target]) -> Result<(), Error> {
+    if document.get("target_names").is_some() {
+        let names = document.read("target_names", Value::texts)?;
+        let names = numbers::sized("target_names", names, targets.len())?;
+        targets.iter_mut().zip(names).for_each(|(target, name)| target.name = name);
+    }
+    Ok(())
 }
 
 fn check_init_is_constant(document: &Value<'_>) -> Result<(), Error> {

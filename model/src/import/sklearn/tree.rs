@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::categories::{Encoding, SET_WORDS, has_bit};
 use super::values::Values;
-use crate::document::Value;
+use crate::document::{Value, numbers};
 use crate::import::draft::{Draft, SourceNode, check_numbers, feature_index, preorder};
 use crate::{
     Error, ModelParts, Node, Precision, Side, Split, Target, Test, Tree, TreeBuilder, ensure, error,
@@ -64,10 +64,25 @@ pub(super) fn read_stage(
 ) -> Result<Tree, Error> {
     let has_sets = arrays.get("split_kind").is_some();
     ensure!(!has_sets, Unsupported, "categorical splits in GradientBoosting are not supported");
-    let nodes = Nodes::read(arrays, model)?;
-    let values: Vec<f64> = arrays.column("value", nodes.len())?;
+    let values: Vec<f64> = arrays.read("value", Value::numbers)?;
+    read_scalar(arrays, score, values.into_iter().map(|value| rate * value).collect(), model)
+}
+
+/// A tree whose leaves add their `values` to `score`.
+pub(super) fn read_scalar(
+    arrays: &Value<'_>,
+    score: usize,
+    values: Vec<f64>,
+    model: &ModelParts,
+) -> Result<Tree, Error> {
+    let mut nodes = Nodes::read(arrays, model)?;
+    let values = numbers::sized("value", values, nodes.len())?;
+    // A tree that was fitted on some of the features counts only those.
+    if let Some(own) = arrays.read_optional("features", Value::numbers::<i64>)? {
+        nodes.feature.iter_mut().for_each(|at| *at = own.get(*at as usize).copied().unwrap_or(-1));
+    }
     let draft = Draft::walk(score..score + 1, nodes.len(), |id, value| {
-        value[0] = rate * values[id];
+        value[0] = values[id];
         let (node, children) = nodes.get(id)?;
         Ok(SourceNode { node, children, gain: 0.0 })
     })?;

@@ -8,12 +8,14 @@
 //! and in the code generator and the views.
 
 mod cross;
+mod recode;
 
 use std::borrow::Cow;
 
 use crate::limits::MAX_DERIVED_COLUMNS;
-use crate::{Error, Feature, Model, ModelParts, Split, ensure};
+use crate::{Error, Feature, Model, ModelParts, Split, Test, ensure};
 pub use cross::{Cross, Factor};
+pub use recode::Recode;
 
 /// One computation over a row's features, which fills one or more columns.
 #[derive(Debug, Clone, PartialEq)]
@@ -21,6 +23,8 @@ pub use cross::{Cross, Factor};
 pub enum Derived {
     /// Numbers that are looked up by a combination of categories and tests.
     Cross(Cross),
+    /// A number for each interval or category of one feature.
+    Recode(Recode),
 }
 
 impl Derived {
@@ -28,6 +32,7 @@ impl Derived {
     pub fn width(&self) -> usize {
         match self {
             Self::Cross(cross) => cross.unlisted.len(),
+            Self::Recode(_) => 1,
         }
     }
 
@@ -35,6 +40,7 @@ impl Derived {
     pub fn sources(&self) -> Vec<usize> {
         let mut sources = match self {
             Self::Cross(cross) => Vec::from_iter(cross.factors.iter().map(Factor::feature)),
+            Self::Recode(recode) => vec![recode.feature],
         };
         sources.sort_unstable();
         sources.dedup();
@@ -56,28 +62,33 @@ impl Derived {
 
     /// The tests that it makes of features.
     pub fn splits(&self) -> impl Iterator<Item = &Split> {
-        match self {
-            Self::Cross(cross) => cross.factors.iter().filter_map(Factor::split),
-        }
+        let factors = match self {
+            Self::Cross(cross) => &cross.factors[..],
+            Self::Recode(_) => &[],
+        };
+        factors.iter().filter_map(Factor::split)
     }
 
     /// What each of its columns holds.
     fn columns(&self) -> Vec<Feature> {
         match self {
             Self::Cross(_) => vec![Feature::numeric(""); self.width()],
+            Self::Recode(_) => vec![Recode::column()],
         }
     }
 
     /// Gives `put` the value of each of its columns in turn.
-    fn compute(&self, model: &ModelParts, row: &[f64], put: impl FnMut(f64)) {
+    fn compute(&self, model: &ModelParts, row: &[f64], mut put: impl FnMut(f64)) {
         match self {
             Self::Cross(cross) => cross.look_up(model, row).iter().map(|&x| x.into()).for_each(put),
+            Self::Recode(recode) => put(recode.look_up(model, row)),
         }
     }
 
     fn check(&self, features: &[Feature]) -> Result<(), Error> {
         match self {
             Self::Cross(cross) => cross.check(features),
+            Self::Recode(recode) => recode.check(features),
         }
     }
 }
@@ -158,6 +169,19 @@ impl ModelParts {
     /// Those of [`ModelParts::splits`] that test a feature, not a derived column.
     pub fn feature_splits(&self) -> impl Iterator<Item = &Split> {
         self.splits().filter(|split| split.feature < self.features.len())
+    }
+
+    /// Each number that a feature is compared with, by a split or as a recoding's edge.
+    pub fn thresholds(&self) -> impl Iterator<Item = (usize, f64)> {
+        let tested = self.feature_splits().filter_map(|split| match split.test {
+            Test::AtMost(at) | Test::AtMostNonzero(at) => Some((split.feature, at)),
+            Test::OneOf(_) => None,
+        });
+        let recodings = self.derived.iter().filter_map(|derived| match derived {
+            Derived::Recode(recode) => Some(recode),
+            Derived::Cross(_) => None,
+        });
+        tested.chain(recodings.flat_map(|own| own.edges.iter().map(|&edge| (own.feature, edge))))
     }
 
     /// Whether any split depends on each feature.

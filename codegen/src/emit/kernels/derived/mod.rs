@@ -1,6 +1,7 @@
 //! Derived columns, for every form: a row is copied and extended, and the kernel reads the copy.
 
 mod crosses;
+mod recoding;
 
 use std::rc::Rc;
 
@@ -25,6 +26,7 @@ pub(in crate::emit) fn define(program: &mut Program, domain: &Domain, steps: &[S
     for step in steps {
         let block = &mut function.body;
         match step {
+            Step::Recoding(own) => recoding::fill(program, block, domain.inputs, own, &x, &columns),
             Step::Crosses(tables) => {
                 crosses::fill(program, block, domain.inputs, tables, &x, &columns)
             }
