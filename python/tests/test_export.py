@@ -20,7 +20,6 @@ from sklearn.ensemble import (
     RandomForestRegressor,
 )
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -76,8 +75,6 @@ class Doubled(DecisionTreeRegressor):
     ("estimator", "message"),
     [
         (AdaBoostRegressor(n_estimators=1), "AdaBoostRegressor is not supported: export takes"),
-        (make_pipeline(DecisionTreeRegressor()), "Pipeline is not supported: .* raw columns"),
-        (GridSearchCV(DecisionTreeRegressor(), {}, cv=2), "export its best_estimator_"),
         (Doubled(), "Doubled is not supported: it has its own predict"),
     ],
 )

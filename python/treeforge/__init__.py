@@ -1,4 +1,4 @@
-"""Export fitted scikit-learn trees and ensembles for Treeforge."""
+"""Export fitted scikit-learn trees, ensembles and pipelines for Treeforge."""
 
 import hashlib
 import os
@@ -7,9 +7,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from treeforge import _files, _json, _sample
-from treeforge._arrays import describe
+from treeforge import _boosters, _files, _json, _sample
 from treeforge._labels import label
+from treeforge._wrappers import describe, predictor
 
 __all__ = ["export"]
 
@@ -33,23 +33,26 @@ def export(
     model takes as NaN.
 
     `sample` is some rows as the estimator takes them. They are written, with its predictions, to a
-    table for `treeforge verify`, whose path is returned: `model.sample.csv` for `model.json`.
+    table for `treeforge verify`, whose path is returned: `model.sample.csv` for `model.json`. Their
+    types also tell whether a pipeline computes in float32.
 
     Raises `TypeError` for an estimator that is not supported, `NotFittedError` for one that is
     not fitted, `ValueError` for arguments that do not fit it, and `FileExistsError` if the table
     would replace a file that this function did not write.
     """
+    estimator = predictor(estimator)
     document = describe(estimator)
-    if feature_names is None:
-        feature_names = getattr(estimator, "feature_names_in_", None)
     if feature_names is not None:
         document["feature_names"] = _names("feature", feature_names, document["n_features"])
     if target_names is not None:
         document["target_names"] = _names("target", target_names, document["n_outputs"])
     columns = document.get("feature_names") or [f"f{k}" for k in range(document["n_features"])]
     named = _named_codes(document, columns, categories or {})
+    told = _boosters.sample_categories(estimator, sample) | named
+    if sample is not None:
+        document |= _sample.layout(sample, document["n_features"])
     document["declared"] = {
-        "categories": [{"column": columns[at], "names": names} for at, names in named.items()],
+        "categories": [{"column": columns[at], "names": names} for at, names in told.items()],
         "classes": None if classes is None else _class_names(document, classes),
         "missing_values": [] if missing_value is None else [str(float(missing_value))],
     }

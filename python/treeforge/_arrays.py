@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
-import sklearn
+from sklearn.ensemble._iforest import _average_path_length
 from sklearn.utils.validation import check_is_fitted
 
 from treeforge._json import Document
@@ -38,9 +38,6 @@ def describe(estimator: Any) -> Document:
     name = supported_name(estimator)
     check_is_fitted(estimator)
     document = {
-        "format": "treeforge-scikit-learn",
-        "version": 2,
-        "library_version": sklearn.__version__,
         "estimator": name,
         "parameters": _parameters(estimator),
         "n_features": int(estimator.n_features_in_),
@@ -63,6 +60,8 @@ def describe(estimator: Any) -> Document:
         # Only a forest's own encoder is exported, so its trees cannot bring theirs.
         if member is not estimator and getattr(member, "_preprocessor", None) is not None:
             raise TypeError(f"{name} is not supported: one of its trees has its own categories")
+    if name == "IsolationForest":
+        return document | _isolation_forest(estimator)
     return document | {"trees": map(_tree, trees)}
 
 
@@ -97,6 +96,24 @@ def _tree(estimator: Any) -> Document:
         "value": values[owners, positions],
         "value_counts": np.bincount(owners, minlength=tree.node_count),
         "value_positions": positions,
+    }
+
+
+def _isolation_forest(estimator: Any) -> Document:
+    takes_some = estimator._max_features != estimator.n_features_in_
+    return {
+        "classes": [["1", "-1"]],
+        "offset": float(estimator.offset_),
+        "average_path_length": float(_average_path_length([estimator._max_samples])[0]),
+        "trees": (
+            {name: getattr(member.tree_, name) for name in TREE_ARRAYS.split()}
+            | {
+                "features": estimator.estimators_features_[at] if takes_some else None,
+                "path_lengths": estimator._decision_path_lengths[at],
+                "average_path_lengths": estimator._average_path_length_per_tree[at],
+            }
+            for at, member in enumerate(estimator.estimators_)
+        ),
     }
 
 

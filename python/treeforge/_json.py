@@ -25,7 +25,7 @@ def _pieces(value: Any) -> Iterator[str]:
             yield "," * (index > 0) + _text(key) + ":"
             yield from _pieces(item)
         yield "}"
-    elif isinstance(value, Iterator):
+    elif isinstance(value, Iterator) or (isinstance(value, list) and _holds_objects(value)):
         yield "["
         for index, item in enumerate(value):
             yield "," * (index > 0)
@@ -38,6 +38,10 @@ def _pieces(value: Any) -> Iterator[str]:
         yield "]"
     else:
         yield _text(value)
+
+
+def _holds_objects(items: list[Any]) -> bool:
+    return bool(items) and isinstance(items[0], dict)
 
 
 def _text(value: Any) -> str:

@@ -1,10 +1,10 @@
 """The table with which `treeforge verify` checks an export: some rows, and their predictions."""
 
-import copy
 import csv
 import io
 from typing import Any
 
+import joblib
 import numpy as np
 from scipy.sparse import issparse
 
@@ -22,18 +22,21 @@ def table(
     estimator: Any, document: Document, sample: Any, names: list[str], named: dict[int, list[str]]
 ) -> bytes:
     """The sample and its predictions as CSV. `named` has the names of some columns' codes."""
-    if getattr(estimator, "n_jobs", 1) != 1:
-        # Threads add a forest's trees in any order, which moves the last bits.
-        estimator = copy.copy(estimator)
-        estimator.n_jobs = 1
-    expected = _predictions(estimator, document, sample)
+    # Threads add a forest's trees in any order, which moves the last bits.
+    with joblib.parallel_config(backend="sequential"):
+        expected = _predictions(estimator, document, sample)
     while not expected.keys().isdisjoint(names):
         expected = {f"{name}_": column for name, column in expected.items()}
 
     columns = _columns(sample)
-    is_categorical = document.get("is_categorical", [False] * len(names))
+    has_own_trees = "trees" in document
+    if has_own_trees:
+        is_categorical = document.get("is_categorical", [False] * len(names))
+    else:
+        is_categorical = [column.dtype.kind not in "biuf" for column in columns]
     numeric = {at: _floats(column) for at, column in enumerate(columns) if not is_categorical[at]}
-    _check_scale(estimator, numeric, names)
+    if has_own_trees and document["estimator"] != "IsolationForest":
+        _check_scale(estimator, numeric, names)
     cells = []
     for at, column in enumerate(columns):
         if at in named:
@@ -49,6 +52,22 @@ def table(
     return text.getvalue().encode()
 
 
+def layout(sample: Any, count: int) -> Document:
+    """What holds the sample, and the type of each of its `count` columns as NumPy sees it."""
+    if hasattr(sample, "iloc"):
+        container, dtypes = "frame", list(sample.dtypes)
+    elif hasattr(sample, "columns"):
+        container, dtypes = "frame", [column.dtype for column in _columns(sample)]
+    else:
+        container = "sparse" if issparse(sample) else "array"
+        dtypes = [getattr(sample, "dtype", None)] * count
+    if len(dtypes) != count:
+        raise ValueError(f"the sample has {len(dtypes)} columns, but {count} were fitted")
+    is_number = [isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes]
+    names = [str(dtype) if own else "object" for dtype, own in zip(dtypes, is_number, strict=True)]
+    return {"container": container, "dtypes": names}
+
+
 def _predictions(estimator: Any, document: Document, sample: Any) -> dict[str, list[Any]]:
     """A column for each target, then one for each of their classes' probabilities."""
     count = document["n_outputs"]
@@ -57,15 +76,28 @@ def _predictions(estimator: Any, document: Document, sample: Any) -> dict[str, l
     columns = {f"expected{name}": y.tolist() for name, y in zip(targets, predicted, strict=True)}
     if "classes" not in document:
         return columns
-    chances = estimator.predict_proba(sample)
-    for k, target in enumerate(targets):
-        own = estimator.classes_ if count == 1 else estimator.classes_[k]
-        labels = document["declared"]["classes"] or document["classes"][k]
-        names = dict(zip(own.tolist(), labels, strict=True))
-        columns[f"expected{target}"] = [names[y] for y in columns[f"expected{target}"]]
-        for name, column in zip(labels, (chances if count == 1 else chances[k]).T, strict=True):
+    for target, own, chances in zip(
+        targets, document["classes"], _chances(estimator, sample, count), strict=True
+    ):
+        labels = document["declared"]["classes"] or own
+        names = dict(zip(own, labels, strict=True))
+        # XGBoost gives the labels of several targets as floats.
+        predicted = [str(y) if str(y) in names else label(y) for y in columns[f"expected{target}"]]
+        columns[f"expected{target}"] = [names[y] for y in predicted]
+        for name, column in zip(labels, chances.T, strict=True):
             columns[f"expected_p{target}_{name}"] = column.tolist()
     return columns
+
+
+def _chances(estimator: Any, sample: Any, count: int) -> list[Any]:
+    """For each of `count` targets, a column for each class."""
+    if not hasattr(estimator, "predict_proba"):
+        anomaly = -estimator.score_samples(sample)
+        return [np.column_stack([1 - anomaly, anomaly])]
+    chances = estimator.predict_proba(sample)
+    if count == 1 or isinstance(chances, list):
+        return [chances] if count == 1 else chances
+    return [np.column_stack([1 - second, second]) for second in chances.T]
 
 
 def _columns(sample: Any) -> list[Any]:
@@ -120,7 +152,7 @@ def _check_scale(estimator: Any, numeric: dict[int, Any], names: list[str]) -> N
                 f"the sample is not on the scale of the estimator's training rows: its "
                 f"{names[at]!r} lies around {middle:.4g}, but the trees split that between "
                 f"{thresholds.min():.4g} and {thresholds.max():.4g}. The last step of a pipeline "
-                "cannot take the pipeline's columns; fit the estimator on the raw columns"
+                "cannot take the pipeline's columns; export the whole pipeline"
             )
 
 

@@ -34,6 +34,12 @@ fn the_macro() {
 }
 
 #[test]
+fn a_pipeline() {
+    let printed = Project::example("pipeline").run();
+    assert!(printed.ends_with("all 30 rows give the pipeline's own bits\n"), "{printed}");
+}
+
+#[test]
 fn a_build_script() {
     let project = Project::example("build-script");
     let printed = project.run();

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use treeforge_model::text::Match;
-use treeforge_model::{Importer, Model, Precision};
+use treeforge_model::{Importer, Link, Model, Precision};
 
 use crate::support::repository;
 
@@ -127,8 +127,23 @@ impl Case {
         for (&found, &expected) in linked.zip(&answer.linked) {
             let apart = position(found).abs_diff(position(expected));
             let place = || self.place(answer);
-            assert!(apart <= ulps, "{}: {found} is {apart} ulps from {expected}", place());
+            let is_near = (found - expected).abs() <= self.absolute_slack();
+            assert!(
+                apart <= ulps || is_near,
+                "{}: {found} is {apart} ulps from {expected}",
+                place()
+            );
         }
+    }
+
+    /// Calibrated probabilities, and those of onnxruntime's sigmoid, are close in absolute terms.
+    fn absolute_slack(&self) -> f64 {
+        let model = &self.model;
+        let is_onnx_sigmoid =
+            model.training.source == "onnx" && matches!(model.link, Link::Sigmoid { .. });
+        let is_calibrated = model.is_classifier() && !model.calibration.is_empty();
+        let ulp = model.score_precision.next_up(1.0) - 1.0;
+        ulp * if is_calibrated { 8.0 } else { 2.0 * f64::from(is_onnx_sigmoid) }
     }
 
     /// Checks each target's class, given as its index.

@@ -30,8 +30,7 @@ fn the_interpreter_gives_the_librarys_answers() {
     library_cases().iter().for_each(check_interpreter);
 }
 
-fn check_generated(language: Language) {
-    let cases = library_cases();
+pub(super) fn check_generated(cases: &[Case], language: Language) {
     let rows = |case: &Case| case.answers.iter().map(|answer| answer.row.clone()).collect();
     let rows: Vec<Vec<_>> = cases.iter().map(rows).collect();
     let programs: Vec<_> = (cases.iter().zip(&rows))
@@ -50,12 +49,12 @@ fn check_generated(language: Language) {
 
 #[test]
 fn generated_rust_gives_the_librarys_answers() {
-    check_generated(Language::Rust);
+    check_generated(&library_cases(), Language::Rust);
 }
 
 #[test]
 fn generated_c_gives_the_librarys_answers() {
-    check_generated(Language::C);
+    check_generated(&library_cases(), Language::C);
 }
 
 #[test]

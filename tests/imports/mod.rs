@@ -3,6 +3,7 @@
 mod answers;
 mod damaged;
 mod embedded;
+mod folded;
 mod libraries;
 mod released;
 mod tables;

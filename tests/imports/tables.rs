@@ -30,24 +30,24 @@ fn check_predictions(case: &Case, scratch: &Scratch, model: &str) {
 
 #[test]
 fn every_case_is_predicted_from_text_and_verified() {
-    for case in library_cases() {
-        let (scratch, columns) = folder(&case);
-        scratch.treeforge(&format!("import library {} -o model.json", case.flags())).succeeds();
-        check_predictions(&case, &scratch, "model.json");
-        let verify =
-            |flags: &str| scratch.treeforge(&format!("verify model.json {flags}")).succeeds();
-        verify(&format!("rows.csv --raw --expected {columns}"));
+    library_cases().iter().for_each(check_commands);
+}
 
-        let outputs =
-            |answer: &Answer| [answer.classes.clone(), case.written(&answer.linked)].concat();
-        let (table, columns) = case.table(outputs);
-        scratch.write("outputs.csv", table);
-        verify(&format!("outputs.csv --expected {columns}"));
+pub(super) fn check_commands(case: &Case) {
+    let (scratch, columns) = folder(case);
+    scratch.treeforge(&format!("import library {} -o model.json", case.flags())).succeeds();
+    check_predictions(case, &scratch, "model.json");
+    let verify = |flags: &str| scratch.treeforge(&format!("verify model.json {flags}")).succeeds();
+    verify(&format!("rows.csv --raw --expected {columns}"));
 
-        // The oracle has the exporter write these for its large cases.
-        if fs::copy(case.path.with_extension("sample.csv"), scratch.path("sample.csv")).is_ok() {
-            verify("sample.csv");
-        }
+    let outputs = |answer: &Answer| [answer.classes.clone(), case.written(&answer.linked)].concat();
+    let (table, columns) = case.table(outputs);
+    scratch.write("outputs.csv", table);
+    verify(&format!("outputs.csv --expected {columns}"));
+
+    // The oracle has the exporter write these for its large cases.
+    if fs::copy(case.path.with_extension("sample.csv"), scratch.path("sample.csv")).is_ok() {
+        verify("sample.csv");
     }
 }
 
