@@ -109,7 +109,7 @@ impl<'a> Compiled<'a> {
         let program = emit(
             &lowered,
             &choices,
-            &derived::steps(&lowered.derivations),
+            &derived::steps(&lowered.derivations, target),
             options,
             target,
             language,

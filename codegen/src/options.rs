@@ -88,6 +88,8 @@ choice! {
         WalkOnDemand = "walk-on-demand",
         /// A bit for each row of a batch goes through every split.
         Slices = "slices",
+        /// Small nodes, and hundreds of trees or rows that take their steps in turn.
+        Sweep = "sweep",
         /// Each input's rank selects bit masks of the leaves that remain possible.
         Masks = "masks",
         /// Masks in two tiers, for one tree of many leaves.

@@ -40,6 +40,9 @@ impl Target {
     /// The stack that a tile's buffers may take. The smallest usual thread has 128 KiB, on musl.
     pub(crate) const TILE_BYTES: usize = 96 << 10;
 
+    /// The size of a cache line.
+    pub(crate) const LINE_BYTES: usize = 64;
+
     pub(crate) const SERVER: Self = Self {
         vector_bytes: 32,
         extensions: &[],

@@ -1,7 +1,7 @@
 //! Random models in every form and language, on rows at the edges of their splits.
 
 use treeforge_codegen::Form::{
-    Compact, IfElse, Masks, Slices, Symmetric, TieredMasks, Walk, WalkListed, WalkOnDemand,
+    Compact, IfElse, Masks, Slices, Sweep, Symmetric, TieredMasks, Walk, WalkListed, WalkOnDemand,
 };
 use treeforge_codegen::{Form, InputType, Layout, generate_rust};
 use treeforge_model::{Link, Model};
@@ -64,7 +64,7 @@ fn single_trees() {
     });
     let narrow =
         [0, 5].map(|categories| Recipe { leaves: 2000, features: 4, categories, ..Recipe::SMALL });
-    check(recipes.chain(narrow), &[IfElse, Walk, Slices, Masks, TieredMasks, Compact]);
+    check(recipes.chain(narrow), &[IfElse, Sweep, Walk, Slices, Masks, TieredMasks, Compact]);
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn ensembles() {
         features: 9,
         ..Recipe::SMALL
     });
-    check(recipes, &[IfElse, Walk, WalkOnDemand, Slices, Masks, Compact]);
+    check(recipes, &[IfElse, Sweep, Walk, WalkOnDemand, Slices, Masks, Compact]);
 }
 
 #[test]
@@ -97,7 +97,23 @@ fn categories_and_zeros() {
             ..Recipe::SMALL
         })
     });
-    check(recipes, &[IfElse, Walk, Slices, Masks, TieredMasks, Compact]);
+    check(recipes, &[IfElse, Sweep, Walk, Slices, Masks, TieredMasks, Compact]);
+}
+
+/// More trees, and more sets, than one run of sweeps takes.
+#[test]
+fn large_ensembles() {
+    let shapes = [(300, 9, 0), (530, 5, 0), (130, 140, 40), (4, 5000, 0), (60, 30, 5000)];
+    let recipes = shapes.into_iter().flat_map(|(trees, leaves, categories)| {
+        [Task::Value(Link::Identity), Task::Shares(3)].map(|task| Recipe {
+            trees,
+            leaves,
+            categories,
+            task,
+            ..Recipe::SMALL
+        })
+    });
+    check(recipes, &[Sweep]);
 }
 
 #[test]
@@ -128,7 +144,7 @@ fn derived_columns() {
         features: 8,
         ..Recipe::SMALL
     });
-    check(recipes, &[IfElse, Walk, WalkOnDemand, Masks, TieredMasks, Symmetric, Compact]);
+    check(recipes, &[IfElse, Sweep, Walk, WalkOnDemand, Masks, TieredMasks, Symmetric, Compact]);
 }
 
 #[test]
@@ -167,7 +183,7 @@ fn wide_rows() {
         [(1, 100, 0), (1, 80, 4), (20, 70, 0), (1, 5, 0)].map(|(trees, leaves, categories)| {
             Recipe { trees, leaves, categories, features: 400, ..Recipe::SMALL }
         });
-    check(recipes, &[IfElse, Walk, WalkListed, WalkOnDemand, Slices, Compact]);
+    check(recipes, &[IfElse, Sweep, Walk, WalkListed, WalkOnDemand, Slices, Compact]);
 }
 
 #[test]
@@ -186,7 +202,7 @@ fn links_and_outputs() {
     let recipes = tasks.flat_map(|task| {
         [(1, 6), (6, 6)].map(|(trees, leaves)| Recipe { trees, leaves, task, ..Recipe::SMALL })
     });
-    check(recipes, &[IfElse, Walk, Slices, Compact]);
+    check(recipes, &[IfElse, Sweep, Walk, Slices, Compact]);
 }
 
 #[test]

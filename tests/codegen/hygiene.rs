@@ -149,6 +149,7 @@ fn a_batch_runs_on_a_small_stack_without_optimisation() {
         (26, Some(Form::Slices), true),
         (40, Some(Form::Walk), true),
         (40, Some(Form::Slices), false),
+        (36, Some(Form::Sweep), true),
     ] {
         let recipe = Recipe { trees: 20, leaves: 60, task: Task::Shares(classes), ..Recipe::SMALL };
         let parts = ModelParts { score_precision: Precision::F64, ..recipe.model(1).into_parts() };

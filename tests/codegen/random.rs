@@ -55,6 +55,7 @@ impl Recipe {
         let has_few_columns = has_few_codes && self.features <= 64;
         match form {
             Form::WalkOnDemand => self.categories == 0,
+            Form::Sweep => self.categories <= 5000,
             Form::Masks => has_few_columns && self.leaves <= 64,
             Form::TieredMasks => has_few_columns && self.trees == 1 && self.leaves <= 300,
             Form::Symmetric => self.symmetric && has_few_codes,

@@ -32,10 +32,19 @@ pub(super) fn cache_factor(bytes: usize) -> f64 {
     1.0 + 0.05 * doublings(32_768.0) + 0.3 * doublings(524_288.0)
 }
 
+/// What a row's tables of this size add to its average time, in a service whose other work empties
+/// the caches before one call in twenty.
+pub(super) fn cold_cycles(bytes: usize) -> f64 {
+    const COLD_KIB: f64 = 12.0;
+    COLD_KIB * (bytes as f64 / 1024.0) / 20.0
+}
+
 pub(super) mod if_else {
     pub(crate) const CALL: f64 = 4.0;
     pub(crate) const TEST: f64 = 1.5;
     pub(crate) const MISPREDICTION: f64 = 28.0;
+    /// A test that takes no branch, but is made whether or not the row comes to it.
+    pub(crate) const TWIG_TEST: f64 = 3.0;
 }
 
 pub(super) mod walk {
@@ -44,10 +53,9 @@ pub(super) mod walk {
     /// To make one key with scalar instructions.
     pub(crate) const KEY: f64 = 3.0;
 
-    /// One walker's step among many.
-    pub(crate) const STEP: f64 = 1.6;
-    /// The step of a walker that is alone, and so waits for each load.
-    pub(crate) const STEP_ALONE: f64 = 5.5;
+    /// A step of some walkers: the wait for their loads, and what each of them adds.
+    pub(crate) const STEP: f64 = 5.0;
+    pub(crate) const STEP_PER_WALKER: f64 = 0.95;
     /// Added to a step whose comparison cannot be a carry.
     pub(crate) const COMPARISON: f64 = 0.8;
     /// Added to a step that makes its key.
@@ -56,6 +64,8 @@ pub(super) mod walk {
     pub(crate) const NARROW_SET: f64 = 0.4;
     /// Added to a step that may test a set in a table.
     pub(crate) const WIDE_SET: f64 = 1.7;
+    /// Added to that if sets are lists.
+    pub(crate) const SET_SEARCH: f64 = 20.0;
 
     /// To check whether all walkers are at a leaf.
     pub(crate) const CHECK: f64 = 1.0;
@@ -100,6 +110,19 @@ pub(super) mod planes {
     pub(crate) const READ_BYTE: f64 = 0.5;
     pub(crate) const NUMERIC_PLANE: f64 = 0.3;
     pub(crate) const SET_PLANE: f64 = 1.0;
+}
+
+pub(super) mod sweep {
+    /// To make a key, and for each halving in the search for its rank.
+    pub(crate) const KEY: f64 = 3.0;
+    pub(crate) const RANK_STEP: f64 = 3.0;
+    pub(crate) const MARK: f64 = 2.0;
+    /// One walker's step among many: in a run of trees, and in a tile.
+    pub(crate) const STEP: f64 = 3.0;
+    pub(crate) const TILE_STEP: f64 = 2.8;
+    /// A sweep waits for its first load, and its end is often mispredicted.
+    pub(crate) const SWEEP: f64 = 20.0;
+    pub(crate) const LEAF: f64 = 4.0;
 }
 
 pub(super) mod masks {

@@ -19,10 +19,10 @@ use super::cost::{self, Cost, SEARCH_STEP, cache_factor};
 use super::problem::Problem;
 use super::ranks::Ranks;
 use crate::lower::forest::Tree;
+use crate::target::Target;
 use crate::types::Type;
 
 pub(crate) const WORD_BITS: usize = 64;
-const LINE_BYTES: usize = 64;
 /// Each column has code of its own.
 const MAX_COLUMNS: usize = 128;
 const MAX_TABLE_BYTES: usize = 8 << 20;
@@ -34,6 +34,7 @@ pub(crate) struct Masks {
     pub(crate) ranks: Rc<[Ranks]>,
     pub(crate) word: Type,
     pub(crate) trees_per_pack: usize,
+    pub(super) table_bytes: usize,
 }
 
 /// Masks for one tree of many leaves. A first word finds the row's subtree, and that subtree's
@@ -53,7 +54,8 @@ impl Masks {
             return None;
         }
         let (ranks, word) = (problem.ranks()?, Type::unsigned(forest.most_leaves()));
-        let per_pack = forest.trees.len().next_power_of_two().min(LINE_BYTES / word.bytes());
+        let per_pack =
+            forest.trees.len().next_power_of_two().min(Target::LINE_BYTES / word.bytes());
         let packs = forest.trees.len().div_ceil(per_pack);
         let categories =
             ranks.iter().filter(|ranks| ranks.column.categories().is_some()).map(Ranks::count);
@@ -66,7 +68,8 @@ impl Masks {
         let cycles = cycles_to_rank(&ranks)
             + LINE * (packs * ranks.len()) as f64 * cache_factor(bytes)
             + LEAF * forest.trees.len() as f64;
-        Some((Self { ranks, word, trees_per_pack: per_pack }, Cost { row: cycles, tile: cycles }))
+        let masks = Self { ranks, word, trees_per_pack: per_pack, table_bytes: bytes };
+        Some((masks, Cost { row: cycles, tile: cycles }))
     }
 }
 

@@ -12,6 +12,7 @@ mod problem;
 pub(crate) mod ranks;
 pub(crate) mod sets;
 pub(crate) mod slices;
+pub(crate) mod sweep;
 pub(crate) mod symmetric;
 pub(crate) mod terms;
 #[cfg(test)]
@@ -36,6 +37,7 @@ pub(crate) enum Kernel {
     IfElse(if_else::IfElse),
     Walk(walk::Walk),
     Slices(slices::Slices),
+    Sweep(sweep::Sweep),
     Masks(masks::Masks),
     TieredMasks(masks::TieredMasks),
     Symmetric(Box<symmetric::Symmetric>),
@@ -114,6 +116,7 @@ fn candidate(problem: &Problem, form: Form) -> Option<Candidate> {
             of(Kernel::Walk, walk::Walk::new(problem, form))
         }
         Form::Slices => of(Kernel::Slices, slices::Slices::new(problem)),
+        Form::Sweep => of(Kernel::Sweep, sweep::Sweep::new(problem)),
         Form::Masks => of(Kernel::Masks, masks::Masks::new(problem)),
         Form::TieredMasks => of(Kernel::TieredMasks, masks::TieredMasks::new(problem)),
         Form::Symmetric => of(Kernel::Symmetric, symmetric::Symmetric::new(problem)),
@@ -151,6 +154,7 @@ fn compare(problem: &Problem, layout: Layout) -> Ranking {
             forms.extend((!fits_words && is_modest).then_some(Form::TieredMasks));
         }
     }
+    forms.extend((!must_branch && !target.has_small_flash).then_some(Form::Sweep));
     forms.extend(may_branch.then_some(Form::IfElse));
     let candidates: Vec<_> = forms.into_iter().flat_map(|form| candidate(problem, form)).collect();
 
@@ -162,8 +166,14 @@ fn compare(problem: &Problem, layout: Layout) -> Ranking {
         _ => !must_branch,
     };
     let for_rows = candidates.iter().enumerate().filter(|(_, c)| may_take_rows(&c.kernel));
-    let (for_rows, row_cycles) =
-        cheapest(for_rows.map(|(index, c)| (index, c.cost.row))).expect("any forest can be walked");
+    // One tree reads few lines, however large its tables.
+    let cold = |kernel: &Kernel| match forest.trees.len() {
+        1 => 0.0,
+        _ => cost::cold_cycles(kernel.row_bytes(forest.n_nodes())),
+    };
+    let for_rows = for_rows.map(|(index, c)| (index, c.cost.row + cold(&c.kernel)));
+    let (for_rows, _) = cheapest(for_rows).expect("any forest can be walked");
+    let row_cycles = candidates[for_rows].cost.row;
 
     let handicap = |index| if index == for_rows { 1.0 } else { cost::WORTH_MORE_TABLES };
     let tiles = candidates.iter().enumerate().map(|(at, c)| (at, c.cost.tile * handicap(at)));
@@ -189,11 +199,21 @@ impl Choice {
 }
 
 impl Kernel {
+    /// About how much one row has to find its way through, in tables or code.
+    fn row_bytes(&self, nodes: usize) -> usize {
+        match self {
+            Self::Masks(masks) => masks.table_bytes,
+            Self::Sweep(sweep) => nodes * sweep.fields.word.bytes(),
+            _ => nodes * walk::NODE_BYTES,
+        }
+    }
+
     fn form(&self) -> Form {
         match self {
             Self::IfElse(_) => Form::IfElse,
             Self::Walk(walk) => walk.form,
             Self::Slices(_) => Form::Slices,
+            Self::Sweep(_) => Form::Sweep,
             Self::Masks(_) => Form::Masks,
             Self::TieredMasks(_) => Form::TieredMasks,
             Self::Symmetric(_) => Form::Symmetric,

@@ -4,16 +4,20 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use crate::lower::forest::{Split, Test};
+use crate::target::Target;
 use crate::types::Type;
 
 /// A set's members, and the number of indexes that it is tested against.
 type Set = (Rc<[u32]>, usize);
 
-/// Sets stay bitmaps until those take this many bits for each member, and [`SMALL_BITMAPS`].
-const BITS_PER_MEMBER: usize = 256;
-const SMALL_BITMAPS: usize = 1 << 20;
+/// Bitmaps are quicker than lists, so they are kept until they take this many times the room.
+const WORTH_OF_BITMAPS: usize = 4;
+/// They are also kept up to this many bits, which a second-level cache holds.
+const SMALL_BITMAPS: usize = 1 << 23;
+/// In small flash, lists have to save more bits than the code of their search takes.
+const SEARCH_BITS: usize = 64 * 8;
 
-/// Distinct sets in a table of 32-bit words. A set's *handle* says where it starts.
+/// Distinct sets in one table. A set's *handle* says where it starts.
 pub(crate) struct WideSets {
     handles: BTreeMap<Set, u64>,
     pub(crate) storage: SetStorage,
@@ -24,8 +28,8 @@ pub(crate) enum SetStorage {
     /// A set holds an index if the bit at its handle plus that index is set. Bit 0 is clear, and
     /// every handle is greater than every index.
     Bitmaps { bits: usize },
-    /// A set is its length, then its members in order.
-    SortedLists,
+    /// A set is its length, then its members in order, in numbers of this type.
+    SortedLists(Type),
 }
 
 /// The members of a set as the bits of a word.
@@ -45,27 +49,43 @@ fn set_of(split: &Split) -> Option<Set> {
 
 impl WideSets {
     /// Places each set that these splits test, if there is any.
-    pub(super) fn new<'a>(splits: impl Iterator<Item = &'a Split>) -> Option<Self> {
+    pub(super) fn new<'a>(splits: impl Iterator<Item = &'a Split>, target: Target) -> Option<Self> {
         let mut handles: BTreeMap<Set, u64> =
             splits.filter_map(set_of).map(|set| (set, 0)).collect();
         let widest = handles.keys().map(|(_, indexes)| *indexes).max()?;
         let bits = widest + handles.keys().map(|(_, indexes)| indexes).sum::<usize>();
         let members: usize = handles.keys().map(|(members, _)| members.len() + 1).sum();
-        let (storage, mut next) =
-            if bits <= (members * BITS_PER_MEMBER).clamp(SMALL_BITMAPS, 1 << 31) {
-                (SetStorage::Bitmaps { bits }, widest)
-            } else {
-                (SetStorage::SortedLists, 0)
-            };
+        let member = Type::narrowest(widest as u64);
+        let most_bits = match target.has_small_flash {
+            true => members * member.bits() + SEARCH_BITS,
+            false => (members * member.bits() * WORTH_OF_BITMAPS).max(SMALL_BITMAPS),
+        };
+        let are_lists = bits > most_bits.min(1 << 31);
+        let (storage, mut next) = match are_lists {
+            true => (SetStorage::SortedLists(member), 0),
+            false => (SetStorage::Bitmaps { bits }, widest),
+        };
         for ((members, indexes), handle) in &mut handles {
             *handle = next as u64;
-            next += if storage == SetStorage::SortedLists { 1 + members.len() } else { *indexes };
+            next += if are_lists { 1 + members.len() } else { *indexes };
         }
         Some(Self { handles, storage })
     }
 
     pub(crate) fn handle(&self, split: &Split) -> u64 {
         set_of(split).map_or(0, |set| self.handles[&set])
+    }
+
+    pub(super) fn are_lists(&self) -> bool {
+        matches!(self.storage, SetStorage::SortedLists(_))
+    }
+
+    /// The type of the table.
+    pub(crate) fn ty(&self) -> Type {
+        match self.storage {
+            SetStorage::Bitmaps { .. } => Type::U32,
+            SetStorage::SortedLists(ty) => ty,
+        }
     }
 
     /// The contents of the table.

@@ -1,10 +1,12 @@
 use super::sets::{SetStorage, WideSets};
+use super::sweep::fields::Leaves;
 use super::*;
 use crate::lower::Summation;
 use crate::lower::arithmetic::Arithmetic;
-use crate::lower::forest::{Forest, Payload, View};
-use crate::lower::samples::{INPUTS, forest, tree};
+use crate::lower::forest::{Forest, Payload, Test, View};
+use crate::lower::samples::{INPUTS, forest};
 use crate::options::Entry;
+use crate::types::Type;
 
 const TREE: &str = "x0<=5 x1<=2 x2<=1 1 2 x3<=1 3 4 x1<=3 x2<=4 5 6 x3<=2 7 8";
 
@@ -63,17 +65,61 @@ fn wide_rows_are_not_converted_whole() {
     assert_eq!(form(TREE, 50, 1000), Form::WalkListed);
 }
 
+/// Trees of one split, whose set has two of this many codes.
+fn sparse_sets(trees: usize, codes: u32) -> Forest {
+    let mut forest = forest("x0=1,3 1 2", trees);
+    let View::Category(categories) = &mut forest.columns[0].view else { unreachable!() };
+    categories.codes = codes;
+    for (tree, first) in forest.trees.iter_mut().zip(1..) {
+        let split = tree.nodes[0].split.as_mut().unwrap();
+        (split.column, split.test) = (forest.columns[0], Test::OneOf([first, first + 2].into()));
+    }
+    forest
+}
+
 #[test]
-fn sparse_sets_become_lists() {
-    let stored = |codes| {
-        let mut split = tree("x0=1,3 1 2").nodes[0].split.take().unwrap();
-        let View::Category(categories) = &mut split.column.view else { unreachable!() };
-        categories.codes = codes;
-        let sets = WideSets::new([&split].into_iter()).unwrap();
-        (sets.storage, sets.handle(&split), sets.words())
+fn sparse_sets_become_lists_and_sooner_in_small_flash() {
+    let stored = |codes, target| {
+        let forest = sparse_sets(1, codes);
+        let sets = WideSets::new(forest.splits(), target).unwrap();
+        (sets.storage, sets.handle(forest.splits().next().unwrap()), sets.words())
     };
-    assert_eq!(stored(63), (SetStorage::Bitmaps { bits: 128 }, 64, vec![0, 0, 0b1010, 0]));
-    assert_eq!(stored(1 << 24), (SetStorage::SortedLists, 0, vec![2, 1, 3]));
+    let lists = |ty| (SetStorage::SortedLists(ty), 0, vec![2, 1, 3]);
+    let bitmaps = (SetStorage::Bitmaps { bits: 128 }, 64, vec![0, 0, 0b1010, 0]);
+    assert_eq!(stored(63, Target::SERVER), bitmaps);
+    assert_eq!(stored(63, Target::MICROCONTROLLER), bitmaps);
+    assert_eq!(stored(1 << 24, Target::SERVER), lists(Type::U32));
+    assert_eq!(stored(1000, Target::MICROCONTROLLER), lists(Type::U16));
+}
+
+#[test]
+fn many_sparse_sets_are_marked_from_lists_of_their_members() {
+    let job = job(sparse_sets(4000, 5000), 1);
+    let choice = choose(&job, INPUTS, Target::SERVER, Layout::Auto, None).unwrap();
+    let Kernel::Sweep(sweep) = &choice.kernels[choice.for_rows] else { panic!("not a sweep") };
+    let (starts, lists) = sweep.marks.as_ref().unwrap().lists(&job.forest);
+    assert_eq!(lists.len(), 2 * 4000 + starts[0].len());
+    assert_eq!(lists[starts[0][7]..starts[0][8]], [4, 6, 4000]);
+}
+
+#[test]
+fn many_small_trees_are_swept_with_nodes_of_four_bytes() {
+    let choice = chosen(400, Target::SERVER, Layout::Auto, Some(Form::Sweep));
+    let Kernel::Sweep(sweep) = &choice.kernels[choice.for_rows] else { panic!("not a sweep") };
+    assert_eq!(sweep.fields.word, Type::U32);
+    assert!(matches!(&sweep.fields.leaves, Leaves::Pooled(pool) if pool.len() == 8));
+}
+
+#[test]
+fn only_a_large_tree_on_a_server_has_keys_and_twigs() {
+    let tuned = |trees, target| {
+        let choice = chosen(trees, target, Layout::IfElse, None);
+        let Kernel::IfElse(plan) = &choice.kernels[0] else { panic!("not `if` and `else`") };
+        [plan.compares_keys, plan.is_twig[0].contains(&true)]
+    };
+    assert_eq!(tuned(10, Target::SERVER), [true; 2]);
+    assert_eq!(tuned(1, Target::SERVER), [false; 2]);
+    assert_eq!(tuned(10, Target::MICROCONTROLLER), [false; 2]);
 }
 
 #[test]

@@ -88,6 +88,34 @@ impl Inputs {
         }
     }
 
+    /// [`Inputs::at_most`], through helpers that compare keys. Compilers fold the threshold's.
+    pub(super) fn at_most_by_keys(
+        self,
+        program: &mut Program,
+        input: Expr,
+        threshold: f64,
+        missing: Side,
+    ) -> (Expr, Side) {
+        if !self.ty.is_float() || threshold.is_infinite() {
+            return self.at_most(program, input, threshold, missing);
+        }
+        let (name, doc) = match missing {
+            Side::Right => ("at_most", "`x <= limit`, in integers, which branch sooner."),
+            Side::Left => ("above", "`x > limit`, in integers, which branch sooner."),
+        };
+        let parameters = [("x", input.ty), ("limit", input.ty)];
+        let helper = program.helper(name, doc, parameters, |program, _, numbers| {
+            let [x, limit] = numbers.map(|number| self.key(program).call([number]));
+            let shift = Expr::literal(x.ty, self.missing_left_shift());
+            match missing {
+                Side::Right => x.le(limit),
+                Side::Left => x.wrapping_add(&shift).gt(limit.wrapping_add(&shift)),
+            }
+        });
+        let limit = Expr::float(input.ty, threshold);
+        (helper.call([input, limit]), if missing == Side::Left { Side::Right } else { Side::Left })
+    }
+
     /// The comparison fails for NaN, which so takes its route.
     fn float_at_most(self, input: &Expr, threshold: f64, missing: Side) -> (Expr, Side) {
         // `x <= 0.29999998` is `x < 0.3`. This also keeps zero clear of subnormal literals.

@@ -58,7 +58,7 @@ pub(crate) enum Statement {
     },
     /// Starts to bring an element into the cache.
     Prefetch(Expr),
-    /// Stops a C compiler from turning the loop that holds it into vector code or a library call.
+    /// Stops the compiler from turning the loop that holds it into vector code or a library call.
     KeepLoop,
 }
 

@@ -197,6 +197,11 @@ impl Tree {
         self.nodes.iter().map(|node| node.depth).max().unwrap_or(0)
     }
 
+    /// The tests that a row is expected to take.
+    pub(crate) fn mean_depth(&self) -> f64 {
+        self.nodes[1..].iter().map(|node| node.share).sum()
+    }
+
     /// Each split in preorder, with the leaves on its left, numbered from left to right.
     pub(crate) fn left_leaves(&self) -> impl Iterator<Item = (&Split, Range<usize>)> {
         let mut first = 0;

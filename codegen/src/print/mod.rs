@@ -107,6 +107,22 @@ impl Text {
         self.line(line);
     }
 
+    /// A [`Text::list`] with no spaces.
+    fn dense_list(&mut self, start: &str, items: impl Iterator<Item = String>, end: &str) {
+        self.line(start);
+        let mut line_start = self.source.len();
+        for item in items {
+            if self.source.len() - line_start + item.len() >= LINE_WIDTH {
+                self.source.push('\n');
+                line_start = self.source.len();
+            }
+            self.source += &item;
+            self.source.push(',');
+        }
+        self.source.push('\n');
+        self.line(end);
+    }
+
     /// Items between `start` and `end`: on one line if they fit, else as many as fit on each.
     fn list(&mut self, start: &str, items: impl IntoIterator<Item: Display>, end: &str) {
         let mut rows = vec![String::new()];

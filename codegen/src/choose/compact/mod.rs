@@ -53,9 +53,9 @@ pub(crate) enum Roots {
 
 impl Compact {
     /// Lays out a forest that has at least one split.
-    pub(super) fn new(&Problem { forest, inputs, .. }: &Problem) -> (Box<Self>, Cost) {
+    pub(super) fn new(&Problem { forest, inputs, target, .. }: &Problem) -> (Box<Self>, Cost) {
         let has_wide_sets = forest.splits().any(|split| sets::is_wide(split, Type::U32));
-        let wide_sets = WideSets::new(forest.splits().filter(|_| has_wide_sets));
+        let wide_sets = WideSets::new(forest.splits().filter(|_| has_wide_sets), target);
         let test = |split: &Split| packed(split, inputs, wide_sets.as_ref());
         let tests: Vec<_> = forest.splits().map(test).collect();
         let (mut format, mut leaves) =

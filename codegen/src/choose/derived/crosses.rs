@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::perfect_hash::PerfectHash;
 use crate::choose::sets::WideSets;
 use crate::lower::derived::{Cross, Crosses, Digit};
+use crate::target::Target;
 
 /// A hashed key takes about as much room as this many starts do.
 const STARTS_PER_HASHED_KEY: u64 = 6;
@@ -44,7 +45,7 @@ pub(crate) struct Member<'a> {
 }
 
 impl<'a> CrossTables<'a> {
-    pub(super) fn new(lowered: &'a Crosses<'a>) -> Self {
+    pub(super) fn new(lowered: &'a Crosses<'a>, target: Target) -> Self {
         let mut kinds = BTreeMap::<_, Vec<_>>::new();
         for (at, cross) in lowered.crosses.iter().enumerate() {
             let is_hashed =
@@ -90,7 +91,7 @@ impl<'a> CrossTables<'a> {
         });
         Self {
             lowered,
-            sets: WideSets::new(splits),
+            sets: WideSets::new(splits, target),
             groups,
             pool,
             starts,

@@ -4,6 +4,7 @@ pub(crate) mod crosses;
 pub(crate) mod perfect_hash;
 
 use crate::lower::derived::{Derivation, Recoding};
+use crate::target::Target;
 use crosses::CrossTables;
 
 /// A [`Derivation`], with all that has been decided about its tables.
@@ -12,9 +13,9 @@ pub(crate) enum Step<'a> {
     Recoding(&'a Recoding),
 }
 
-pub(crate) fn steps<'a>(derivations: &'a [Derivation]) -> Vec<Step<'a>> {
+pub(crate) fn steps<'a>(derivations: &'a [Derivation], target: Target) -> Vec<Step<'a>> {
     let step = |derivation: &'a Derivation| match derivation {
-        Derivation::Crosses(crosses) => Step::Crosses(CrossTables::new(crosses)),
+        Derivation::Crosses(crosses) => Step::Crosses(CrossTables::new(crosses, target)),
         Derivation::Recoding(recoding) => Step::Recoding(recoding),
     };
     derivations.iter().map(step).collect()

@@ -6,33 +6,35 @@
 pub(crate) mod schedule;
 pub(crate) mod slots;
 
-use super::cost::walk::{LEAF, ONE_ROW_FACTOR};
+use super::cost::walk::{LEAF, ONE_ROW_FACTOR, SET_SEARCH};
 use super::cost::{Cost, cache_factor};
 use super::problem::Problem;
 use super::sets::WideSets;
+use crate::lower::forest::Tree;
 use crate::options::Form;
-use schedule::{Descent, Schedule};
+use schedule::Schedule;
 use slots::{Sets, Slots};
 
-/// The number of walkers that are interleaved.
-pub(crate) const WALKERS: usize = 8;
+/// The numbers of walkers that may be interleaved. More hide each other's waits better, but they
+/// need more registers, and all wait for the deepest.
+pub(crate) const FEW_WALKERS: usize = 8;
+const MANY_WALKERS: usize = 12;
 /// Larger tiles reuse the cache lines of each tree more.
 const MAX_TILE_ROWS: usize = 256;
-const NODE_BYTES: usize = 12;
+pub(super) const NODE_BYTES: usize = 12;
 
 pub(crate) struct Walk {
     pub(super) form: Form,
     pub(crate) slots: Slots,
     pub(crate) wide_sets: Option<WideSets>,
-    pub(crate) schedule: Schedule,
-    pub(crate) trees_per_run: usize,
+    pub(crate) for_runs: Schedule,
+    pub(crate) for_trees: Schedule,
     pub(crate) tile_rows: usize,
 }
 
 /// The walks differ only in how they make keys, so that alone decides between them.
 pub(super) fn cheapest_form(problem: &Problem) -> Form {
-    let nodes = problem.forest.trees.iter().flat_map(|tree| &tree.nodes[1..]);
-    let steps: f64 = nodes.map(|node| node.share).sum();
+    let steps: f64 = problem.forest.trees.iter().map(Tree::mean_depth).sum();
     let cycles = |form| {
         let slots = Slots::new(problem.forest, problem.inputs, form)?;
         Some((form, slots.cycles_to_fill() + steps * slots.cycles_per_step()))
@@ -46,29 +48,39 @@ impl Walk {
     pub(super) fn new(problem: &Problem, form: Form) -> Option<(Self, Cost)> {
         let (forest, trees) = (problem.forest, problem.forest.trees.len());
         let slots = Slots::new(forest, problem.inputs, form)?;
-        // A short last run would cost nearly as much as a full one, so a few more trees share one.
-        let trees_per_run = if trees <= WALKERS * 3 / 2 { trees } else { WALKERS };
-        let schedule = Schedule::new(forest, trees_per_run);
+        let wide = forest.splits().filter(|_| slots.sets == Sets::Wide);
+        let wide_sets = WideSets::new(wide, problem.target);
+        let has_lists = wide_sets.as_ref().is_some_and(WideSets::are_lists);
+        let extra = slots.cycles_per_step() + if has_lists { SET_SEARCH } else { 0.0 };
         let key_bytes = slots.stored() * slots.key_type().bytes();
-        let tile_rows =
-            problem.rows_that_fit(key_bytes, if trees == 1 { WALKERS } else { MAX_TILE_ROWS });
+        let most_rows = problem.rows_that_fit(key_bytes, MAX_TILE_ROWS);
 
-        let cycles = |descents: &[Descent]| -> f64 {
-            descents.iter().map(|each| each.cycles + each.steps * slots.cycles_per_step()).sum()
+        // Only the plainest step leaves registers for many.
+        let has_room = extra == 0.0 && !problem.target.has_small_flash;
+        let cheapest = |most: usize, schedule: &dyn Fn(usize) -> Schedule| {
+            let many = (has_room && most >= MANY_WALKERS).then(|| schedule(MANY_WALKERS));
+            let few = schedule(FEW_WALKERS);
+            many.filter(|many| many.cycles < few.cycles).unwrap_or(few)
         };
+        let for_runs = cheapest(trees, &|walkers| {
+            // A short last run would cost nearly as much as a full one, so a few trees share one.
+            Schedule::for_runs(forest, if trees <= MANY_WALKERS { trees } else { walkers }, extra)
+        });
+        let for_trees = cheapest(most_rows, &|walkers| Schedule::for_trees(forest, walkers, extra));
+        let groups = (most_rows / for_trees.walkers).min(if trees == 1 { 1 } else { usize::MAX });
+        let tile_rows = groups * for_trees.walkers;
+
         let fixed = slots.cycles_to_fill() + LEAF * trees as f64;
         let (node_bytes, tile_bytes) =
             (forest.n_nodes() * NODE_BYTES, tile_rows * (key_bytes + problem.sums_bytes));
-        let alone = cycles(&schedule.runs) * if trees == 1 { 1.0 } else { ONE_ROW_FACTOR };
-        let abreast = cycles(&schedule.trees) / WALKERS as f64;
+        let alone = for_runs.cycles * if trees == 1 { 1.0 } else { ONE_ROW_FACTOR };
         let cost = Cost {
             row: fixed + alone * cache_factor(node_bytes),
             tile: match tile_rows {
-                ..WALKERS => Cost::NEVER,
-                _ => fixed + abreast * cache_factor(tile_bytes + node_bytes),
+                0 => Cost::NEVER,
+                _ => fixed + for_trees.cycles * cache_factor(tile_bytes + node_bytes),
             },
         };
-        let wide_sets = WideSets::new(forest.splits().filter(|_| slots.sets == Sets::Wide));
-        Some((Self { form, slots, wide_sets, schedule, trees_per_run, tile_rows }, cost))
+        Some((Self { form, slots, wide_sets, for_runs, for_trees, tile_rows }, cost))
     }
 }

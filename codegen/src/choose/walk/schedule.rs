@@ -3,15 +3,15 @@
 //! Few rows reach the deepest leaves of a lopsided tree, so it pays to stop early, although the
 //! check is a branch that is sometimes mispredicted.
 
-use super::WALKERS;
-use crate::choose::cost::walk::{CHECK, CHECK_PER_WALKER, STEP, STEP_ALONE, STRAGGLE};
+use crate::choose::cost::walk::{CHECK, CHECK_PER_WALKER, STEP, STEP_PER_WALKER, STRAGGLE};
 use crate::lower::forest::{Forest, Tree};
 
 pub(crate) struct Schedule {
-    /// For one row: each run of trees.
-    pub(crate) runs: Vec<Descent>,
-    /// For [`WALKERS`] rows: each tree.
-    pub(crate) trees: Vec<Descent>,
+    /// How many are interleaved.
+    pub(crate) walkers: usize,
+    pub(crate) descents: Vec<Descent>,
+    /// For each row.
+    pub(super) cycles: f64,
 }
 
 /// How some interleaved walkers go from their roots to their leaves.
@@ -26,21 +26,30 @@ pub(crate) struct Descent {
 }
 
 impl Schedule {
-    pub(crate) fn new(forest: &Forest, trees_per_run: usize) -> Self {
-        let arrivals: Vec<_> = forest.trees.iter().map(arrivals).collect();
-        let descent = |trees: &[Vec<f64>], copies: usize| {
+    /// For one row, with a descent for each run of trees. A step costs `extra` beyond the plainest.
+    pub(super) fn for_runs(forest: &Forest, walkers: usize, extra: f64) -> Self {
+        Self::new(forest, walkers, 1, extra)
+    }
+
+    /// For a group of rows, with a descent for each tree.
+    pub(super) fn for_trees(forest: &Forest, walkers: usize, extra: f64) -> Self {
+        Self::new(forest, 1, walkers, extra)
+    }
+
+    fn new(forest: &Forest, trees: usize, rows: usize, extra: f64) -> Self {
+        let descent = |trees: &[Tree]| {
+            let trees: Vec<_> = trees.iter().map(arrivals).collect();
             let depth = trees.iter().map(Vec::len).max().unwrap_or(0);
             let arrived = |steps| {
                 trees.iter().map(move |tree| tree.get(steps).map_or(1.0, |share: &f64| *share))
             };
             // Multiplication alone, so that every platform makes the same choice.
-            let all = |steps| (0..copies).flat_map(|_| arrived(steps)).product();
-            best_descent(&(0..depth).map(all).collect::<Vec<f64>>(), trees.len() * copies)
+            let all = |steps| (0..rows).flat_map(|_| arrived(steps)).product();
+            best_descent(&(0..depth).map(all).collect::<Vec<f64>>(), trees.len() * rows)
         };
-        Self {
-            runs: arrivals.chunks(trees_per_run).map(|run| descent(run, 1)).collect(),
-            trees: arrivals.chunks(1).map(|tree| descent(tree, WALKERS)).collect(),
-        }
+        let descents: Vec<_> = forest.trees.chunks(trees).map(descent).collect();
+        let cycles: f64 = descents.iter().map(|each| each.cycles + each.steps * extra).sum();
+        Self { walkers: trees * rows, descents, cycles: cycles / rows as f64 }
     }
 }
 
@@ -54,7 +63,7 @@ fn arrivals(tree: &Tree) -> Vec<f64> {
 
 /// `all_arrived` is the chance that every walker is at a leaf, after each number of steps.
 fn best_descent(all_arrived: &[f64], walkers: usize) -> Descent {
-    let step = STEP_ALONE.max(STEP * walkers as f64);
+    let step = STEP + STEP_PER_WALKER * walkers as f64;
     let check = CHECK_PER_WALKER * walkers as f64 + CHECK;
     let depth = (all_arrived.len() - 1).max(1);
     let descent = |blind_steps: usize, checked_steps: f64, straggling: Option<f64>| {
@@ -88,9 +97,9 @@ mod tests {
 
     #[test]
     fn walkers_check_only_where_few_go_deep() {
-        let balanced = best_descent(&[0.0, 0.0, 0.0, 1.0], WALKERS);
+        let balanced = best_descent(&[0.0, 0.0, 0.0, 1.0], 8);
         assert_eq!((balanced.blind_steps, balanced.may_straggle), (3, false));
-        let lopsided = best_descent(&[&[0.0; 2][..], &[0.99; 20], &[1.0]].concat(), WALKERS);
+        let lopsided = best_descent(&[&[0.0; 2][..], &[0.99; 20], &[1.0]].concat(), 8);
         assert_eq!((lopsided.blind_steps, lopsided.may_straggle), (2, true));
     }
 }

@@ -86,6 +86,39 @@ pub(super) fn payload_table(
     }
 }
 
+/// A table of nodes, each in one word.
+pub(super) struct WordTable(Array);
+
+impl WordTable {
+    /// gcc takes time for each pair of 64-bit constants that share their low half. Past this many
+    /// pairs the words are stored in halves, though a read can then be a little slower.
+    const MAX_PAIRS: usize = 1 << 28;
+
+    pub(super) fn new(program: &mut Program, stem: &str, ty: Type, words: Vec<u64>) -> Self {
+        if ty != Type::U64 || Self::pairs(&words) <= Self::MAX_PAIRS {
+            return Self(program.table(stem, ty, &[], words));
+        }
+        let halves = words.iter().flat_map(|word| [word & Type::U32.ones(), word >> 32]);
+        Self(program.table(stem, Type::U32, &[2], halves.collect()))
+    }
+
+    fn pairs(words: &[u64]) -> usize {
+        let mut words: Vec<_> = words.iter().map(|word| word.rotate_left(32)).collect();
+        words.sort_unstable();
+        words.dedup();
+        let alike = words.chunk_by(|a, b| a >> 32 == b >> 32);
+        alike.fold(0, |pairs, alike| alike.len().saturating_pow(2).saturating_add(pairs))
+    }
+
+    pub(super) fn at(&self, position: &Expr) -> Expr {
+        let word = self.0.row(position);
+        if word.dims().is_empty() {
+            return word.element();
+        }
+        word.at(0).cast(Type::U64) | word.at(1).cast(Type::U64) << 32
+    }
+}
+
 /// Runs `body` on consecutive runs of `size` items, giving it each run's number and length.
 /// A shorter last run gets code of its own, so that every length is a constant.
 pub(super) fn in_runs(

@@ -6,7 +6,7 @@ use super::code::{RowCode, RowSink};
 use super::sets::SetCode;
 use crate::choose::if_else::IfElse;
 use crate::choose::sets::{self, WideSets};
-use crate::ir::{Array, Block, Call, Expr, Function, Linkage, Program, Shape, Statement};
+use crate::ir::{Array, Block, Call, Expr, Function, Helper, Linkage, Program, Shape, Statement};
 use crate::lower::forest::{Forest, Payload, Split, Test, Tree};
 use crate::lower::inputs::Inputs;
 use crate::types::Type;
@@ -14,13 +14,14 @@ use crate::types::Type;
 pub(super) struct IfElseCode<'a> {
     forest: &'a Forest,
     inputs: Inputs,
-    is_outlined: &'a [Vec<bool>],
+    plan: &'a IfElse,
     wide_sets: Option<(&'a WideSets, SetCode)>,
 }
 
 /// The subtrees of one tree that have been given a function, but no code yet.
 struct Outline<'a> {
     tree: &'a Tree,
+    is_twig: &'a [bool],
     is_outlined: Vec<bool>,
     pending: Vec<(String, usize)>,
 }
@@ -33,7 +34,7 @@ impl<'a> IfElseCode<'a> {
         plan: &'a IfElse,
     ) -> Self {
         let wide_sets = plan.wide_sets.as_ref().map(|sets| (sets, SetCode::new(program, sets)));
-        Self { forest, inputs, is_outlined: &plan.is_outlined, wide_sets }
+        Self { forest, inputs, plan, wide_sets }
     }
 
     /// Code that returns the payload of the leaf below `at`. Outlining bounds its recursion.
@@ -50,6 +51,10 @@ impl<'a> IfElseCode<'a> {
             let payload = Expr::literal(self.forest.payload_type(), node.payload);
             return block.push(Statement::Return(payload));
         };
+        if outline.is_twig[at] {
+            let payload = self.twig(program, outline.tree, block, x, at);
+            return block.push(Statement::Return(payload));
+        }
         if std::mem::take(&mut outline.is_outlined[at]) {
             return block.push(Statement::Return(self.call(program, outline, "subtree", x, at)));
         }
@@ -63,10 +68,33 @@ impl<'a> IfElseCode<'a> {
         block.push(Statement::If(condition, yes, no));
     }
 
+    /// The payload of the leaf below `at`, found without a branch.
+    fn twig(
+        &self,
+        program: &mut Program,
+        tree: &Tree,
+        block: &mut Block,
+        x: &Array,
+        at: usize,
+    ) -> Expr {
+        let (node, ty) = (&tree.nodes[at], self.forest.payload_type());
+        let Some(split) = &node.split else { return Expr::literal(ty, node.payload) };
+        let [left, right] = [("left", 0), ("right", 1)].map(|(name, side)| {
+            let payload = self.twig(program, tree, block, x, split.children[side]);
+            block.bind(name, payload)
+        });
+        let (condition, when_true) = self.condition(program, x, split);
+        let [yes, no] = if when_true == Side::Left { [left, right] } else { [right, left] };
+        either(program, ty).call([condition, yes, no])
+    }
+
     /// A comparison, and where a row goes when it holds. It fails for NaN, which so takes its route.
     fn condition(&self, program: &mut Program, x: &Array, split: &Split) -> (Expr, Side) {
         let input = self.inputs.read(program, x, split.column);
         match &split.test {
+            &Test::AtMost { threshold, missing } if self.plan.compares_keys => {
+                self.inputs.at_most_by_keys(program, input, threshold, missing)
+            }
             &Test::AtMost { threshold, missing } => {
                 self.inputs.at_most(program, input, threshold, missing)
             }
@@ -115,8 +143,9 @@ impl<'a> IfElseCode<'a> {
 impl RowCode for IfElseCode<'_> {
     fn row(&self, program: &mut Program, block: &mut Block, x: &Array, sink: RowSink) {
         for (index, tree) in self.forest.trees.iter().enumerate() {
-            let is_outlined = self.is_outlined[index].clone();
-            let mut outline = Outline { tree, is_outlined, pending: Vec::new() };
+            let (is_twig, is_outlined) =
+                (&self.plan.is_twig[index], self.plan.is_outlined[index].clone());
+            let mut outline = Outline { tree, is_twig, is_outlined, pending: Vec::new() };
             if let Payload::Answer(_) = self.forest.payload {
                 self.descend(program, &mut outline, block, x, 0);
             } else {
@@ -126,4 +155,15 @@ impl RowCode for IfElseCode<'_> {
             self.define_pending(program, outline);
         }
     }
+}
+
+/// Chooses between floats by their bits, since compilers would branch on a plain conditional.
+fn either(program: &mut Program, ty: Type) -> Helper<3> {
+    let name = format!("either_f{}", ty.bits());
+    let doc = "`yes` if the condition holds, else `no`, without a branch.";
+    let parameters = [("condition", Type::Bool), ("yes", ty), ("no", ty)];
+    program.helper(&name, doc, parameters, |_, block, [condition, yes, no]| {
+        let difference = block.bind("difference", yes.reinterpret() ^ no.reinterpret());
+        (no.reinterpret() ^ (condition.cast(difference.ty) * difference)).reinterpret()
+    })
 }

@@ -8,6 +8,7 @@ mod masks;
 mod search;
 mod sets;
 mod slices;
+mod sweep;
 mod symmetric;
 mod walk;
 
@@ -55,6 +56,10 @@ fn define<'a>(
     kernel: &'a Kernel,
 ) -> Codes<'a> {
     let row: Rc<dyn RowCode> = match kernel {
+        Kernel::Sweep(sweep) => {
+            let code = Rc::new(sweep::SweepCode::new(program, forest, sweep));
+            return (Some(code.clone()), Some(code));
+        }
         Kernel::Walk(walk) => {
             let code = Rc::new(walk::WalkCode::new(program, forest, walk));
             return (Some(code.clone()), Some(code));

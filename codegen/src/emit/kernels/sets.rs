@@ -13,10 +13,10 @@ pub(super) enum SetCode {
 
 impl SetCode {
     pub(super) fn new(program: &mut Program, sets: &WideSets) -> Self {
-        let table = program.table("sets", Type::U32, &[], sets.words());
+        let table = program.table("sets", sets.ty(), &[], sets.words());
         match sets.storage {
             SetStorage::Bitmaps { .. } => Self::Bitmap(bit_of(program, &table)),
-            SetStorage::SortedLists => Self::Search(search(program, &table)),
+            SetStorage::SortedLists(_) => Self::Search(search(program, &table)),
         }
     }
 
@@ -41,13 +41,14 @@ fn search(program: &mut Program, lists: &Array) -> Helper<2> {
         (format!("search_{}", lists.whole.name), "1 if a set holds the index, else 0.");
     let parameters = [("set", Type::U32), ("index", Type::U32)];
     program.helper(&name, doc, parameters, |_, block, [set, index]| {
+        let entry = |at: &Expr| lists.at(at).cast(Type::U32);
         let at = block.variable("at", &set + 1);
-        let count = block.variable("count", lists.at(&set));
+        let count = block.variable("count", entry(&set));
         block.repeat_while(count.gt(1), |block| {
             let half = block.bind("half", &count / 2);
-            block.add_to(&at, &half * lists.at(&at + &half).le(&index).cast(Type::U32));
+            block.add_to(&at, &half * entry(&(&at + &half)).le(&index).cast(Type::U32));
             block.set(&count, &count - half);
         });
-        count.eq(1).and(lists.at(&at).eq(&index)).cast(Type::U32)
+        count.eq(1).and(entry(&at).eq(&index)).cast(Type::U32)
     })
 }

@@ -14,6 +14,9 @@ use crate::ir::{
 use crate::target::Extension;
 use crate::types::Type;
 
+/// Nobody reads a longer table, and in a large model such tables are nearly all of the file.
+const MAX_SPACED_ELEMENTS: usize = 4096;
+
 /// The source and its header, or with no `header_name`, a single header that holds everything.
 pub(crate) fn print(
     unit: &Unit,
@@ -226,12 +229,20 @@ impl C<'_> {
     fn table(&self, text: &mut Text, Table { array, bits }: &Table) {
         let (ty, name) = (self.type_name(array.ty()), self.array_name(array));
         let aligned = self.alignment(array);
-        let elements = bits.iter().map(|bits| self.literal(array.ty(), *bits));
-        text.list(
-            &format!("static const {ty} {name}[{}] {}_FLASH{aligned} = {{", bits.len(), self.caps),
-            elements,
-            "};",
-        );
+        let start =
+            format!("static const {ty} {name}[{}] {}_FLASH{aligned} = {{", bits.len(), self.caps);
+        if bits.len() <= MAX_SPACED_ELEMENTS {
+            return text.list(
+                &start,
+                bits.iter().map(|bits| self.literal(array.ty(), *bits)),
+                "};",
+            );
+        }
+        let shortest = |bits: &u64| match array.ty() {
+            Type::U32 => bits.to_string(),
+            ty => self.literal(ty, *bits),
+        };
+        text.dense_list(&start, bits.iter().map(shortest), "};");
     }
 
     fn alignment(&self, array: &Array) -> String {

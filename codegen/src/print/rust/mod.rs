@@ -407,7 +407,7 @@ impl Syntax for Rust<'_> {
             Statement::Prefetch(element) => {
                 text.line(format!("::core::hint::black_box({});", self.expr(element)));
             }
-            Statement::KeepLoop => {}
+            Statement::KeepLoop => text.line("::core::hint::black_box(());"),
             Statement::CheckBatch => {
                 text.line(
                     r#"assert!(rows.len() == out.len(), "`out` must be as long as `rows`");"#,

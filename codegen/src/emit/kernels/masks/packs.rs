@@ -36,7 +36,7 @@ impl MasksCode {
         inputs: Inputs,
         plan: &Masks,
     ) -> Self {
-        let &Masks { ref ranks, word, trees_per_pack: per_pack } = plan;
+        let &Masks { ref ranks, word, trees_per_pack: per_pack, .. } = plan;
         let packs = forest.trees.len().div_ceil(per_pack);
         let (mut numbers, mut words) = (BTreeMap::new(), Vec::new());
         let mut directory = vec![0; packs * ranks.iter().map(Ranks::count).sum::<usize>()];

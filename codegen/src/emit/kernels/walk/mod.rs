@@ -4,13 +4,16 @@ mod keys;
 mod nodes;
 
 use super::code::{Leaf, RowCode, RowSink, TileCode, TileSink, in_runs};
-use crate::choose::walk::{WALKERS, Walk};
-use crate::ir::{Array, Block, Expr, Lookup, Program};
+use crate::choose::walk::{FEW_WALKERS, Walk};
+use crate::ir::{Array, Block, Expr, Lookup, Program, Statement};
 use crate::lower::forest::Forest;
 use keys::{Keys, RowKeys};
 use nodes::Nodes;
 
 const MAX_UNROLLED_STEPS: usize = 20;
+/// One walker in this many keeps Rust's bounds check. Its branch stops LLVM from joining the
+/// walkers into gathers of AVX-512, which take three times as long.
+const WALKERS_PER_CHECK: usize = 4;
 
 pub(super) struct WalkCode<'a> {
     plan: &'a Walk,
@@ -19,7 +22,7 @@ pub(super) struct WalkCode<'a> {
     trees: usize,
     /// For one row, each run of trees.
     for_runs: Descents,
-    /// For [`WALKERS`] rows, each tree.
+    /// For a group of rows, each tree.
     for_trees: Descents,
 }
 
@@ -38,7 +41,8 @@ struct Walker {
 impl<'a> WalkCode<'a> {
     pub(super) fn new(program: &mut Program, forest: &Forest, plan: &'a Walk) -> Self {
         let keys = Keys::new(program, plan);
-        let [for_runs, for_trees] = [&plan.schedule.runs, &plan.schedule.trees].map(|descents| {
+        let [for_runs, for_trees] = [&plan.for_runs, &plan.for_trees].map(|schedule| {
+            let descents = &schedule.descents;
             let blind_steps = descents.iter().map(|descent| descent.blind_steps as u64).collect();
             Descents {
                 blind_steps: program.lookup("steps", blind_steps),
@@ -64,9 +68,10 @@ impl<'a> WalkCode<'a> {
             })
             .collect();
         let step = |block: &mut Block| {
-            for (walker, node) in walkers.iter().zip(&nodes) {
+            for (at, (walker, node)) in walkers.iter().zip(&nodes).enumerate() {
                 let next = self.keys.next(block, &walker.keys_of_row, self.nodes.fields(node));
-                block.set(node, self.nodes.in_bounds(next));
+                let is_checked = (at + 1).is_multiple_of(WALKERS_PER_CHECK);
+                block.set(node, if is_checked { next } else { self.nodes.in_bounds(next) });
             }
         };
         // In a loop, compilers spill each walker's address. The first step always stands apart, so
@@ -88,11 +93,13 @@ impl<'a> WalkCode<'a> {
 impl RowCode for WalkCode<'_> {
     fn row(&self, program: &mut Program, block: &mut Block, x: &Array, sink: RowSink) {
         self.keys.explain(block);
-        let stored =
-            self.keys.buffer(block, 1, self.trees >= WALKERS).map(|keys| (keys, Expr::index(0)));
+        let stored = self
+            .keys
+            .buffer(block, 1, self.trees >= FEW_WALKERS)
+            .map(|keys| (keys, Expr::index(0)));
         let keys_of_row = RowKeys { x: x.clone(), stored };
         self.keys.fill(program, block, &keys_of_row);
-        let per_run = self.plan.trees_per_run;
+        let per_run = self.plan.for_runs.walkers;
         in_runs(block, self.trees, per_run, |block, run, count| {
             let walkers: Vec<_> = (0..count)
                 .map(|walker| Walker {
@@ -133,13 +140,16 @@ impl TileCode for WalkCode<'_> {
         };
         if !workspace.is_empty() {
             block.each("row", rows.length(), |block, row| {
+                // Vectors suit the inputs of a row. Across rows, they would gather and scatter.
+                block.push(Statement::KeepLoop);
                 self.keys.fill(program, block, &keys_of_row(row.clone()))
             });
         }
+        let per_group = self.plan.for_trees.walkers;
         block.each("tree", self.trees, |block, tree| {
-            block.each("group", rows.length() / WALKERS, |block, group| {
-                let row = |walker| group * WALKERS + walker;
-                let walkers: Vec<_> = (0..WALKERS)
+            block.each("group", rows.length() / per_group, |block, group| {
+                let row = |walker| group * per_group + walker;
+                let walkers: Vec<_> = (0..per_group)
                     .map(|walker| Walker {
                         tree: tree.clone(),
                         keys_of_row: keys_of_row(row(walker)),

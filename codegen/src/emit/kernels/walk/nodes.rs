@@ -1,19 +1,18 @@
 //! The tables of nodes. A node links to its two adjacent children, and a leaf links to itself.
 
 use super::keys::{Fields, KeyTest, Keys};
-use crate::emit::kernels::code::payload_table;
+use crate::emit::kernels::code::{WordTable, payload_table};
 use crate::ir::{Array, Expr, Lookup, Program};
 use crate::lower::forest::Forest;
 use crate::types::Type;
 
 /// Smaller tables are padded to a power of two, which spares Rust its bounds checks.
 const MAX_PADDED_NODES: usize = 1 << 18;
-const MAX_WHOLE_WORDS: usize = 1 << 15;
 
 pub(super) struct Nodes {
     pub(super) roots: Lookup,
     slots: Array,
-    cuts: Array,
+    cuts: WordTable,
     children: Option<Array>,
     masks: Option<Array>,
     leaves: Array,
@@ -53,11 +52,11 @@ impl Nodes {
             roots: program.lookup("roots", roots),
             slots: program.index_table("slots", &[], field(|(test, _)| test.slot)),
             cuts: match carries {
-                true => carrying_table(
-                    program,
-                    field(|(test, child)| child << 32 | u64::from(!(test.cut as u32))),
-                ),
-                false => program.table("cuts", word, &[], field(|(test, _)| test.cut)),
+                true => {
+                    let words = field(|(test, child)| child << 32 | u64::from(!(test.cut as u32)));
+                    WordTable::new(program, "nodes", Type::U64, words)
+                }
+                false => WordTable::new(program, "cuts", word, field(|(test, _)| test.cut)),
             },
             children: (!carries)
                 .then(|| program.index_table("children", &[], field(|(_, child)| *child))),
@@ -75,19 +74,11 @@ impl Nodes {
         if length.is_power_of_two() { node.below(length) } else { node }
     }
 
-    fn cut(&self, node: &Expr) -> Expr {
-        let word = self.cuts.row(node);
-        if word.dims().is_empty() {
-            return word.element();
-        }
-        word.at(0).cast(Type::U64) | word.at(1).cast(Type::U64) << 32
-    }
-
     pub(super) fn fields(&self, node: &Expr) -> Fields {
         let optional = |table: &Option<Array>| table.as_ref().map(|table| table.at(node));
         Fields {
             slot: self.slots.at(node),
-            cut: self.cut(node),
+            cut: self.cuts.at(node),
             child: optional(&self.children),
             mask: optional(&self.masks),
         }
@@ -96,9 +87,10 @@ impl Nodes {
     /// Whether any of these nodes is a split. Only a leaf has the greatest cut, so all are leaves
     /// if their cuts AND to all ones or, when stored inverted, OR to zero.
     pub(super) fn any_split(&self, nodes: &[Expr]) -> Expr {
-        let cuts = nodes.iter().map(|node| self.cut(node));
+        let cuts = nodes.iter().map(|node| self.cuts.at(node));
+        let ty = self.cuts.at(&nodes[0]).ty;
         let (combine, at_leaves): (fn(Expr, Expr) -> Expr, _) = match self.children {
-            Some(_) => (|a, b| a & b, Expr::literal(self.cuts.ty(), self.cuts.ty().ones())),
+            Some(_) => (|a, b| a & b, Expr::literal(ty, ty.ones())),
             None => (|a, b| a | b, Expr::literal(Type::U32, 0)),
         };
         cuts.reduce(combine).expect("there is a walker").cast(at_leaves.ty).ne(at_leaves)
@@ -107,14 +99,4 @@ impl Nodes {
     pub(super) fn payload(&self, node: &Expr) -> Expr {
         self.leaves.at(node).cast(self.ty)
     }
-}
-
-/// A large table is stored in halves, though a step can then be a little slower. gcc is very slow
-/// on many 64-bit constants that share their low half, as the leaves' words do.
-fn carrying_table(program: &mut Program, words: Vec<u64>) -> Array {
-    if words.len() <= MAX_WHOLE_WORDS {
-        return program.table("nodes", Type::U64, &[], words);
-    }
-    let halves = words.iter().flat_map(|word| [word & Type::U32.ones(), word >> 32]);
-    program.table("nodes", Type::U32, &[2], halves.collect())
 }
