@@ -87,9 +87,15 @@ fn every_forest_shows_a_score_and_the_baselines() {
 #[test]
 fn a_table_with_each_row_twice_gets_the_same_tree_and_score() {
     let scratch = folder();
-    let once = scratch.read("penguins.csv");
+    let penguins = scratch.read("penguins.csv");
+    let with_ids = penguins.lines().enumerate().map(|(row, line)| match row {
+        0 => format!("id,name,{line}\n"),
+        _ => format!("{row},bird {row},{line}\n"),
+    });
+    let once = String::from_iter(with_ids);
+    scratch.write("once.csv", &once);
     scratch.write("twice.csv", once.clone() + once.split_once('\n').unwrap().1);
-    let [once, twice] = ["penguins", "twice"].map(|name| {
+    let [once, twice] = ["once", "twice"].map(|name| {
         scratch.treeforge(&format!("train {name}.csv --target species -o m")).succeeds().stderr
     });
     let lines = once.lines().filter(|line| line.starts_with("model") || line.starts_with("score"));

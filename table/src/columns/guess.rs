@@ -50,7 +50,17 @@ fn rows(entries: &[&Entry]) -> usize {
 }
 
 fn is_nearly_unique(entries: &[&Entry]) -> bool {
-    entries.len() > FEW && 5 * entries.len() > 3 * rows(entries)
+    let copies = copies(entries.iter().map(|entry| entry.rows));
+    entries.len() > FEW && 5 * entries.len() * copies > 3 * rows(entries)
+}
+
+/// How many times over a table seems to have been saved, given the rows that hold each value of a
+/// column. If there are many values and all come in pairs, say, then an id is still an id.
+fn copies(counts: impl Iterator<Item = usize> + Clone) -> usize {
+    const MOST: usize = 4;
+    let divides_all = |&copies: &usize| counts.clone().all(|count| count % copies == 0);
+    let are_many = counts.clone().count() > FEW * FEW;
+    (2..=MOST).rfind(divides_all).filter(|_| are_many).unwrap_or(1)
 }
 
 /// The first of the `words` that are a number with one same unit, if most of the column is so.
@@ -148,8 +158,8 @@ fn is_row_id(name: &str, numbers: &[f64]) -> bool {
     let mut ids = Vec::from_iter(numbers.iter().copied().filter(|x| !x.is_nan()));
     let present = ids.len();
     ids.sort_unstable_by(f64::total_cmp);
-    ids.dedup();
-    present > 1 && 10 * ids.len() > 9 * present
+    let counts = ids.chunk_by(|a, b| a == b).map(<[f64]>::len);
+    present > 1 && 10 * counts.clone().count() * copies(counts) > 9 * present
 }
 
 fn is_named_as_id(name: &str) -> bool {
