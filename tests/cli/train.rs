@@ -41,7 +41,7 @@ fn it_says_when_a_line_beats_the_tree() {
         scratch.write("t.csv", "x,y\n".to_owned() + &String::from_iter(rows));
         scratch.treeforge("train t.csv --target y -o model.json").succeeds().stderr
     };
-    assert_mentions(&summary(|x| 3 * x + x % 2), &["note: a linear model beats this tree"]);
+    assert_mentions(&summary(|x| 3 * x + x % 2), &["note: a linear model beats this model"]);
     assert!(!summary(|x| 9 * i32::from((20..40).contains(&x))).contains("beats"));
 }
 

@@ -39,6 +39,34 @@ pub(crate) struct Fold {
     pub(crate) held_out: Vec<u32>,
 }
 
+/// The folds of a [`Problem`] that have weight on both sides.
+pub(crate) struct UsableFolds<'a> {
+    problem: &'a Problem<'a>,
+    folds: Folds,
+    pub(crate) indices: Vec<usize>,
+}
+
+impl UsableFolds<'_> {
+    pub(crate) fn get(&self, index: usize) -> Fold {
+        let training = self.problem.with_weight(self.folds.training_rows(index));
+        Fold {
+            index,
+            training,
+            held_out: self.problem.with_copies(self.folds.held_out_rows(index)),
+        }
+    }
+
+    /// The training rows of all the folds.
+    pub(crate) fn work(&self) -> usize {
+        let rows = self.indices.iter().flat_map(|&index| self.folds.training_rows(index));
+        rows.filter(|&row| self.problem.weight(row) > 0.0).count()
+    }
+
+    pub(crate) fn method(&self) -> Method {
+        Method::CrossValidation { folds: self.indices.len(), folding: self.folds.folding() }
+    }
+}
+
 impl<'a> Problem<'a> {
     pub(crate) fn new(options: &'a Trainer, data: &'a Dataset) -> Result<Self, Error> {
         Self::with(options, data, options.is_plain())
@@ -99,20 +127,22 @@ impl<'a> Problem<'a> {
 
     /// The folds that have weight on both sides, which may be none, and how they hold rows out.
     pub(crate) fn folds(&self) -> (Vec<Fold>, Method) {
+        let usable = self.usable_folds();
+        (usable.indices.par_iter().map(|&index| usable.get(index)).collect(), usable.method())
+    }
+
+    /// The same folds, without their lists of rows, which take 4 bytes a row for each fold.
+    pub(crate) fn usable_folds(&self) -> UsableFolds<'_> {
         let folds = match self.is_plain {
             true => self.options.folds_of(self.data),
             false => Folds::for_options(self.options, self.data, &self.copies),
         };
-        let fold = |index| Fold {
-            index,
-            training: self.with_weight(folds.training_rows(index)),
-            held_out: self.with_copies(folds.held_out_rows(index)),
+        let is_usable = |&index: &usize| {
+            folds.training_rows(index).any(|row| self.weight(row) > 0.0)
+                && folds.held_out_rows(index).any(|row| self.weight(row) > 0.0)
         };
-        let is_usable = |fold: &Fold| !fold.training.is_empty() && !fold.held_out.is_empty();
-        let usable: Vec<_> =
-            (0..folds.count()).into_par_iter().map(fold).filter(is_usable).collect();
-        let method = Method::CrossValidation { folds: usable.len(), folding: folds.folding() };
-        (usable, method)
+        let indices = (0..folds.count()).filter(is_usable).collect();
+        UsableFolds { problem: self, folds, indices }
     }
 
     /// Those of `rows` that have weight, or have given it to their originals.

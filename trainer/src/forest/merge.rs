@@ -40,7 +40,7 @@ pub fn merge(parts: Vec<Model>) -> Result<Model, Error> {
         if trees.len() < total { trees.keys().copied().collect() } else { Vec::new() };
     super::set_base_scores(&mut whole, trees.len());
     whole.trees = trees.into_values().map(|(_, tree)| tree).collect();
-    Ok(Model::new(whole)?)
+    Model::new(whole)
 }
 
 /// Each tree's index in the whole forest, and the number of trees in that.

@@ -18,14 +18,14 @@ pub(crate) fn fit(problem: &Problem, callback: Callback) -> Result<Draft, Error>
     if !problem.options.pruning_rule().cross_validates() {
         return plain(&grower, callback);
     }
-    let (folds, method) = problem.folds();
-    if folds.is_empty() {
+    let folds = problem.usable_folds();
+    if folds.indices.is_empty() {
         let mut draft = plain(&grower, callback)?;
         let note = "the tree is not pruned, because there are too few rows or groups for two folds";
         draft.report.notes.push(note.to_owned());
         return Ok(draft);
     }
-    let validation = CrossValidation::run(&grower, folds, callback)?;
+    let validation = CrossValidation::run(&grower, &folds, callback)?;
     let choice = validation.choice();
     let (grown, base_scores) = validation.tree(choice)?;
     let mut draft = draft(&grower, grown)?;
@@ -37,7 +37,7 @@ pub(crate) fn fit(problem: &Problem, callback: Callback) -> Result<Draft, Error>
     training.parameters.insert("chosen_leaf_shrinkage".to_owned(), choice.shrinkage.child.into());
     report.grown_leaves = validation.grown_leaves();
     (report.shrinkage, report.leaf_shrinkage) = (choice.shrinkage.parent, choice.shrinkage.child);
-    report.estimate = Some(validation.estimate(method)?);
+    report.estimate = Some(validation.estimate(folds.method())?);
     Ok(draft)
 }
 

@@ -172,5 +172,5 @@ fn assemble(mut pieces: HashMap<usize, Piece>, scores: usize) -> Result<Tree, Er
             }
         }
     }
-    Ok(tree.finish()?)
+    tree.finish()
 }

@@ -43,14 +43,18 @@ pub fn reduced_error(model: &Model, validation: &Dataset) -> Result<Model, Error
 
 fn only_tree(model: &Model) -> Result<&Tree, Error> {
     let trees = model.trees.len();
-    ensure!(trees == 1, Options, "only a single tree can be pruned, and this model has {trees}");
+    ensure!(
+        trees == 1,
+        Unsupported,
+        "only a single tree can be pruned, and this model has {trees}"
+    );
     let (tree, nodes) = (&model.trees[0], model.trees[0].nodes());
     let is_whole = model.link == Link::Identity && tree.scores().len() == model.n_scores();
-    ensure!(is_whole, Options, "a boosted tree cannot be pruned");
+    ensure!(is_whole, Unsupported, "a boosted tree cannot be pruned");
     let is_measured = nodes[0].weight > 0.0
         && (nodes.len() == 1 || nodes[0].impurity > 0.0)
         && nodes.iter().all(|node| node.impurity.is_finite());
-    ensure!(is_measured, Options, "the tree does not record its nodes' weights and impurities");
+    ensure!(is_measured, Unsupported, "the tree does not record its nodes' weights and impurities");
     Ok(tree)
 }
 
@@ -58,5 +62,5 @@ fn with_tree(model: &Model, tree: Tree, rule: Json) -> Result<Model, Error> {
     let mut parts = model.clone().into_parts();
     parts.trees = vec![tree];
     parts.training.parameters.insert("pruned_again".to_owned(), rule);
-    Ok(Model::new(parts)?)
+    Model::new(parts)
 }

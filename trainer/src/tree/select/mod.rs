@@ -12,7 +12,7 @@ use crate::cart::shrink::{Shrinkage, Smoothing};
 use crate::cart::{Grower, Penalties, Sample, Step};
 use crate::draft::Grown;
 use crate::metrics::Metrics;
-use crate::problem::Fold;
+use crate::problem::{Fold, UsableFolds};
 use crate::support::progress::{Callback, Progress};
 use crate::{Error, Estimate, Method, Pruning};
 
@@ -66,7 +66,7 @@ impl<'a> CrossValidation<'a> {
     /// Grows the full tree and the folds' trees.
     pub(crate) fn run(
         grower: &'a Grower<'a>,
-        folds: Vec<Fold>,
+        folds: &UsableFolds,
         callback: Callback,
     ) -> Result<Self, Error> {
         let (full, penalties, grown) = grow_all(grower, folds, callback)?;
@@ -200,18 +200,19 @@ impl<'a> CrossValidation<'a> {
 
 fn grow_all(
     grower: &Grower,
-    folds: Vec<Fold>,
+    folds: &UsableFolds,
     callback: Callback,
 ) -> Result<(Grown, Penalties, Vec<FoldTree>), Error> {
-    let (problem, in_turn) = (grower.problem, grower.grows_in_turn(folds.len() + 1));
+    let (problem, in_turn) = (grower.problem, grower.grows_in_turn(folds.indices.len() + 1));
     let rows = problem.rows();
-    let work = rows.len() + folds.iter().map(|fold| fold.training.len()).sum::<usize>();
+    let work = rows.len() + folds.work();
     let progress = Progress::new(work, callback);
     let grow = |rows, stream| {
         let grown = grower.grow(Sample::new(problem, rows, stream, in_turn), &progress)?;
         Ok::<_, Error>((Penalties::of(&grown.tree), grown))
     };
-    let grow_fold = |Fold { index, training, held_out }| {
+    let grow_fold = |&index: &usize| {
+        let Fold { training, held_out, .. } = folds.get(index);
         let (penalties, grown) = grow(training, 1 + index)?;
         let weights = held_out.iter().map(|&row| problem.weight(row as usize));
         let (rows, weight) =
@@ -225,14 +226,10 @@ fn grow_all(
         })
     };
     let (full, grown): (_, Result<Vec<FoldTree>, Error>) = match in_turn {
-        // The largest tree comes last, once the folds have given up their lists of rows.
-        true => {
-            let grown = folds.into_iter().map(grow_fold).collect();
-            (grow(rows, 0), grown)
-        }
+        true => (grow(rows, 0), folds.indices.iter().map(grow_fold).collect()),
         false => rayon::join(
             || grow(rows, 0),
-            || folds.into_par_iter().with_max_len(1).map(grow_fold).collect(),
+            || folds.indices.par_iter().with_max_len(1).map(grow_fold).collect(),
         ),
     };
     let (penalties, full) = full?;
