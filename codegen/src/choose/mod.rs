@@ -7,6 +7,7 @@ pub(crate) mod compact;
 mod cost;
 pub(crate) mod derived;
 pub(crate) mod if_else;
+pub(crate) mod leaf_table;
 pub(crate) mod masks;
 mod problem;
 pub(crate) mod ranks;
@@ -89,7 +90,10 @@ pub(crate) fn choose(
     let position = |index| usize::from(for_rows < index || for_tiles.is_some_and(|at| at < index));
     let kernels = candidates.into_iter().enumerate();
     let kernels = kernels.filter(|(index, _)| *index == for_rows || Some(*index) == for_tiles);
-    let kernels: Vec<_> = kernels.map(|(_, candidate)| candidate.kernel).collect();
+    let mut kernels: Vec<_> = kernels.map(|(_, candidate)| candidate.kernel).collect();
+    if let [Kernel::Slices(slices), Kernel::Sweep(sweep)] = &mut kernels[..] {
+        sweep.fields.share_leaves(slices.leaf_table(&job.forest));
+    }
     let (for_rows, for_tiles) = (position(for_rows), for_tiles.map(position));
     Ok(Choice {
         tiles_need_vectors: target.stack == Stack::LargeWithVectors

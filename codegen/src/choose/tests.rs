@@ -111,6 +111,25 @@ fn many_small_trees_are_swept_with_nodes_of_four_bytes() {
 }
 
 #[test]
+fn a_sweep_finds_its_payloads_in_the_table_of_slices() {
+    let mut forest = Forest { payload: Payload::Term(Type::F64), ..forest(TREE, 30) };
+    let nodes = forest.trees.iter_mut().flat_map(|tree| &mut tree.nodes);
+    nodes.zip(1..).for_each(|(node, payload)| node.payload = payload);
+    let job = job(forest, 1);
+    let problem = Problem::new(&job, INPUTS, Target::SERVER);
+    let table = || slices::Slices::new(&problem).unwrap().0.leaf_table(&job.forest);
+    let mut fields = sweep::Sweep::new(&problem).unwrap().0.fields;
+    fields.share_leaves(table());
+    let (table, shared) = (table(), Leaves::ByTree(table()));
+    assert_eq!(fields.leaves, shared);
+    for (index, tree) in job.forest.trees.iter().enumerate() {
+        let (start, find) = (table.spans[index].start, table.finder(index));
+        let found = |payload| table.payloads[start + find(payload) as usize];
+        assert!(tree.leaves().all(|leaf| found(leaf.payload) == leaf.payload));
+    }
+}
+
+#[test]
 fn only_a_large_tree_on_a_server_has_keys_and_twigs() {
     let tuned = |trees, target| {
         let choice = chosen(trees, target, Layout::IfElse, None);

@@ -11,6 +11,8 @@ use crate::types::Type;
 
 /// Arrays of this size start on a cache line.
 const MIN_ALIGNED_BYTES: usize = 256;
+/// Shorter tables may be equal by chance, and keep their own names.
+const MIN_SHARED_ELEMENTS: usize = 1024;
 
 /// Everything that is generated for one model, other than its names.
 pub(crate) struct Program {
@@ -64,10 +66,20 @@ impl Program {
         if *uses == 1 { stem.to_owned() } else { format!("{stem}_{uses}") }
     }
 
-    /// Adds a table with rows of these lengths, and as many rows as `bits` fills.
+    /// Adds a table with rows of these lengths, and as many rows as `bits` fills. A long one that is
+    /// there already is not added again.
     pub(crate) fn table(&mut self, stem: &str, ty: Type, row: &[usize], bits: Vec<u64>) -> Array {
         let rows = bits.len() / row.iter().product::<usize>();
         let shape = Shape::array(ty, &[&[rows], row].concat());
+        let is_same = |table: &&Table| {
+            let other = &table.array;
+            other.ty() == ty && other.dims() == shape.dims && table.bits == bits
+        };
+        if bits.len() >= MIN_SHARED_ELEMENTS
+            && let Some(table) = self.tables.iter().find(is_same)
+        {
+            return table.array.clone();
+        }
         let array = Array::new(self.fresh_name(stem), shape, Storage::Table);
         self.tables.push(Table { array: array.clone(), bits });
         array

@@ -19,6 +19,7 @@ use super::cost::slices::{
     RANK, SET_BYTE, STEP_LOADS, TERM, TRANSPOSE, TRANSPOSE_SETUP, TURN,
 };
 use super::cost::{Cost, SEARCH_STEP};
+use super::leaf_table::LeafTable;
 use super::problem::Problem;
 use crate::lower::forest::{Forest, Payload, Tree};
 use crate::target::{Extension, Target};
@@ -136,8 +137,22 @@ impl Slices {
         (self.group_trees * self.leaf_bits).next_power_of_two()
     }
 
+    /// How many numbers the bytes of a leaf's number can hold.
+    pub(crate) fn leaf_numbers(&self) -> usize {
+        1 << self.leaf_bits.max(8)
+    }
+
+    /// Trees are in the order of the groups, and then padding keeps any number in bounds.
+    pub(crate) fn leaf_table(&self, forest: &Forest) -> LeafTable {
+        let order = self.groups.iter().flatten().copied();
+        let mut table = LeafTable::new(forest, order, |tree| self.payloads(tree));
+        let last = table.spans.iter().map(|span| span.start).max().unwrap_or(0);
+        table.payloads.resize(last + self.leaf_numbers(), 0);
+        table
+    }
+
     /// A tree's payloads, by their leaves' numbers.
-    pub(crate) fn payloads(&self, tree: &Tree) -> Vec<u64> {
+    fn payloads(&self, tree: &Tree) -> Vec<u64> {
         if self.by_levels {
             return levels::payloads(tree, self.leaf_bits);
         }

@@ -9,6 +9,7 @@
 //! is the one that always holds zero, so nothing carries and its cut is free to say what it gives.
 
 use super::keys::Keys;
+use crate::choose::leaf_table::LeafTable;
 use crate::lower::forest::{Forest, Tree};
 use crate::types::{Type, width_of};
 
@@ -20,6 +21,8 @@ pub(crate) struct Fields {
     pub(crate) slot_bits: usize,
     pub(crate) cut_bits: usize,
     pub(crate) leaves: Leaves,
+    /// The most that [`Fields::cut_bits`] can be.
+    room: usize,
 }
 
 /// What a leaf has in place of a cut.
@@ -28,8 +31,8 @@ pub(crate) enum Leaves {
     Payloads,
     /// A position among these distinct payloads, which ascend.
     Pooled(Vec<u64>),
-    /// Its number within its tree.
-    Numbered,
+    /// A position among its tree's payloads.
+    ByTree(LeafTable),
 }
 
 /// The bits that a word has left for a cut.
@@ -49,9 +52,19 @@ impl Fields {
         let least = least_cut_bits(forest, keys.greatest());
         let mut words = [Type::U32, Type::U64].into_iter();
         let word = words.find(|word| least <= room(forest, slots, *word))?;
-        let (leaves, leaf_bits) = Leaves::new(forest, room(forest, slots, word));
+        let room = room(forest, slots, word);
+        let (leaves, leaf_bits) = Leaves::new(forest, room);
         let slot_bits = width_of(slots as u64 - 1);
-        Some(Self { word, slot_bits, cut_bits: least.max(leaf_bits), leaves })
+        Some(Self { word, slot_bits, cut_bits: least.max(leaf_bits), leaves, room })
+    }
+
+    /// Reads another form's table in place of a like one, if a node can hold its positions.
+    pub(in crate::choose) fn share_leaves(&mut self, table: LeafTable) {
+        let longest = table.spans.iter().map(|span| span.len()).max().unwrap_or(1);
+        let bits = width_of(longest as u64 - 1);
+        if matches!(self.leaves, Leaves::ByTree(_)) && bits <= self.room {
+            (self.leaves, self.cut_bits) = (Leaves::ByTree(table), self.cut_bits.max(bits));
+        }
     }
 
     pub(crate) fn child_shift(&self) -> usize {
@@ -82,7 +95,8 @@ impl Leaves {
         } else if position_bits <= room && payloads.len() * LEAVES_PER_POOLED <= count {
             (Self::Pooled(payloads), position_bits)
         } else {
-            (Self::Numbered, 0)
+            let arrange = |tree: &Tree| tree.leaves().map(|leaf| leaf.payload).collect();
+            (Self::ByTree(LeafTable::new(forest, 0..forest.trees.len(), arrange)), 0)
         }
     }
 }

@@ -239,7 +239,9 @@ impl C<'_> {
             );
         }
         let shortest = |bits: &u64| match array.ty() {
-            Type::U32 => bits.to_string(),
+            _ if *bits == 0 => "0".to_owned(),
+            Type::U32 | Type::U64 if *bits < 10_u64.pow(15) => bits.to_string(),
+            Type::U64 => format!("{bits:#x}"),
             ty => self.literal(ty, *bits),
         };
         text.dense_list(&start, bits.iter().map(shortest), "};");

@@ -2,6 +2,7 @@
 
 use super::offsets;
 use super::words::Words;
+use crate::choose::leaf_table::LeafTable;
 use crate::choose::slices::Slices;
 use crate::emit::kernels::code::{Leaf, payload_table};
 use crate::emit::sums::Sums;
@@ -38,12 +39,8 @@ pub(super) struct Leaves<'a> {
 
 impl<'a> Leaves<'a> {
     pub(super) fn new(program: &mut Program, forest: &Forest, plan: &'a Slices) -> Self {
-        let (mut payloads, mut starts) = (Vec::new(), Vec::new());
-        for tree in plan.groups.iter().flatten().map(|tree| &forest.trees[*tree]) {
-            starts.push(payloads.len() as u64);
-            payloads.extend(plan.payloads(tree));
-        }
-        payloads.resize(starts[starts.len() - 1] as usize + numbers(plan), 0);
+        let LeafTable { payloads, spans } = plan.leaf_table(forest);
+        let starts = plan.groups.iter().flatten().map(|tree| spans[*tree].start as u64).collect();
         let groups = || plan.groups.iter();
         let mut first_trees = offsets(groups().map(Vec::len));
         first_trees.pop();
@@ -138,7 +135,7 @@ impl<'a> Leaves<'a> {
 
     /// One tree's payloads.
     fn of_tree(&self, block: &mut Block, tree: &Expr) -> Array {
-        block.window("leaves", &self.payloads, &self.starts.at(tree), numbers(self.plan))
+        block.window("leaves", &self.payloads, &self.starts.at(tree), self.plan.leaf_numbers())
     }
 
     /// Adds some trees of a group in one pass over the rows.
@@ -157,7 +154,7 @@ impl<'a> Leaves<'a> {
                 let byte = |at: usize| tile.numbers.row(tree).row(at).at(row).cast(Type::Index);
                 let number = match self.plan.leaf_bits {
                     ..=8 => byte(0),
-                    _ => (byte(0) + byte(1) * 256).below(numbers(self.plan)),
+                    _ => (byte(0) + byte(1) * 256).below(self.plan.leaf_numbers()),
                 };
                 table.at(number)
             });
@@ -238,9 +235,4 @@ impl Totals<'_> {
             .each("k", scores.length(), |block, k| block.set(&scores.at(k), totals.row(k).at(row)));
         scores
     }
-}
-
-/// How many numbers the bytes of a leaf's number can hold, as far as a compiler can tell.
-fn numbers(plan: &Slices) -> usize {
-    1 << plan.leaf_bits.max(8)
 }

@@ -1,5 +1,6 @@
 //! The table of a sweep's [nodes](crate::choose::sweep::fields), and the step from one to the next.
 
+use crate::choose::leaf_table::LeafTable;
 use crate::choose::sweep::fields::{Fields, Leaves};
 use crate::choose::sweep::{Sweep, order};
 use crate::emit::kernels::code::{WordTable, payload_table};
@@ -26,8 +27,8 @@ impl<'a> Nodes<'a> {
         let (mut words, mut roots) = (Vec::new(), Vec::new());
         for run in &plan.runs {
             let mut next_mark = 1 + plan.keys.slots.len();
-            for tree in &forest.trees[run.clone()] {
-                let tests = tests(plan, tree, &mut next_mark);
+            for (index, tree) in run.clone().zip(&forest.trees[run.clone()]) {
+                let tests = tests(plan, tree, &*leaf_field(&fields.leaves, index), &mut next_mark);
                 roots.push(place(&mut words, tree, &tests, fields) as u64);
             }
         }
@@ -35,13 +36,8 @@ impl<'a> Nodes<'a> {
         let leaves = match &fields.leaves {
             Leaves::Payloads => None,
             Leaves::Pooled(pool) => Some((pool.clone(), vec![0])),
-            Leaves::Numbered => {
-                let (mut payloads, mut starts) = (Vec::new(), Vec::new());
-                for tree in &forest.trees {
-                    starts.push(payloads.len() as u64);
-                    payloads.extend(tree.leaves().map(|leaf| leaf.payload));
-                }
-                Some((payloads, starts))
+            Leaves::ByTree(LeafTable { payloads, spans }) => {
+                Some((payloads.clone(), spans.iter().map(|span| span.start as u64).collect()))
             }
         };
         let leaves = leaves.map(|(payloads, starts)| {
@@ -80,14 +76,22 @@ impl<'a> Nodes<'a> {
     }
 }
 
+/// What a leaf of this tree stores for its payload.
+fn leaf_field(leaves: &Leaves, tree: usize) -> Box<dyn Fn(u64) -> u64 + '_> {
+    match leaves {
+        Leaves::Payloads => Box::new(|payload| payload),
+        Leaves::Pooled(pool) => Box::new(|payload| pool.partition_point(|p| *p < payload) as u64),
+        Leaves::ByTree(table) => Box::new(table.finder(tree)),
+    }
+}
+
 /// The slot and cut of each of a tree's nodes. Each set takes the next slot for a mark.
-fn tests(plan: &Sweep, tree: &Tree, next_mark: &mut usize) -> Vec<(usize, u64)> {
-    let mut numbers = 0..tree.n_leaves() as u64;
-    let mut field = |payload: u64| match &plan.fields.leaves {
-        Leaves::Payloads => payload,
-        Leaves::Pooled(pool) => pool.partition_point(|other| *other < payload) as u64,
-        Leaves::Numbered => numbers.next().expect("each leaf has a number"),
-    };
+fn tests(
+    plan: &Sweep,
+    tree: &Tree,
+    field: &dyn Fn(u64) -> u64,
+    next_mark: &mut usize,
+) -> Vec<(usize, u64)> {
     let mut tests = Vec::with_capacity(tree.nodes.len());
     for node in &tree.nodes {
         tests.push(match node.split.as_ref().map(|split| (split.column, &split.test)) {
