@@ -120,6 +120,8 @@ pub(super) mod sweep {
     /// One walker's step among many: in a run of trees, and in a tile.
     pub(crate) const STEP: f64 = 3.0;
     pub(crate) const TILE_STEP: f64 = 2.8;
+    /// The share of a walk's waits for memory that a sweep fails to overlap.
+    pub(crate) const EXPOSED: f64 = 0.25;
     /// A sweep waits for its first load, and its end is often mispredicted.
     pub(crate) const SWEEP: f64 = 20.0;
     pub(crate) const LEAF: f64 = 4.0;

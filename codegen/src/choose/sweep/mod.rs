@@ -12,7 +12,7 @@ pub(crate) mod order;
 
 use std::ops::Range;
 
-use super::cost::sweep::{KEY, LEAF, MARK, RANK_STEP, STEP, SWEEP, TILE_STEP};
+use super::cost::sweep::{EXPOSED, KEY, LEAF, MARK, RANK_STEP, STEP, SWEEP, TILE_STEP};
 use super::cost::{Cost, cache_factor};
 use super::problem::Problem;
 use crate::lower::forest::{Forest, Tree};
@@ -88,7 +88,7 @@ impl Sweep {
         let tail = |trees: &[Tree]| SWEEP * trees.iter().map(Tree::depth).max().unwrap_or(0) as f64;
         let tails_of_runs: f64 = runs.iter().map(|run| tail(&forest.trees[run.clone()])).sum();
         let tails_of_trees: f64 = forest.trees.chunks(1).map(tail).sum();
-        let factor = cache_factor(forest.n_nodes() * fields.word.bytes());
+        let factor = 1.0 + EXPOSED * (cache_factor(forest.n_nodes() * fields.word.bytes()) - 1.0);
         Cost {
             row: fixed + (STEP * steps + tails_of_runs) * factor,
             tile: match tile_rows {
