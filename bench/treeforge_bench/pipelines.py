@@ -73,15 +73,17 @@ def transformed_inputs(pipeline: Any, x: pd.DataFrame) -> Any:
     return np.where(rows.toarray() == 0, np.nan, rows.toarray())
 
 
-def timer(program: Path, model: Path, rows: Any, expected: Any) -> Callable[[str], float]:
+def timer(
+    program: Path, model: Path, rows: Any, expected: Any, *options: str
+) -> Callable[[str], float]:
     """Builds and checks generated Rust. The result gives nanoseconds a row for `row` or `batch`."""
-    folder = cache_dir("pipelines", model.stem)
-    run(program, "compile", model, "-o", folder / "model.rs")
+    folder = cache_dir("pipelines", "".join([model.stem, *options]))
+    run(program, "compile", model, "-o", folder / "model.rs", *options)
     driver = Path(shutil.copy(DRIVER_RS, folder))
     library = folder / f"{digest([driver, folder / 'model.rs'])}.so"
     if not library.exists():
-        options = ["--crate-type=cdylib", "--cfg", 'output="probabilities"', "-Adead_code"]
-        run(*rust_command("default"), *options, driver, "-o", library)
+        flags = ["--crate-type=cdylib", "--cfg", 'output="probabilities"', "-Adead_code"]
+        run(*rust_command("default"), *flags, driver, "-o", library)
     code = ctypes.CDLL(str(library))
     sizes = [ctypes.c_size_t.in_dll(code, name).value for name in ("input_size", "result_size")]
     inputs = np.ascontiguousarray(rows, dtype=f"f{sizes[0]}")
@@ -126,22 +128,19 @@ def main() -> None:
                 expected=pipeline.predict_proba(held_out),
             )
         known = np.load(saved)
+        raw, expected = raw_inputs(args.treeforge, whole, held_out), known["expected"]
         timers = [
-            timer(
-                args.treeforge,
-                whole,
-                raw_inputs(args.treeforge, whole, held_out),
-                known["expected"],
-            ),
-            timer(args.treeforge, bare, known["rows"], known["expected"]),
+            timer(args.treeforge, whole, raw, expected),
+            timer(args.treeforge, whole, raw, expected, "--input=f32"),
+            timer(args.treeforge, bare, known["rows"], expected),
         ]
         for work in [] if args.build_only else ["row", "batch"]:
             rounds = [[time_of(work) for time_of in timers] for _ in range(ROUNDS)]
-            ours, theirs = map(statistics.median, zip(*rounds, strict=True))
-            lines.append(
-                [name, work, f"{ours:.0f}", f"{theirs:.0f}", verdict(ours <= NOISE * theirs)]
-            )
-    print_table(["Pipeline", "Work", "Folded, ns", "Last step alone, ns", "As fast"], lines)
+            times = [statistics.median(own) for own in zip(*rounds, strict=True)]
+            is_as_fast = times[0] <= NOISE * times[2]
+            lines.append([name, work, *(f"{ns:.0f}" for ns in times), verdict(is_as_fast)])
+    header = ["Pipeline", "Work", "Folded, ns", "With `--input f32`", "Last step alone", "As fast"]
+    print_table(header, lines)
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ def table(
     if has_own_trees:
         is_categorical = document.get("is_categorical", [False] * len(names))
     else:
-        is_categorical = [column.dtype.kind not in "biuf" for column in columns]
+        is_categorical = [column.dtype.kind not in "iuf" for column in columns]
     numeric = {at: _floats(column) for at, column in enumerate(columns) if not is_categorical[at]}
     if has_own_trees and document["estimator"] != "IsolationForest":
         _check_scale(estimator, numeric, names)

@@ -11,8 +11,8 @@ from record import Case
 from sklearn.base import is_classifier
 
 
-def exported(path: Path, estimator: Any, x: pd.DataFrame, *, as_array: bool = False) -> Case:
-    given = (lambda rows: rows.to_numpy()) if as_array else (lambda rows: rows)
+def exported(path: Path, estimator: Any, x: pd.DataFrame, given: Any = pd.DataFrame) -> Case:
+    """`given` turns a table into what the estimator takes."""
     table = treeforge.export(estimator, path, sample=given(x.iloc[:12]))
     assert table is not None
     return Case(path, x, lambda rows: _answers(estimator, given(rows)), refusals=(CatBoostError,))

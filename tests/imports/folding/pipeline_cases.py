@@ -11,6 +11,7 @@ from customers import NUMBERS
 from estimators import exported
 from lightgbm import LGBMClassifier, LGBMRegressor
 from record import Case
+from scipy.sparse import csr_matrix
 from sklearn import ensemble, tree
 from sklearn import preprocessing as pre
 from sklearn.calibration import CalibratedClassifierCV
@@ -78,7 +79,7 @@ class Maker:
         elif target:
             y = customers.classes(y, target)
             y = y if "XGB" in repr(estimator) else LABELS[y]
-        estimator.fit(x.to_numpy() if options.get("as_array") else x, y)
+        estimator.fit(options["given"](x) if "given" in options else x, y)
         return exported(
             self.folder / f"{name}.json",
             options.pop("then", lambda it, *_: it)(estimator, x, y),
@@ -130,12 +131,16 @@ class Maker:
 
         both = make_union(pre.MaxAbsScaler(), MissingIndicator(features="all"))
         whole = make_pipeline(both, VarianceThreshold(), self.last("ExtraTrees"))
-        yield self.case("array", whole, NUMBERS, as_array=True)
+        yield self.case("array", whole, NUMBERS, given=np.array)
 
     def boosters(self) -> Iterator[Case]:
         names, categorical = ["reading", "town", "zone"], {"categorical": ["town", "zone"]}
         booster = self.last("XGB", 2, missing=-999, enable_categorical=True)
         yield self.case("xgboost-object", booster, names, 2, **categorical)
+        sparse = self.last("XGB")
+        yield self.case(
+            "xgboost-sparse", sparse, ["spent", "age"], given=lambda x: csr_matrix(x.to_numpy())
+        )
         yield self.case("lightgbm-object", self.last("LGBM", 3), names, 3, **categorical)
         parts = columns((pre.StandardScaler(), ["reading"]), remainder="passthrough")
         whole = make_pipeline(parts, self.last("LGBM", 2)).set_output(transform="pandas")

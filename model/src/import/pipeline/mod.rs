@@ -34,9 +34,12 @@ pub(super) fn read(
         return sklearn::read(document, file_size, declared);
     }
     let (library, release) = sklearn::check_versions(document)?;
+    // To XGBoost, a sparse matrix is itself a step: it makes zeros missing.
+    let takes_sparse =
+        kind == "XGBModel" && document.read_or_default("container", Document::text)? == "sparse";
     let exported = document.read_or_default("declared", sklearn::read_declared)?;
     let names = document.read_or_default("feature_names", Document::texts)?;
-    let (mut parts, notes) = if is_wrapper {
+    let (mut parts, notes) = if is_wrapper || takes_sparse {
         let (mut parts, notes) = fold(document, names, release, file_size)?;
         parts
             .training
@@ -44,22 +47,38 @@ pub(super) fn read(
             .insert("wrapper".to_owned(), format!("{kind}, scikit-learn {library}").into());
         (parts, notes)
     } else {
-        let Reading { model, notes } = last_step::read(document, file_size, &Declared::default())?;
-        let mut parts = model.into_parts();
-        if !names.is_empty() {
-            let names = numbers::sized("feature_names", names, parts.features.len())?;
-            parts.features.iter_mut().zip(names).for_each(|(feature, name)| feature.name = name);
-            parts.positional = false;
-        }
-        // The export may have named what the library's own file does not.
-        let named = exported.cells(&parts.features)?;
-        let is_open = |note: &Note| {
-            note.features.is_empty() || note.features.iter().any(|&at| named[at].is_none())
-        };
-        (parts, notes.into_iter().filter(is_open).collect())
+        booster(document, names, &exported, file_size)?
     };
     sklearn::name_targets(document, &mut parts.targets)?;
     Ok(Reading { model: exported.apply(Model::new(parts)?)?, notes })
+}
+
+/// A booster's object on its own, with the names that the export gives its columns.
+fn booster(
+    document: &Document<'_>,
+    names: Vec<String>,
+    exported: &Declared,
+    file_size: usize,
+) -> Result<(ModelParts, Vec<Note>), Error> {
+    let mut reading = last_step::read(document, file_size, &Declared::default())?;
+    let keeps_names =
+        names.iter().zip(&reading.model.features).all(|(name, own)| *name == own.name);
+    if keeps_names && !exported.categories.is_empty() {
+        // The library's importer checks these against what its file has kept.
+        reading = last_step::read(document, file_size, exported)?;
+    }
+    let mut parts = reading.model.into_parts();
+    if !names.is_empty() {
+        let names = numbers::sized("feature_names", names, parts.features.len())?;
+        parts.features.iter_mut().zip(names).for_each(|(feature, name)| feature.name = name);
+        parts.positional = false;
+    }
+    let named = exported.cells(&parts.features)?;
+    let is_open = |note: &Note| {
+        note.features.is_empty() || note.features.iter().any(|&at| named[at].is_none())
+    };
+    reading.notes.retain(is_open);
+    Ok((parts, reading.notes))
 }
 
 fn fold(
