@@ -44,7 +44,7 @@ def pipelines(x: pd.DataFrame) -> dict[str, Any]:
     def one_hot() -> Any:
         return OneHotEncoder(handle_unknown="ignore")
 
-    size = {"n_estimators": 100, "n_jobs": 1, "random_state": 0}
+    size: dict[str, Any] = {"n_estimators": 100, "n_jobs": 1, "random_state": 0}
     ordinal = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
     return {
         "one-hot, random forest": whole(one_hot(), RandomForestClassifier(max_depth=8, **size)),

@@ -37,7 +37,7 @@ def describe(estimator: Any) -> Document:
     """What the importer needs of an estimator. Its `trees` are made one by one, as they are read."""
     name = supported_name(estimator)
     check_is_fitted(estimator)
-    document = {
+    document: Document = {
         "estimator": name,
         "parameters": _parameters(estimator),
         "n_features": int(estimator.n_features_in_),

@@ -30,7 +30,10 @@ impl Project {
         {
             for file in fs::read_dir(original.join(folder)).unwrap().map(Result::unwrap) {
                 let name = Path::new(folder).join(file.file_name());
-                if name.extension().is_some_and(|kind| kind == "rs" || kind == "json") {
+                if name
+                    .extension()
+                    .is_some_and(|kind| kind == "rs" || kind == "json" || kind == "csv")
+                {
                     project.write(name, &relocate(&fs::read_to_string(file.path()).unwrap()));
                 }
             }

@@ -65,7 +65,8 @@ def saved(path: Path, model: onnx.ModelProto, x: pd.DataFrame, *, is_signed: boo
         if isinstance(linked, list):
             linked = np.array([[own[name] for name in _labels(model)] for own in linked], "f4")
         own = slice(int(shares_score), None)
-        return [np.hstack(bare.run(None, feed))[:, own], linked[:, own], *labels]
+        # A sum here starts from +0, and so is never -0.
+        return [np.hstack(bare.run(None, feed))[:, own] + 0, linked[:, own] + 0, *labels]
 
     return Case(path, x, answers, takes_floats=False, refusals=(Fail, InvalidArgument))
 
