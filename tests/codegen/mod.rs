@@ -6,6 +6,7 @@ mod command;
 mod differential;
 mod firmware;
 mod hygiene;
+mod portable;
 mod random;
 mod recoding;
 mod slices;

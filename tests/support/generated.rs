@@ -1,6 +1,7 @@
 //! Compiling generated code, many models at a time, and running it on rows.
 //!
 //! `TEST_RUSTC`, `TEST_CC`, `TEST_RUSTFLAGS` and `TEST_CFLAGS` choose other compilers and options.
+//! `TEST_RUNNER` is what runs a program for another architecture.
 
 use std::fmt::Write;
 use std::{env, fs};
@@ -184,7 +185,13 @@ pub(crate) fn run(cases: &[Case], language: Language) -> Vec<Vec<Answer>> {
     } else {
         build_c(&scratch, cases)
     }
-    scratch.command(scratch.path("driver")).succeeds();
+    match env::var("TEST_RUNNER") {
+        Ok(runner) => {
+            let words: Vec<_> = runner.split_whitespace().collect();
+            scratch.command(words[0]).args(&words[1..]).arg("driver").succeeds()
+        }
+        Err(_) => scratch.command(scratch.path("driver")).succeeds(),
+    };
 
     let bytes = fs::read(scratch.path("answers.bin")).unwrap();
     let mut numbers = bytes.as_chunks().0.iter().map(|bytes| f64::from_ne_bytes(*bytes));
@@ -258,14 +265,19 @@ fn build_rust(scratch: &Scratch, cases: &[Case]) {
             writeln!(main, "assert_eq!(models::m{index}::self_test(), 0, \"case {index}\");")
                 .unwrap();
         }
-        writeln!(main, "{{ use models::m{index}::*; case!(inputs answers {count} {in_range}, predict predict_batch {predicted}{proba}); }}").unwrap();
+        writeln!(main, "{{ use models::m{index}::*; case!(get put {count} {in_range}, predict predict_batch {predicted}{proba}); }}").unwrap();
     }
     scratch.write("models.rs", library);
     scratch.write("driver.rs", include_str!("driver.rs.in").replace("CASES", &main));
     compiler(scratch, Language::Rust).args(["--crate-type=lib", "models.rs"]).succeeds();
-    compiler(scratch, Language::Rust)
-        .args(["--cap-lints=allow", "--extern=models=libmodels.rlib", "driver.rs"])
-        .succeeds();
+    let mut driver = compiler(scratch, Language::Rust);
+    driver.args(["--cap-lints=allow", "--extern=models=libmodels.rlib", "driver.rs"]);
+    if env::var_os("TEST_RUNNER").is_some() {
+        driver.args(["--cfg=without_std", "--crate-type=staticlib"]).succeeds();
+        compiler(scratch, Language::C).args(["libdriver.a", "-o", "driver"]).succeeds();
+    } else {
+        driver.succeeds();
+    }
 }
 
 /// Every other case is a single header; the rest are included as source and header.

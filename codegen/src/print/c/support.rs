@@ -118,8 +118,10 @@ M_INLINE void m_store_word(uint8_t *bytes, uint64_t word) { M_COPY(bytes, &word,
 #endif";
 
 const HAS_VECTORS: &str = "
+/* WebAssembly's usual stack is too small for a tile, and nothing catches its overflow. */
 #if (defined(__SSE2__) || defined(_M_X64) || defined(__ARM_NEON) || defined(__wasm_simd128__) || \\
-     defined(__ALTIVEC__)) && !defined(__OPTIMIZE_SIZE__)
+     defined(__ALTIVEC__)) && !defined(__OPTIMIZE_SIZE__) && \\
+    (!defined(__wasm__) || defined(TREEFORGE_LARGE_STACK))
 #define M_HAS_VECTORS 1
 #else
 #define M_HAS_VECTORS 0
