@@ -39,13 +39,15 @@ def model_file(case: Case) -> Path:
     return exported
 
 
+def _dispatches(entry: Entry) -> bool:
+    """Rust gets intrinsics by an option, which the baseline may lack, and not by flags."""
+    return entry.is_ours and (entry.toolchain, entry.cpu) == ("rustc", "avx512")
+
+
 def generate(case: Case, entry: Entry, program: Path, folder: Path) -> Path:
     source = folder / ("model.rs" if entry.toolchain == "rustc" else "model.c")
     options = ["--name", "m", "--layout", entry.variant]
-    # Rust gets intrinsics only by this option, which the baseline may not have.
-    options += (entry.is_ours and (entry.toolchain, entry.cpu) == ("rustc", "avx512")) * [
-        "--runtime-avx512"
-    ]
+    options += _dispatches(entry) * ["--runtime-avx512"]
     run(program, "compile", model_file(case), "-o", source, *options)
     return source
 
@@ -96,7 +98,8 @@ def _program_digest(program: Path) -> str:
 def _compile(case: Case, entry: Entry, source: Path, library: Path) -> None:
     if entry.toolchain == "rustc":
         driver = source.with_name(DRIVER_RS.name)
-        run(*rust_command(entry.cpu), *rust_options(case), driver, "-o", library)
+        cpu = "default" if _dispatches(entry) else entry.cpu
+        run(*rust_command(cpu), *rust_options(case), driver, "-o", library)
     else:
         link_c([compile_c(source, entry.toolchain, entry.cpu)], entry.toolchain, entry.cpu, library)
 

@@ -130,8 +130,10 @@ pub(super) mod sweep {
 pub(super) mod masks {
     /// To find a column's bucket.
     pub(crate) const RANK: f64 = 2.0;
-    pub(crate) const LINE: f64 = 2.9;
-    pub(crate) const LEAF: f64 = 3.0;
+    pub(crate) const LINE: f64 = 2.6;
+    /// One row's additions wait for each other, and those of a tile do not.
+    pub(crate) const LEAF: f64 = 1.8;
+    pub(crate) const TILE_LEAF: f64 = 1.0;
 }
 
 pub(super) mod tiered_masks {

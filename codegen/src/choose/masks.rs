@@ -48,7 +48,7 @@ pub(crate) struct TieredMasks {
 impl Masks {
     /// `None` if the trees or the tables would be too large.
     pub(super) fn new(problem: &Problem) -> Option<(Self, Cost)> {
-        use cost::masks::{LEAF, LINE};
+        use cost::masks::{LEAF, LINE, TILE_LEAF};
         let forest = problem.forest;
         if forest.most_leaves() > WORD_BITS || forest.columns.len() > MAX_COLUMNS {
             return None;
@@ -65,11 +65,11 @@ impl Masks {
         if bytes > MAX_TABLE_BYTES {
             return None;
         }
-        let cycles = cycles_to_rank(&ranks)
-            + LINE * (packs * ranks.len()) as f64 * cache_factor(bytes)
-            + LEAF * forest.trees.len() as f64;
+        let cycles =
+            cycles_to_rank(&ranks) + LINE * (packs * ranks.len()) as f64 * cache_factor(bytes);
+        let [row, tile] = [LEAF, TILE_LEAF].map(|leaf| cycles + leaf * forest.trees.len() as f64);
         let masks = Self { ranks, word, trees_per_pack: per_pack, table_bytes: bytes };
-        Some((masks, Cost { row: cycles, tile: cycles }))
+        Some((masks, Cost { row, tile }))
     }
 }
 

@@ -8,6 +8,9 @@ use crate::ir::{
 use crate::lower::inputs::Inputs;
 use crate::types::Type;
 
+/// A larger tile is only for a processor with vectors. Others, and WebAssembly, have small stacks.
+const MAX_UNGUARDED_BYTES: usize = 32 << 10;
+
 /// A batch function whose body is being written.
 pub(super) struct Batch {
     function: Function,
@@ -82,9 +85,10 @@ impl Batch {
             let [start, count] = ["start", "count"].map(|name| function.scalar(name, Type::Index));
             let out = function.writes("out", self.out.whole.shape.clone());
             let count = function.body.bind("rows", count.below(code.tile_rows + 1));
+            let out = function.body.span("results", &out, &start, &count);
             function.body.each("row", count, |block, row| {
                 let totals = code.totals.of_row(block, &totals, row);
-                finish(block, &totals, &out.row(&start + row));
+                finish(block, &totals, &out.row(row));
             });
             program.functions.push(function);
         }
@@ -125,10 +129,12 @@ impl Batch {
             (Expr::row_count(), self.function.body.variable("start", Expr::index(0)));
         // Rust clears its buffers, which a small batch should not pay for.
         let is_worthwhile = total.ge(count);
+        let mut bytes = 0;
         let tiles = self.function.body.nested(|block| {
             let workspace = kernel.workspace(block);
             let buffers: Vec<_> =
                 for_each_row.iter().map(|shape| block.buffer("sums", shape.times(count))).collect();
+            bytes = workspace.iter().chain(&buffers).map(|buffer| buffer.whole.shape.bytes()).sum();
             block.repeat_while((&total - &start).gt(count / 2), |block| {
                 // Every tile is full, so that its loops have a fixed length. The last may overlap.
                 let last = block.bind("last", &total - count);
@@ -139,7 +145,7 @@ impl Batch {
                 block.add_to(&start, count);
             });
         });
-        self.function.body.push(match self.tiles_need_vectors {
+        self.function.body.push(match self.tiles_need_vectors || bytes > MAX_UNGUARDED_BYTES {
             true => Statement::IfVectors(is_worthwhile, tiles),
             false => Statement::If(is_worthwhile, tiles, Block::default()),
         });

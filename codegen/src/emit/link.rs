@@ -73,6 +73,9 @@ pub(super) fn link(
     }
 }
 
+/// Fewer scores gain nothing from [`math::exp_each`], and more would take too much stack.
+const STAGED_SCORES: std::ops::RangeInclusive<usize> = 6..=128;
+
 fn softmax(
     program: &mut Program,
     block: &mut Block,
@@ -83,9 +86,13 @@ fn softmax(
     let max = block.variable("max", score(&Expr::index(0)));
     block.each("k", count, |block, k| block.set(&max, score(k).gt(&max).select(score(k), &max)));
     let total = block.variable("total", Expr::float(widest, 0.0));
-    block.each("k", count, |block, k| {
-        block.set(&score(k), math::exp(program, score(k) - &max, widest))
-    });
+    if STAGED_SCORES.contains(&count) && !program.target.has_small_flash {
+        math::exp_each(block, count, &score, |k| score(k) - &max, widest);
+    } else {
+        block.each("k", count, |block, k| {
+            block.set(&score(k), math::exp(program, score(k) - &max, widest))
+        });
+    }
     block.each("k", count, |block, k| block.add_to(&total, score(k).cast(widest)));
     block.each("k", count, |block, k| block.set(&score(k), score(k) / total.cast(max.ty)));
 }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{LN_2, LOG2_E};
 
-use crate::ir::{Block, Expr, Program};
+use crate::ir::{Block, Expr, Program, Shape};
 use crate::types::Type;
 
 /// What `ln 2` is above its nearest `f64`.
@@ -45,35 +45,76 @@ impl FloatFormat {
 /// `exp(x)`, within an ulp of the type of `x`. It is computed in `wide`.
 pub(super) fn exp(program: &mut Program, x: Expr, wide: Type) -> Expr {
     let ty = x.ty;
-    let FloatFormat { fraction_bits, exponent_bias, exp_limit, ln_2_high, .. } =
-        FloatFormat::of(wide);
-    let degree = if ty == Type::F32 { 9 } else { 13 };
     let (name, doc) =
         (format!("exp{}", ty.bits()), "`e` to the power `x`: `2^k * exp(r)` for a small `r`.");
     let helper = program.helper(&name, doc, [("x", wide)], |_, block, [x]| {
-        let x = clamp_magnitude(block, x, exp_limit);
-        // Adding this rounds to a whole number, and leaves that in the low bits. Unlike a
-        // conversion to an integer, it vectorises everywhere. Near 1.5 * 2^fraction_bits floats
-        // are 1 apart, so the low bits are `k + 2 * bias`: two exponent fields that add up to `k`.
-        let rounder = (3_u64 << (fraction_bits - 1)) as f64 + 2.0 * exponent_bias;
-        let rounded = block.bind("rounded", &x * LOG2_E + rounder);
-        let k = block.bind("k", &rounded - rounder);
-        let r = block.bind("r", &x - &k * ln_2_high - &k * (LN_2 - ln_2_high + LN_2_REST));
-
-        let square = block.bind("square", &r * &r);
-        let [even, odd] = [2, 3].map(|first| {
-            let terms: Vec<_> = (first..=degree).step_by(2).map(inverse_factorial).collect();
-            polynomial(block, &square, &terms)
-        });
-        let near_one = block.bind("near_one", &r + square * (even + &r * odd) + 1.0);
-
-        // 2^k may be out of range, so it is applied in two halves.
-        let exponents = block.bind("exponents", rounded.reinterpret() & 0xfff);
-        let half = block.bind("half", &exponents / 2);
-        let two_to = |exponent: Expr| (exponent << fraction_bits).reinterpret();
-        near_one * two_to(half.clone()) * two_to(exponents - half)
+        let [rounded, r] = reduce(block, x);
+        let near_one = exp_of_small(block, &r, ty);
+        times_power_of_two(block, near_one, &rounded)
     });
     helper.call([x]).cast(ty)
+}
+
+/// Sets each of `count` places to [`exp`] of its `argument`. One loop would wait on its long chain
+/// of operations, where three short ones keep the processor busy.
+pub(super) fn exp_each(
+    block: &mut Block,
+    count: usize,
+    place: impl Fn(&Expr) -> Expr,
+    argument: impl Fn(&Expr) -> Expr,
+    wide: Type,
+) {
+    let [powers, rests] =
+        ["powers", "rests"].map(|name| block.buffer(name, Shape::array(wide, &[count])));
+    block.each("k", count, |block, k| {
+        let x = block.bind("power", argument(k).cast(wide));
+        let [rounded, r] = reduce(block, x);
+        block.set(&powers.at(k), rounded);
+        block.set(&rests.at(k), r);
+    });
+    block.each("k", count, |block, k| {
+        let r = block.bind("r", rests.at(k));
+        let near_one = exp_of_small(block, &r, place(k).ty);
+        block.set(&rests.at(k), near_one);
+    });
+    block.each("k", count, |block, k| {
+        let scaled = times_power_of_two(block, rests.at(k), &powers.at(k));
+        block.set(&place(k), scaled.cast(place(k).ty));
+    });
+}
+
+/// Splits `x` into `k * ln(2) + r`, and gives a float that holds `k` in its low bits, and `r`.
+fn reduce(block: &mut Block, x: Expr) -> [Expr; 2] {
+    let FloatFormat { fraction_bits, exponent_bias, exp_limit, ln_2_high, .. } =
+        FloatFormat::of(x.ty);
+    let x = clamp_magnitude(block, x, exp_limit);
+    // Adding this rounds to a whole number, and leaves that in the low bits. Unlike a
+    // conversion to an integer, it vectorises everywhere. Near 1.5 * 2^fraction_bits floats
+    // are 1 apart, so the low bits are `k + 2 * bias`: two exponent fields that add up to `k`.
+    let rounder = (3_u64 << (fraction_bits - 1)) as f64 + 2.0 * exponent_bias;
+    let rounded = block.bind("rounded", &x * LOG2_E + rounder);
+    let k = block.bind("k", &rounded - rounder);
+    [rounded, block.bind("r", &x - &k * ln_2_high - &k * (LN_2 - ln_2_high + LN_2_REST))]
+}
+
+/// By as much of the series as a result of type `ty` needs.
+fn exp_of_small(block: &mut Block, r: &Expr, ty: Type) -> Expr {
+    let degree = if ty == Type::F32 { 9 } else { 13 };
+    let square = block.bind("square", r * r);
+    let [even, odd] = [2, 3].map(|first| {
+        let terms: Vec<_> = (first..=degree).step_by(2).map(inverse_factorial).collect();
+        polynomial(block, &square, &terms)
+    });
+    block.bind("near_one", r + square * (even + r * odd) + 1.0)
+}
+
+/// `x * 2^k`, for the `k` of [`reduce`]. That power may be out of range, so it comes in two halves.
+fn times_power_of_two(block: &mut Block, x: Expr, rounded: &Expr) -> Expr {
+    let fraction_bits = FloatFormat::of(x.ty).fraction_bits;
+    let exponents = block.bind("exponents", rounded.reinterpret() & 0xfff);
+    let half = block.bind("half", &exponents / 2);
+    let two_to = |exponent: Expr| (exponent << fraction_bits).reinterpret();
+    x * two_to(half.clone()) * two_to(exponents - half)
 }
 
 /// `exp(x) - 1`.

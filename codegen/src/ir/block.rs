@@ -24,6 +24,8 @@ pub(crate) enum Statement {
     /// A name for the rows of a batch or a table that begin at an element. Its fixed length spares Rust a
     /// bounds check for each row.
     Window(Array, Array),
+    /// Likewise, but of a length that varies.
+    Span(Array, Array, Expr),
     /// Declares the bytes of a string parameter, and their number.
     OpenText {
         name: &'static str,
@@ -56,8 +58,8 @@ pub(crate) enum Statement {
         /// It does so only if the processor turns out to have this.
         requires: Option<Extension>,
     },
-    /// Starts to bring an element into the cache.
-    Prefetch(Expr),
+    /// Starts to bring an element into the cache, in a copy of the code for this extension.
+    Prefetch(Expr, Option<Extension>),
     /// Stops the compiler from turning the loop that holds it into vector code or a library call.
     KeepLoop,
 }
@@ -140,6 +142,20 @@ impl Block {
         window
     }
 
+    /// A [window](Block::window) on a batch, of a length that varies.
+    pub(crate) fn span(
+        &mut self,
+        name: &'static str,
+        batch: &Array,
+        start: &Expr,
+        count: &Expr,
+    ) -> Array {
+        let span =
+            Array::new(self.fresh_name(name), batch.whole.shape.clone(), batch.whole.storage);
+        self.push(Statement::Span(span.clone(), batch.row(start), count.clone()));
+        span
+    }
+
     pub(crate) fn set(&mut self, place: &Expr, value: impl Operand) {
         self.push(Statement::Assign(place.clone(), value.of_type(place.ty)));
     }
@@ -202,6 +218,23 @@ impl Block {
                 let body = self.nested(|block| body(block, &counter));
                 self.push(Statement::Count { counter, start, end, body });
             }
+        }
+    }
+
+    /// As [`Block::each`], with `factor` passes written out in each turn of the loop.
+    pub(crate) fn unrolled(
+        &mut self,
+        name: &'static str,
+        end: &Expr,
+        factor: usize,
+        mut body: impl FnMut(&mut Self, &Expr),
+    ) {
+        let next = self.variable(name, Expr::index(0));
+        for step in if factor > 1 { vec![factor, 1] } else { vec![1] } {
+            self.repeat_while((&next + (step - 1)).lt(end), |block| {
+                (0..step).for_each(|k| body(block, &(&next + k)));
+                block.add_to(&next, step);
+            });
         }
     }
 

@@ -94,10 +94,10 @@ impl<'a> Reach<'a> {
                 | Statement::CheckBatch
                 | Statement::OpenText { .. }
                 | Statement::Buffer(_) => {}
-                Statement::Window(_, first) => self.array(first),
+                Statement::Window(_, first) | Statement::Span(_, first, _) => self.array(first),
                 Statement::Let { value, .. }
                 | Statement::Return(value)
-                | Statement::Prefetch(value) => self.expr(value),
+                | Statement::Prefetch(value, _) => self.expr(value),
                 Statement::Assign(place, value) => self.exprs([place, value]),
                 Statement::If(condition, yes, no) => {
                     self.expr(condition);

@@ -32,8 +32,8 @@ fn visit_statement(pass: &mut impl Rewrite, statement: &mut Statement) {
         | Statement::CheckBatch
         | Statement::OpenText { .. }
         | Statement::Buffer(_) => {}
-        Statement::Window(_, first) => visit_array(pass, first),
-        Statement::Let { value, .. } | Statement::Return(value) | Statement::Prefetch(value) => {
+        Statement::Window(_, first) | Statement::Span(_, first, _) => visit_array(pass, first),
+        Statement::Let { value, .. } | Statement::Return(value) | Statement::Prefetch(value, _) => {
             visit_exprs(pass, [value])
         }
         Statement::Assign(place, value) => visit_exprs(pass, [place, value]),

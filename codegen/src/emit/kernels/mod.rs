@@ -66,7 +66,10 @@ fn define<'a>(
         }
         Kernel::Slices(_) => return (None, None),
         Kernel::IfElse(plan) => Rc::new(if_else::IfElseCode::new(program, forest, inputs, plan)),
-        Kernel::Masks(plan) => Rc::new(masks::MasksCode::new(program, forest, inputs, plan)),
+        Kernel::Masks(plan) => {
+            let code = Rc::new(masks::MasksCode::new(program, forest, inputs, plan));
+            return (Some(code.clone()), Some(code));
+        }
         Kernel::TieredMasks(plan) => {
             Rc::new(masks::TieredMasksCode::new(program, forest, inputs, plan))
         }

@@ -428,7 +428,7 @@ impl Syntax for C<'_> {
                 call.arguments.push(array.lend_mut());
                 text.line(self.call(&call) + ";");
             }
-            Statement::Window(window, first) => {
+            Statement::Window(window, first) | Statement::Span(window, first, _) => {
                 let constant =
                     if window.whole.storage == Storage::BorrowedMut { "" } else { "const " };
                 let (ty, name) = (self.element_name(&window.whole.shape), &window.whole.name);
@@ -461,7 +461,7 @@ impl Syntax for C<'_> {
                     Extension::Avx512 => self.if_avx512(text, &print),
                 }
             }
-            Statement::Prefetch(element) => {
+            Statement::Prefetch(element, _) => {
                 self.need(Need::Prefetch);
                 text.line(format!("{}_PREFETCH({});", self.caps, self.expr(element)));
             }

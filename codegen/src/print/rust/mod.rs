@@ -47,6 +47,13 @@ const VECTORS: &str = r#"
 #[cfg(target_arch = "x86_64")]
 use ::core::arch::x86_64::*;
 
+#[cfg(target_arch = "x86_64")]
+#[inline]
+fn prefetch<T>(number: &T) {
+    // SAFETY: every x86-64 has this instruction.
+    unsafe { _mm_prefetch::<_MM_HINT_T1>((&raw const *number).cast()) }
+}
+
 /// The `N` numbers from `at` on, as the first bytes of a vector.
 #[inline]
 fn load_vector<const N: usize, T: Copy, V>(numbers: &[T], at: usize) -> V {
@@ -403,8 +410,22 @@ impl Syntax for Rust<'_> {
             Statement::Forward { call, requires: Some(extension), .. } => {
                 self.forward_if(text, *extension, call)
             }
+            Statement::Span(span, first, count) => {
+                let split = if span.whole.storage == Storage::BorrowedMut {
+                    "split_at_mut"
+                } else {
+                    "split_at"
+                };
+                let (name, batch) = (&span.whole.name, &first.whole.name);
+                let [start, count] = [&first.indexes[0], count].map(|at| self.expr(at));
+                text.line(format!("let {name} = {batch}.{split}({start}).1.{split}({count}).0;"));
+            }
+            Statement::Prefetch(element, Some(_)) => {
+                self.needs.borrow_mut().insert(VECTORS);
+                text.line(format!("prefetch(&{});", self.expr(element)));
+            }
             // A `const fn` has no such hint, but a read that must happen does nearly as well.
-            Statement::Prefetch(element) => {
+            Statement::Prefetch(element, None) => {
                 text.line(format!("::core::hint::black_box({});", self.expr(element)));
             }
             Statement::KeepLoop => text.line("::core::hint::black_box(());"),

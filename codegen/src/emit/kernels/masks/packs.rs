@@ -6,14 +6,19 @@ use super::ranker::Ranker;
 use super::{Rules, common, first_standing};
 use crate::choose::masks::Masks;
 use crate::choose::ranks::Ranks;
-use crate::emit::kernels::code::{RowCode, RowSink, in_runs, payload_table};
-use crate::ir::{Array, Block, Program, Shape};
+use crate::emit::kernels::code::{
+    Leaf, RowCode, RowSink, TileCode, TileSink, in_runs, payload_table,
+};
+use crate::ir::{Array, Block, Expr, Program, Shape};
 use crate::lower::forest::Forest;
 use crate::lower::inputs::Inputs;
 use crate::types::Type;
 
 /// The words of this many packs are kept on the stack at a time.
 const PACKS_PER_RUN: usize = 32;
+
+/// The rows whose sums take turns, so that no addition waits for the one before.
+const TILE_ROWS: usize = 4;
 
 const HOW_IT_WORKS: &str = "\
 Masks. Each tree has a word with a bit for each leaf, from left to right. An input's rank
@@ -71,37 +76,99 @@ impl MasksCode {
     }
 }
 
+impl MasksCode {
+    fn trees_per_pack(&self) -> usize {
+        self.lines.row(0).length()
+    }
+
+    fn trees_per_run(&self) -> usize {
+        PACKS_PER_RUN * self.trees_per_pack()
+    }
+
+    /// The words of one row, for a run of trees.
+    fn standing_shape(&self) -> Shape {
+        let packs = self.directory.row(0).length().min(PACKS_PER_RUN);
+        Shape::array(self.lines.ty(), &[packs * self.trees_per_pack()])
+    }
+
+    /// Finds the leaves that a row's ranks leave standing, in `count` trees of a run.
+    fn rule_out(
+        &self,
+        block: &mut Block,
+        ranks: &[Expr],
+        run: &Expr,
+        count: usize,
+        standing: &Array,
+    ) {
+        let per_pack = self.trees_per_pack();
+        block.each("pack", count.div_ceil(per_pack), |block, pack| {
+            let line =
+                |rank| self.directory.row(rank).at(run * PACKS_PER_RUN + pack).cast(Type::Index);
+            let lines: Vec<_> = ranks.iter().map(|rank| block.bind("line", line(rank))).collect();
+            block.each("lane", per_pack, |block, lane| {
+                let words = lines.iter().map(|line| self.lines.row(line).at(lane));
+                block.set(&standing.at(pack * per_pack + lane), common(words));
+            });
+        });
+    }
+
+    fn payload(&self, tree: &Expr, word: &Expr) -> Expr {
+        self.leaves.row(tree).at(first_standing(word)).cast(self.ty)
+    }
+}
+
 impl RowCode for MasksCode {
     fn row(&self, program: &mut Program, block: &mut Block, x: &Array, sink: RowSink) {
         block.comment(HOW_IT_WORKS);
-        let entries: Vec<_> = self
-            .ranker
-            .ranks(program, block, x)
-            .iter()
-            .map(|rank| self.directory.row(rank))
-            .collect();
-        let (per_pack, packs) = (self.lines.row(0).length(), entries[0].length());
-        let standing = block.buffer(
-            "standing",
-            Shape::array(self.lines.ty(), &[packs.min(PACKS_PER_RUN) * per_pack]),
-        );
-        in_runs(block, self.leaves.length(), PACKS_PER_RUN * per_pack, |block, run, count| {
-            block.each("pack", count.div_ceil(per_pack), |block, pack| {
-                let line = |entry: &Array| entry.at(run * PACKS_PER_RUN + pack).cast(Type::Index);
-                let lines: Vec<_> =
-                    entries.iter().map(|entry| block.bind("line", line(entry))).collect();
-                block.each("lane", per_pack, |block, lane| {
-                    let words = lines.iter().map(|line| self.lines.row(line).at(lane));
-                    block.set(&standing.at(pack * per_pack + lane), common(words));
-                });
+        let ranks = self.ranker.ranks(program, block, x);
+        let standing = block.buffer("standing", self.standing_shape());
+        in_runs(block, self.leaves.length(), self.trees_per_run(), |block, run, count| {
+            self.rule_out(block, &ranks, run, count, &standing);
+            block.each("k", count, |block, k| {
+                let tree = block.bind("tree", run * self.trees_per_run() + k);
+                sink(block, &tree, self.payload(&tree, &standing.at(k)));
+            });
+        });
+    }
+}
+
+impl TileCode for MasksCode {
+    fn rows(&self) -> usize {
+        TILE_ROWS
+    }
+
+    fn workspace(&self, block: &mut Block) -> Vec<Array> {
+        let ranks = Shape::array(Type::Index, &[self.ranker.columns()]);
+        let buffers = [("ranks", ranks), ("standing", self.standing_shape())];
+        buffers.map(|(name, shape)| block.buffer(name, shape.times(TILE_ROWS))).into()
+    }
+
+    fn tile(
+        &self,
+        program: &mut Program,
+        block: &mut Block,
+        rows: &Array,
+        workspace: &[Array],
+        sink: TileSink,
+    ) {
+        let [ranks, standing] = workspace else { unreachable!("the workspace has two buffers") };
+        block.each("row", TILE_ROWS, |block, row| {
+            let found = self.ranker.ranks(program, block, &rows.row(row));
+            found.iter().enumerate().for_each(|(at, rank)| block.set(&ranks.row(row).at(at), rank));
+        });
+        in_runs(block, self.leaves.length(), self.trees_per_run(), |block, run, count| {
+            block.each("row", TILE_ROWS, |block, row| {
+                let own =
+                    (0..self.ranker.columns()).map(|at| block.bind("rank", ranks.row(row).at(at)));
+                let own: Vec<_> = own.collect();
+                self.rule_out(block, &own, run, count, &standing.row(row));
             });
             block.each("k", count, |block, k| {
-                let tree = block.bind("tree", run * (PACKS_PER_RUN * per_pack) + k);
-                sink(
-                    block,
-                    &tree,
-                    self.leaves.row(&tree).at(first_standing(&standing.at(k))).cast(self.ty),
-                );
+                let tree = block.bind("tree", run * self.trees_per_run() + k);
+                for row in (0..TILE_ROWS).map(Expr::index) {
+                    let payload = self.payload(&tree, &standing.row(&row).at(k));
+                    sink(block, &row, &[Leaf { tree: tree.clone(), payload }]);
+                }
             });
         });
     }

@@ -24,6 +24,10 @@ impl Ranker {
         Self { inputs, ranks: ranks.clone(), padded_columns, search }
     }
 
+    pub(super) fn columns(&self) -> usize {
+        self.ranks.len()
+    }
+
     pub(super) fn ranks(&self, program: &mut Program, block: &mut Block, x: &Array) -> Vec<Expr> {
         let mut numbers = None;
         let mut end = 0;

@@ -12,6 +12,8 @@ use crate::lower::inputs::Inputs;
 use crate::types::{Type, width_of};
 
 const CACHE_LINE_BYTES: usize = 64;
+/// The rows that one turn of a loop copies. Fewer would leave it bound by its branch.
+const UNROLLED: usize = 4;
 
 /// The rows of a batch that are in a tile.
 pub(super) struct TileRows<'a> {
@@ -127,23 +129,21 @@ impl Ranker {
     ) {
         self.prefetch(block, words, rows, column);
         let feature = block.bind("feature", self.features.at(column).below(self.inputs.features));
-        let each_number = |block: &mut Block, body: &mut dyn FnMut(&mut Block, &Expr, Expr)| {
-            block.each("row", rows.count, |block, row| {
-                // Gathers are slower than loads.
-                block.push(Statement::KeepLoop);
-                body(
-                    block,
-                    row,
-                    self.inputs.number(&rows.batch.row(rows.start + row), feature.clone()),
-                );
-            });
-        };
+        let tile = block.span("tile", rows.batch, rows.start, rows.count);
+        let each_number =
+            |block: &mut Block, factor, body: &mut dyn FnMut(&mut Block, &Expr, Expr)| {
+                block.unrolled("row", rows.count, factor, |block, row| {
+                    // Gathers are slower than loads.
+                    block.push(Statement::KeepLoop);
+                    body(block, row, self.inputs.number(&tile.row(row), feature.clone()));
+                });
+            };
         let heaps = self.heaps.as_ref().filter(|_| words.extension.is_some());
 
         let mut cases = Vec::new();
         if let Some(heaps) = heaps {
             let search = block.nested(|block| {
-                each_number(block, &mut |block, row, number| {
+                each_number(block, UNROLLED, &mut |block, row, number| {
                     block.set(&buffers[1].at(row), number)
                 });
                 heaps.search(program, block, self.inputs, words, column, buffers);
@@ -159,7 +159,8 @@ impl Ranker {
                 let position = self.positions.at(column);
                 let (spacing, base) =
                     (search.spacing(block, &position), block.bind("base", bases.at(&position)));
-                each_number(block, &mut |block, row, number| {
+                let factor = if first.search_steps() == 1 { UNROLLED / 2 } else { 1 };
+                each_number(block, factor, &mut |block, row, number| {
                     let number =
                         search.operand(self.inputs.view(program, &number, first.column.view));
                     let number = block.bind("number", number);
@@ -187,7 +188,8 @@ impl Ranker {
         let (features, lines) = &self.lines;
         block.count("row", first, end, |block, row| {
             block.each("line", *lines, |block, line| {
-                block.push(Statement::Prefetch(rows.batch.row(row).at(features.at(line))));
+                let element = rows.batch.row(row).at(features.at(line));
+                block.push(Statement::Prefetch(element, words.extension));
             });
         });
     }
