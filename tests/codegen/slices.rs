@@ -37,7 +37,7 @@ fn shapes_of_tree() {
     let shapes = [(11, 4, true), (9, 60, true), (3, 512, true), (13, 40, false), (3, 700, false)];
     let recipes =
         shapes.map(|(trees, leaves, balanced)| Recipe { trees, leaves, balanced, ..Recipe::SMALL });
-    let others = [Task::Softmax(3), Task::Shares(5), Task::Values(2, Link::Identity)]
+    let others = [Task::Softmax(7), Task::Shares(5), Task::Values(2, Link::Identity)]
         .map(|task| Recipe { trees: 29, task, ..Recipe::SMALL });
     check(recipes.into_iter().chain(others), &["QUADS", "STEPS", "GROUP_SCORES", "TERMS"]);
 }

@@ -34,6 +34,8 @@ const MAX_RANKS: usize = 1 << 16;
 const MAX_LEAVES: usize = 1 << 15;
 /// The most trees whose leaves one pass over the rows adds up. Each needs a register.
 const MAX_GROUP_TREES: usize = 8;
+/// The vectors of this many trees are added as a row is finished, where the sums stay in registers.
+const MAX_KEPT_TREES: usize = 16;
 /// Padding deeper trees would make their tables far larger.
 const MAX_LEVELS: usize = 10;
 /// Each test gets a slice of its own if there are this few, since they then fit the nearest cache.
@@ -50,6 +52,8 @@ pub(crate) struct Slices {
     pub(crate) leaf_bits: usize,
     /// Whether the second stage goes by levels, of which there are `leaf_bits`.
     pub(crate) by_levels: bool,
+    /// Whether a tile keeps each tree's payloads, rather than sums.
+    pub(crate) keeps_payloads: bool,
     /// The room for the circuit's slices. If the stack allows, a mask keeps an index within it.
     pub(crate) room: usize,
     /// How many steps or quads there are, and the loads of each.
@@ -74,8 +78,14 @@ impl Slices {
         let (groups, group_trees) = groups(forest);
         let fewest_bits = width_of(numbering::span(forest.most_leaves()) as u64 - 1);
         let depth = forest.trees.iter().map(Tree::depth).fold(levels::TOP_LEVELS, usize::max);
+        let keeps_payloads = match forest.payload {
+            Payload::Answer(_) => true,
+            Payload::Term(_) => false,
+            Payload::Vector(_) => forest.trees.len() <= MAX_KEPT_TREES,
+        };
+        let totals_bytes = if keeps_payloads { 4 * forest.trees.len() } else { problem.sums_bytes };
         // Each row's ranks, what a search by vectors keeps, and its sums.
-        let row_bits = 8 * (3 + 3 * problem.inputs.key_type().bytes() + problem.sums_bytes.max(8));
+        let row_bits = 8 * (3 + 3 * problem.inputs.key_type().bytes() + totals_bytes.max(8));
         let most_slices = (8 * Target::TILE_BYTES / TILE_ROWS[2]).checked_sub(row_bits)?;
         let circuit = Circuit::new(problem, MAX_DIRECT_TESTS, most_slices)?;
 
@@ -118,6 +128,7 @@ impl Slices {
             transpositions: circuit.columns.iter().map(|column| column.bytes).sum::<usize>()
                 + leaf_bytes * forest.trees.len(),
             by_levels,
+            keeps_payloads,
             room,
             turns,
             stack_bytes: stack_bytes(tile_rows, room),

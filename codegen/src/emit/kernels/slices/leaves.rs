@@ -16,8 +16,8 @@ const SKEW: usize = 16;
 /// What the leaves of a tile's rows go into.
 #[derive(Clone, Copy)]
 pub(crate) enum Totals<'a> {
-    /// One tree's answer for each row.
-    Answers,
+    /// For each tree, its payload in each row. Without sums, those are one tree's answers.
+    Payloads(Option<&'a Sums>),
     /// For each score, its sum in each row.
     ByScore(&'a Sums),
     /// For each row, its sums.
@@ -59,7 +59,11 @@ impl<'a> Leaves<'a> {
     pub(super) fn totals<'s>(&self, sums: Option<&'s Sums>) -> (Totals<'s>, Shape) {
         let rows = self.plan.tile_rows;
         match sums {
-            None => (Totals::Answers, Shape::array(self.payloads.ty(), &[rows])),
+            _ if self.plan.keeps_payloads => {
+                let trees = self.plan.groups.iter().map(Vec::len).sum();
+                (Totals::Payloads(sums), Shape::array(self.payloads.ty(), &[trees, rows]))
+            }
+            None => unreachable!("answers are kept"),
             Some(sums) if self.has_vectors => (Totals::ByRow(sums), sums.shape.times(rows)),
             Some(sums) => {
                 let lengths = [sums.shape.size(), rows + SKEW];
@@ -100,7 +104,7 @@ impl<'a> Leaves<'a> {
 
         let totals = match tile.kind {
             Totals::ByScore(_) => tile.totals.row(block.bind("score", self.scores.at(group))),
-            Totals::Answers | Totals::ByRow(_) => tile.totals.clone(),
+            Totals::Payloads(_) | Totals::ByRow(_) => tile.totals.clone(),
         };
         let vector = self.payloads.ty().in_vectors(words.extension, words.rows);
         let lanes = vector.lanes();
@@ -150,7 +154,7 @@ impl<'a> Leaves<'a> {
         let tables: Vec<_> =
             trees.iter().map(|tree| self.of_tree(block, &(first + tree))).collect();
         block.each("row", tile.count, |block, row| {
-            let mut payloads = trees.iter().zip(tables).map(|(tree, table)| {
+            let payloads = trees.iter().zip(tables).map(|(tree, table)| {
                 let byte = |at: usize| tile.numbers.row(tree).row(at).at(row).cast(Type::Index);
                 let number = match self.plan.leaf_bits {
                     ..=8 => byte(0),
@@ -159,7 +163,9 @@ impl<'a> Leaves<'a> {
                 table.at(number)
             });
             match tile.kind {
-                Totals::Answers => block.set(&totals.at(row), payloads.next().expect("one tree")),
+                Totals::Payloads(_) => trees.iter().zip(payloads).for_each(|(tree, payload)| {
+                    block.set(&totals.row(first + tree).at(row), payload);
+                }),
                 Totals::ByScore(_) => {
                     block.set(
                         &totals.at(row),
@@ -214,7 +220,7 @@ impl Totals<'_> {
     /// Sets the sums to the base scores.
     pub(super) fn start(self, block: &mut Block, totals: &Array, count: &Expr) {
         match self {
-            Self::Answers => {}
+            Self::Payloads(_) => {}
             Self::ByScore(sums) => block.each("score", totals.length(), |block, score| {
                 let base = block.bind("base", sums.base(score));
                 let rows = totals.row(score);
@@ -229,8 +235,21 @@ impl Totals<'_> {
 
     /// One row's sums, or its answer, as an array that may be overwritten.
     pub(crate) fn of_row(self, block: &mut Block, totals: &Array, row: &Expr) -> Array {
-        let Self::ByScore(sums) = self else { return totals.row(row) };
+        let sums = match self {
+            Self::Payloads(None) => return totals.row(0).row(row),
+            Self::ByRow(_) => return totals.row(row),
+            Self::Payloads(Some(sums)) | Self::ByScore(sums) => sums,
+        };
         let scores = block.buffer("scores", sums.shape.clone());
+        if let Self::Payloads(_) = self {
+            sums.start(block, &scores);
+            let leaf = |tree: usize| Leaf {
+                tree: Expr::index(tree),
+                payload: totals.row(tree).at(row).cast(Type::Index),
+            };
+            sums.add_all(block, &scores, &Vec::from_iter((0..totals.length()).map(leaf)));
+            return scores;
+        }
         block
             .each("k", scores.length(), |block, k| block.set(&scores.at(k), totals.row(k).at(row)));
         scores
