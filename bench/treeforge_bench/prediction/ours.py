@@ -85,7 +85,8 @@ def _build(case: Case, entry: Entry, program: Path) -> Path:
             _compile(case, entry, source, built)
             _check(case, entry, built)
             shutil.rmtree(folder, ignore_errors=True)
-            shutil.copytree(scratch, folder, ignore=shutil.ignore_patterns("*.o"))
+            bulky = ["*.o"] + case.is_large * [source.name]
+            shutil.copytree(scratch, folder, ignore=shutil.ignore_patterns(*bulky))
     link.symlink_to(library.name)
     return library
 
