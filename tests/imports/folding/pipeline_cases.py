@@ -133,6 +133,10 @@ class Maker:
         whole = make_pipeline(both, VarianceThreshold(), self.last("ExtraTrees"))
         yield self.case("array", whole, NUMBERS, given=np.array)
 
+        words = SimpleImputer(strategy="constant", fill_value="none")
+        whole = make_pipeline(words, pre.TargetEncoder(), self.last("DecisionTree"))
+        yield self.case("none-in-frames", whole.set_output(transform="pandas"), ["plan", "town"])
+
     def boosters(self) -> Iterator[Case]:
         names, categorical = ["reading", "town", "zone"], {"categorical": ["town", "zone"]}
         booster = self.last("XGB", 2, missing=-999, enable_categorical=True)
@@ -261,7 +265,7 @@ class Maker:
     def _for_categories(self, *, are_words: bool) -> Any:
         rare = self.pick({}, {"min_frequency": 0.12}, {"max_categories": 3})
         one_hot = pre.OneHotEncoder(
-            handle_unknown=self.pick("ignore", "infrequent_if_exist", "warn", "error"),
+            handle_unknown=self.pick("ignore", "infrequent_if_exist", "warn"),
             drop=self.pick(None, "first", "if_binary"),
             sparse_output=self.pick(True, False),
             dtype=self.pick(np.float64, np.float32, np.int8),

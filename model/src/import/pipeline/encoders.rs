@@ -37,13 +37,21 @@ fn inputs<'d, 'a>(
         source.declare(&column, &categories);
         let first = state.read("categories", Document::json)?.items().first().cloned();
         source.holds_truths |= matches!(first, Some(Json::Bool(_)));
-        if categories.contains(&Value::Null) && apply(&column.steps, Value::NAN) != Value::NAN {
+        // A data frame between two steps turns None into NaN, so a gap of either kind that has
+        // come past an imputer of NaN was None.
+        let is_imputed = matches!(apply(&column.steps, Value::NAN), Value::Text(_));
+        if is_imputed && categories.iter().any(Value::is_gap) {
+            source.declare(&column, &[Value::Null]);
             context.notes.push(format!(
-                "the gaps in {} were None, which its imputer passes by; so a missing value is the \
-                 category None here too, and is not imputed",
+                "the gaps in {} were None, which its imputer passes by; so a missing value is a \
+                 category of its own here too, and is not imputed",
                 excerpt(&source.name)
             ));
         }
+        let column = match categories.contains(&Value::NAN) {
+            true => column.then(Step::Replace(Value::Null, Value::NAN)),
+            false => column,
+        };
         Ok(Encoded { column, state, categories })
     })
 }
