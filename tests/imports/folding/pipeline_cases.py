@@ -321,6 +321,11 @@ class Maker:
             "ExtraTrees",
             "DecisionTree",
         )
+        if family not in ("XGB", "LGBM", "HistGradientBoosting"):
+            # An unseen category may become NaN, which these refuse always or in a sparse matrix.
+            after += [SimpleImputer()] * (
+                family == "GradientBoosting" or parts.sparse_threshold > 0
+            )
         options = {"zero_as_missing": self.pick(True, False)} if family == "LGBM" else {}
         whole = make_pipeline(parts, *after, self.last(family, classes, **options))
         return whole.set_output(transform=self.pick("default", "default", "default", "pandas"))
