@@ -20,7 +20,15 @@ from catboost import CatBoost, CatBoostClassifier, CatBoostRegressor, Pool, sum_
 
 # The hash takes another path at 1, 4, 9, 17, 33 and 65 bytes, and for each further 64.
 LENGTHS = [1, 2, 3, 4, 8, 9, 16, 17, 32, 33, 64, 65, 128, 129, 200]
-WORDS = ["", "NA", "Zürich", "a ", " a", 'x,"y"', *(("abcdefghijklmnopq" * 12)[:n] for n in LENGTHS)]
+WORDS = [
+    "",
+    "NA",
+    "Zürich",
+    "a ",
+    " a",
+    'x,"y"',
+    *(("abcdefghijklmnopq" * 12)[:n] for n in LENGTHS),
+]
 CATEGORICAL = ["word", "side", "digit", "town", "truth"]
 RAW_LOSSES = [
     *["RMSE", "MAE", "MAPE", "Quantile:alpha=0.8", "LogLinQuantile", "Expectile:alpha=0.3"],
@@ -96,7 +104,10 @@ class Oracle:
         yield "named", self.fit(classifier, np.where(y > 3, "yes", "no"), **combining)
         yield "one-hot", self.fit(regressor, y, one_hot_max_size=255, nan_mode="Max")
         yield "depthwise", self.fit(classifier, labels, grow_policy="Depthwise")
-        yield "lossguide", self.fit(regressor, y, grow_policy="Lossguide", max_leaves=9, **combining)
+        yield (
+            "lossguide",
+            self.fit(regressor, y, grow_policy="Lossguide", max_leaves=9, **combining),
+        )
         yield "unseen-class", self.fit(classifier, grade * 2, classes_count=6)
         yield "one-vs-all", self.fit(classifier, grade + 0.5, loss_function="MultiClassOneVsAll")
         yield "labels", self.fit(classifier, (pair > 1) * 1, loss_function="MultiLogloss")
@@ -118,7 +129,10 @@ class Oracle:
             yield loss.split(":")[0], self.fit(regressor, abs(y) + 1, loss_function=loss)
         for loss in RANKING_LOSSES:
             groups = np.arange(len(y)) // 10
-            yield loss.split(":")[0], self.fit(CatBoost, grade / 2, loss_function=loss, group_id=groups)
+            yield (
+                loss.split(":")[0],
+                self.fit(CatBoost, grade / 2, loss_function=loss, group_id=groups),
+            )
         for loss in ["MultiRMSE", "MultiRMSEWithMissingValues"]:
             yield loss, self.fit(regressor, pair, loss_function=loss)
         spans = np.column_stack([abs(y) + 1, abs(y) + 2])
@@ -139,7 +153,10 @@ class Oracle:
         two = ["Borders:TargetBorderCount=1", "Borders:TargetBorderCount=3"]
         yield "two-divisions", self.fit(regressor, y, simple_ctr=two)
         held_out = {"eval_set": (self.x[900:], y[900:]), "counter_calc_method": "Full"}
-        yield "held-out", self.fit(regressor, y[:900], self.x[:900], iterations=60, **held_out, **combining)
+        yield (
+            "held-out",
+            self.fit(regressor, y[:900], self.x[:900], iterations=60, **held_out, **combining),
+        )
         model = self.fit(regressor, y, **combining)
         model.set_scale_and_bias(1.7, 0.3)
         yield "sum", sum_models([model, self.fit(regressor, grade)])
@@ -156,7 +173,9 @@ class Oracle:
             if name not in CATEGORICAL:
                 near = np.array(borders.get(column, []), np.float32)
                 with np.errstate(over="ignore"):
-                    near = np.concatenate([near, *(np.nextafter(near, way) for way in (-1e38, 1e38))])
+                    near = np.concatenate(
+                        [near, *(np.nextafter(near, way) for way in (-1e38, 1e38))]
+                    )
                 odd = [*near.tolist(), *[np.nan, np.inf, -np.inf, 0.0] * (len(near) // 12 + 1)]
             for row in np.flatnonzero(rng.random(2 * count) < 0.3):
                 rows.iat[count + row, column] = odd[rng.integers(len(odd))]
@@ -183,11 +202,8 @@ class Oracle:
         answers = {"rows": [[str(cell) for cell in row] for row in cells], "raw": raw.tolist()}
         if isinstance(model, CatBoostClassifier):
             outputs, classes = model.predict_proba(pool), model.predict(pool).reshape(len(rows), -1)
-            if raw.shape[1] == 1:
-                outputs = outputs[:, 1:]
-            else:
-                # A class that training never saw has no score, and so no probability here.
-                outputs = outputs[:, outputs[0] > 1e-300]
+            # A class that training never saw has no score, and so no probability here.
+            outputs = outputs[:, 1:] if raw.shape[1] == 1 else outputs[:, outputs[0] > 1e-300]
             answers |= {"classes": classes.astype(str).tolist(), "outputs": outputs.tolist()}
         elif isinstance(model, CatBoostRegressor):
             answers["outputs"] = model.predict(pool).reshape(len(rows), -1).tolist()

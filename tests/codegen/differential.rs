@@ -129,7 +129,7 @@ fn symmetric_trees() {
         symmetric: true,
         ..Recipe::SMALL
     });
-    check(recipes, &[Symmetric]);
+    check(recipes, &[Symmetric, Slices]);
 }
 
 #[test]
@@ -144,7 +144,10 @@ fn derived_columns() {
         features: 8,
         ..Recipe::SMALL
     });
-    check(recipes, &[IfElse, Sweep, Walk, WalkOnDemand, Masks, TieredMasks, Symmetric, Compact]);
+    check(
+        recipes,
+        &[IfElse, Sweep, Walk, WalkOnDemand, Masks, TieredMasks, Symmetric, Slices, Compact],
+    );
 }
 
 #[test]

@@ -59,6 +59,7 @@ impl Recipe {
             Form::Masks => has_few_columns && self.leaves <= 64,
             Form::TieredMasks => has_few_columns && self.trees == 1 && self.leaves <= 300,
             Form::Symmetric => self.symmetric && has_few_codes,
+            Form::Slices => self.crosses == 0 || self.symmetric,
             _ => true,
         }
     }
@@ -100,6 +101,9 @@ impl Recipe {
                 .base_scores
                 .iter_mut()
                 .for_each(|base| *base = parts.score_precision.round(rng.f64() - 0.5));
+        }
+        if self.symmetric && self.crosses > 0 {
+            parts.input_precision = Precision::F32;
         }
         for _ in 0..self.crosses {
             parts.derived.push(self.cross(rng, &parts));
@@ -151,7 +155,13 @@ impl Recipe {
             let Feature { codes, categories, .. } = &parts.features[feature];
             match *codes == Codes::Listed && !categories.is_empty() {
                 true => Factor::Category(feature),
-                false => Factor::Side(self.split_of_feature(rng, parts)),
+                false => Factor::Side(match self.split_of_feature(rng, parts) {
+                    // As in CatBoost's own crosses.
+                    Split { feature, test: Test::OneOf(_), .. } if self.symmetric => {
+                        Split::one_of(feature, [rng.u32(..self.categories)], Side::Right)
+                    }
+                    split => split,
+                }),
             }
         }));
         let combinations: u64 =

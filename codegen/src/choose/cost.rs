@@ -91,6 +91,8 @@ pub(super) mod slices {
     pub(crate) const DIRECT_STEP_LOADS: f64 = 6.0;
     pub(crate) const QUAD_LOADS: f64 = 18.0;
     pub(crate) const DIRECT_QUAD_LOADS: f64 = 10.0;
+    pub(crate) const TEST_LOADS: f64 = 4.0;
+    pub(crate) const DIRECT_TEST_LOADS: f64 = 2.0;
     pub(crate) const GATE_LOADS: f64 = 4.0;
     pub(crate) const LOAD: f64 = 0.45;
     /// What each takes to find its slices, however short they are.
@@ -103,13 +105,6 @@ pub(super) mod slices {
 
     /// A tile that is not full is used from this many times the rows at which it should break even.
     pub(crate) const MARGIN: f64 = 1.5;
-}
-
-pub(super) mod planes {
-    /// To gather a column from the rows, for each byte of input.
-    pub(crate) const READ_BYTE: f64 = 0.5;
-    pub(crate) const NUMERIC_PLANE: f64 = 0.3;
-    pub(crate) const SET_PLANE: f64 = 1.0;
 }
 
 pub(super) mod sweep {
@@ -147,12 +142,8 @@ pub(super) mod symmetric {
     pub(crate) const RUN_OF_CUTS: f64 = 5.0;
     pub(crate) const RUN_OF_SETS: f64 = 4.0;
     pub(crate) const SINGLE_CUT: f64 = 1.5;
-    /// For one row.
-    pub(crate) const LEVEL_ALONE: f64 = 0.55;
-    pub(crate) const LEAF_ALONE: f64 = 0.8;
-    /// For a row of a tile.
-    pub(crate) const LEVEL: f64 = 0.04;
-    pub(crate) const LEAF: f64 = 0.9;
+    pub(crate) const LEVEL: f64 = 0.6;
+    pub(crate) const LEAF: f64 = 1.2;
 }
 
 pub(super) mod compact {

@@ -41,7 +41,7 @@ pub(crate) enum Kernel {
     Sweep(sweep::Sweep),
     Masks(masks::Masks),
     TieredMasks(masks::TieredMasks),
-    Symmetric(Box<symmetric::Symmetric>),
+    Symmetric(symmetric::Symmetric),
     Compact(Box<compact::Compact>),
 }
 

@@ -15,8 +15,10 @@ pub(super) struct Problem<'a> {
     pub(super) target: Target,
     /// Whether there is a batch function, and the stack for its tiles.
     pub(super) wants_tiles: bool,
-    /// What each row of a tile takes beside its kernel's buffers: its sums, and any derived columns.
+    /// What each row of a tile takes beside its kernel's buffers.
     pub(super) sums_bytes: usize,
+    /// See [`Job::crossing_bytes`].
+    pub(super) crossing_bytes: Option<usize>,
     ranks: OnceCell<Option<Rc<[Ranks]>>>,
 }
 
@@ -27,8 +29,8 @@ impl<'a> Problem<'a> {
             inputs,
             target,
             wants_tiles: !job.batches.is_empty() && target.stack != Stack::Small,
-            sums_bytes: job.summation.as_ref().map_or(0, Summation::bytes)
-                + usize::from(inputs.is_extended) * inputs.features * inputs.ty.bytes(),
+            sums_bytes: job.summation.as_ref().map_or(0, Summation::bytes),
+            crossing_bytes: job.crossing_bytes,
             ranks: OnceCell::new(),
         }
     }
@@ -40,7 +42,10 @@ impl<'a> Problem<'a> {
 
     /// The most rows, among powers of two up to `most`, whose buffers and sums fit the stack.
     pub(super) fn rows_that_fit(&self, buffer_bytes_per_row: usize, most: usize) -> usize {
-        let rows = Target::TILE_BYTES / (buffer_bytes_per_row + self.sums_bytes).max(1);
+        let Inputs { is_extended, features, ty, .. } = self.inputs;
+        let copy_bytes = if is_extended { features * ty.bytes() } else { 0 };
+        let rows =
+            Target::TILE_BYTES / (buffer_bytes_per_row + self.sums_bytes + copy_bytes).max(1);
         rows.checked_ilog2().map_or(0, |power| most.min(1 << power))
     }
 }

@@ -13,7 +13,13 @@ const TREE: &str = "x0<=5 x1<=2 x2<=1 1 2 x3<=1 3 4 x1<=3 x2<=4 5 6 x3<=2 7 8";
 fn job(forest: Forest, n_scores: usize) -> Job {
     let arithmetic = Arithmetic::Floats(INPUTS.comparison);
     let summation = Some(Summation { arithmetic, n_scores, substitute: None });
-    Job { forest, summation, entries: vec![Entry::Predict], batches: vec![Entry::Predict] }
+    Job {
+        crossing_bytes: Some(0),
+        forest,
+        summation,
+        entries: vec![Entry::Predict],
+        batches: vec![Entry::Predict],
+    }
 }
 
 fn chosen(trees: usize, target: Target, layout: Layout, forced: Option<Form>) -> Choice {

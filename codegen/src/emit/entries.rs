@@ -4,6 +4,7 @@ use treeforge_model::Model;
 
 use super::batch::Batch;
 use super::finish::Finisher;
+use super::kernels::derived::CrossCode;
 use super::kernels::{Kernels, SlicesCode};
 use super::sums::Sums;
 use crate::choose::{Choice, Kernel};
@@ -23,6 +24,7 @@ pub(super) struct Entries<'a> {
     job: &'a Job,
     choice: &'a Choice,
     kernels: Kernels<'a>,
+    crosses: Option<&'a CrossCode<'a>>,
     /// The functions so far that gain from the target's extensions.
     vectorisable: Vec<String>,
 }
@@ -49,13 +51,14 @@ impl<'a> Entries<'a> {
         lowered: &'a Lowered,
         job: &'a Job,
         choice: &'a Choice,
+        crosses: Option<&'a CrossCode<'a>>,
     ) -> Vec<String> {
         let (model, inputs, output) =
             (&*lowered.rewritten.model, lowered.domain.inputs, lowered.output);
         let kernels = Kernels::new(program, &job.forest, lowered.domain.columns(), choice);
         let vectorisable = Vec::new();
         let mut entries =
-            Self { program, model, inputs, output, job, choice, kernels, vectorisable };
+            Self { program, model, inputs, output, job, choice, kernels, crosses, vectorisable };
         match &job.summation {
             None => entries.answers(),
             Some(summation) => entries.sums(summation),
@@ -104,7 +107,15 @@ impl<'a> Entries<'a> {
             return None;
         };
         let (forest, row_cycles) = (&self.job.forest, self.choice.row_cycles);
-        let code = SlicesCode::new(self.program, forest, self.inputs, plan, sums, row_cycles);
+        let code = SlicesCode::new(
+            self.program,
+            forest,
+            self.inputs,
+            plan,
+            sums,
+            self.crosses,
+            row_cycles,
+        );
         self.vectorisable.extend([code.tile.clone(), code.least_rows.clone()]);
         Some(code)
     }

@@ -41,9 +41,9 @@ pub(crate) fn emit(
     let (model, domain) = (&*lowered.rewritten.model, &lowered.domain);
     let (mut program, mut vectorisable) = (Program::new(target), Vec::new());
     missing_values::emit(&mut program, domain);
-    kernels::derived::define(&mut program, domain, derived);
+    let crosses = kernels::derived::define(&mut program, domain, derived);
     for (job, choice) in lowered.jobs.iter().zip(choices) {
-        vectorisable.extend(Entries::emit(&mut program, lowered, job, choice));
+        vectorisable.extend(Entries::emit(&mut program, lowered, job, choice, crosses.as_ref()));
     }
     if options.only.is_none() {
         range::emit(&mut program, model, domain, lowered.output);

@@ -78,6 +78,9 @@ fn load(text: &Shape) -> Function {
     function
 }
 
+/// The hash of the texts in one range of lengths.
+type Hasher = fn(&Steps, &mut Block) -> Word;
+
 /// The steps of the hash, on a part of a text.
 struct Steps {
     text: Array,
@@ -117,7 +120,7 @@ fn hash(program: &mut Program, text: &Shape) -> Function {
     let [start, end] = ["start", "end"].map(|name| function.scalar(name, Type::Index));
     let length = function.body.bind("length", &end - &start);
     let steps = Steps { text, start, end, length, turn, fold, pair };
-    let by_length: [(usize, fn(&Steps, &mut Block) -> Word); 6] = [
+    let by_length: [(usize, Hasher); 6] = [
         (1, |_, _| K2.into()),
         (4, Steps::tiny),
         (9, Steps::small),

@@ -1,12 +1,14 @@
 //! How a row's derived columns are computed, in terms of the inputs that generated code takes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use treeforge_model::{self as model, Derived, Error, Factor, error};
+use treeforge_model::{self as model, Derived, Error, Factor, Side, error};
 
-use super::forest::{Column, Split};
+use super::forest::{Column, Split, Test};
+use super::inputs::Inputs;
 pub(crate) use super::recoding::Recoding;
 use super::trees::Lowering;
+use crate::types::Type;
 
 /// One step, which fills consecutive columns.
 pub(crate) enum Derivation<'a> {
@@ -57,7 +59,28 @@ pub(super) fn derivations<'a>(
     Ok(steps)
 }
 
+/// See [`Job::crossing_bytes`](super::Job::crossing_bytes). A row has its sources and a key.
+pub(super) fn crossing_bytes(derivations: &[Derivation], inputs: Inputs) -> Option<usize> {
+    match derivations {
+        [] => Some(0),
+        [Derivation::Crosses(crosses)] => {
+            Some(crosses.sources(inputs)?.len() * Type::U32.bytes() + Type::U64.bytes())
+        }
+        _ => None,
+    }
+}
+
 impl<'a> Crosses<'a> {
+    /// The columns that the digits read, ascending, if every test is a [comparison](Digit::comparison).
+    pub(crate) fn sources(&self, inputs: Inputs) -> Option<Vec<Column>> {
+        let source = |digit: &Digit| match digit {
+            Digit::Category(column) => Some(*column),
+            Digit::Side(split) => digit.comparison(inputs).map(|_| split.column),
+        };
+        let sources: BTreeSet<_> = self.digits.iter().map(source).collect::<Option<_>>()?;
+        Some(sources.into_iter().collect())
+    }
+
     fn new(
         model: &model::Model,
         lowering: &Lowering,
@@ -96,6 +119,27 @@ impl<'a> Crosses<'a> {
 }
 
 impl Digit {
+    pub(crate) fn column(&self) -> Column {
+        match self {
+            Self::Category(column) | Self::Side(Split { column, .. }) => *column,
+        }
+    }
+
+    /// A shift and a cut, if this is 1 just when a key or category index of 32 bits, plus the
+    /// shift, wraps to above the cut. All of CatBoost's tests are.
+    pub(crate) fn comparison(&self, inputs: Inputs) -> Option<[u64; 2]> {
+        let Self::Side(Split { test, children: [0, 1], .. }) = self else { return None };
+        match test {
+            &Test::AtMost { threshold, missing } => {
+                let shift = u64::from(missing == Side::Left) * inputs.missing_left_shift();
+                (inputs.key_type() == Type::U32).then(|| [shift, inputs.key_of(threshold, missing)])
+            }
+            Test::OneOf(members) => {
+                (members.len() == 1).then(|| [members[0].wrapping_neg().into(), 0])
+            }
+        }
+    }
+
     fn radix(&self) -> u64 {
         match self {
             Self::Category(column) => column.categories().map_or(0, |all| all.n_indexes() as u64),

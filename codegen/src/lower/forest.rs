@@ -14,16 +14,6 @@ pub(crate) struct Forest {
     pub(crate) payload: Payload,
     /// The columns that the splits test, in ascending order.
     pub(crate) columns: Vec<Column>,
-    pub(crate) symmetric: Option<Box<SymmetricTrees>>,
-}
-
-/// The same trees, where all the splits of each level made one test before the passes hid that.
-pub(crate) struct SymmetricTrees {
-    /// For each tree, a chain that makes its levels' tests, from the root down. A level gives the
-    /// next bit of a leaf's number, which is 1 for a row that goes right.
-    pub(crate) levels: Forest,
-    /// For each tree, the payload of each leaf by its number.
-    pub(crate) leaves: Vec<Vec<u64>>,
 }
 
 /// What the number at a leaf means.
@@ -144,7 +134,7 @@ impl Forest {
     pub(super) fn new(trees: Vec<Tree>, payload: Payload) -> Self {
         let mut columns = BTreeSet::new();
         columns.extend(trees.iter().flat_map(Tree::splits).map(|split| split.column));
-        Self { trees, payload, columns: columns.into_iter().collect(), symmetric: None }
+        Self { trees, payload, columns: columns.into_iter().collect() }
     }
 
     pub(crate) fn splits(&self) -> impl Iterator<Item = &Split> {

@@ -11,7 +11,6 @@ mod recoding;
 pub(crate) mod rewrite;
 #[cfg(test)]
 pub(crate) mod samples;
-mod symmetric;
 mod trees;
 
 use treeforge_model::{Error, Link, Model};
@@ -47,6 +46,9 @@ pub(crate) struct Job {
     pub(crate) entries: Vec<Entry>,
     /// The functions for many rows.
     pub(crate) batches: Vec<Entry>,
+    /// What each row of a tile takes if its derived columns are found a column at a time, or `None`
+    /// if they cannot be.
+    pub(crate) crossing_bytes: Option<usize>,
 }
 
 /// How a job's leaves are added up.
@@ -63,8 +65,10 @@ pub(crate) fn lower<'a>(
     target: Target,
 ) -> Result<Lowered<'a>, Error> {
     let (domain, rewritten) = (Domain::new(model, options)?, Rewritten::new(model, options)?);
-    let jobs = jobs(&rewritten.model, &domain, options, target);
+    let mut jobs = jobs(&rewritten.model, &domain, options, target);
     let derivations = derived::derivations(model, &trees::Lowering::new(model, &domain))?;
+    let crossing_bytes = derived::crossing_bytes(&derivations, domain.inputs);
+    jobs.iter_mut().for_each(|job| job.crossing_bytes = crossing_bytes);
     Ok(Lowered { domain, rewritten, derivations, output: options.output_type(), jobs })
 }
 
@@ -91,6 +95,7 @@ fn jobs(model: &Model, domain: &Domain, options: &Options, target: Target) -> Ve
         jobs.push(Job {
             forest: trees::of_answers(model, domain, ty),
             summation: None,
+            crossing_bytes: None,
             entries: entries.extract_if(.., takes).collect(),
             batches: batches.extract_if(.., takes).collect(),
         });
@@ -121,7 +126,7 @@ impl Summation {
     fn job(self, model: &Model, domain: &Domain, entries: Vec<Entry>, batches: Vec<Entry>) -> Job {
         let model = self.substitute.as_ref().unwrap_or(model);
         let forest = trees::of_terms(model, domain, self.arithmetic);
-        Job { forest, summation: Some(self), entries, batches }
+        Job { forest, summation: Some(self), entries, batches, crossing_bytes: None }
     }
 
     /// The size of one row's sums.

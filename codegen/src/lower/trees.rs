@@ -6,9 +6,7 @@ use treeforge_model::{self as model, Codes, Model, Side};
 
 use super::arithmetic::Arithmetic;
 use super::domain::Domain;
-use super::forest::{
-    Categories, Column, Forest, Node, Payload, Split, SymmetricTrees, Test, Tree, View,
-};
+use super::forest::{Categories, Column, Forest, Node, Payload, Split, Test, Tree, View};
 use super::passes;
 use crate::types::Type;
 
@@ -149,8 +147,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn finish(&self, mut trees: Vec<Tree>, payload: Payload) -> Forest {
-        let symmetric = SymmetricTrees::of(&trees).map(Box::new);
         passes::run(&mut trees, self.domain.columns());
-        Forest { symmetric, ..Forest::new(trees, payload) }
+        Forest::new(trees, payload)
     }
 }

@@ -9,13 +9,13 @@ use crosses::CrossTables;
 
 /// A [`Derivation`], with all that has been decided about its tables.
 pub(crate) enum Step<'a> {
-    Crosses(CrossTables<'a>),
+    Crosses(Box<CrossTables<'a>>),
     Recoding(&'a Recoding),
 }
 
 pub(crate) fn steps<'a>(derivations: &'a [Derivation], target: Target) -> Vec<Step<'a>> {
     let step = |derivation: &'a Derivation| match derivation {
-        Derivation::Crosses(crosses) => Step::Crosses(CrossTables::new(crosses, target)),
+        Derivation::Crosses(crosses) => Step::Crosses(Box::new(CrossTables::new(crosses, target))),
         Derivation::Recoding(recoding) => Step::Recoding(recoding),
     };
     derivations.iter().map(step).collect()

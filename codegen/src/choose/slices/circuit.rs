@@ -146,7 +146,7 @@ impl Circuit {
         Some(Self { columns, gates, slices, is_direct, tests })
     }
 
-    pub(super) fn test(&self, forest: &Forest, split: &Split) -> Test {
+    pub(crate) fn test(&self, forest: &Forest, split: &Split) -> Test {
         let column = forest.column_of(split);
         match (&self.tests[column], &split.test) {
             (Tests::Cuts(cuts), &forest::Test::AtMost { threshold, missing }) => {

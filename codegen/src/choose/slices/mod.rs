@@ -5,7 +5,8 @@
 //!
 //! 1. Each input becomes its rank, and the bits of a column's ranks become slices, its *planes*.
 //!    From those a [circuit] makes the slices that say which rows go right at a split.
-//! 2. Those give the planes of each tree's leaf numbers, by [steps] or by [levels].
+//! 2. Those give the planes of each tree's leaf numbers, by [steps] or by [levels]. Those of
+//!    [symmetric] trees are their tests' own slices.
 //! 3. Those planes become a byte or two for each row, which select its leaf.
 
 mod categories;
@@ -15,12 +16,14 @@ mod numbering;
 pub(crate) mod steps;
 
 use super::cost::slices::{
-    CLEAR_BYTE, DIRECT_QUAD_LOADS, DIRECT_STEP_LOADS, GATE_LOADS, LEAF, LOAD, MARGIN, QUAD_LOADS,
-    RANK, SET_BYTE, STEP_LOADS, TERM, TRANSPOSE, TRANSPOSE_SETUP, TURN,
+    CLEAR_BYTE, DIRECT_QUAD_LOADS, DIRECT_STEP_LOADS, DIRECT_TEST_LOADS, GATE_LOADS, LEAF, LOAD,
+    MARGIN, QUAD_LOADS, RANK, SET_BYTE, STEP_LOADS, TERM, TEST_LOADS, TRANSPOSE, TRANSPOSE_SETUP,
+    TURN,
 };
 use super::cost::{Cost, SEARCH_STEP};
 use super::leaf_table::LeafTable;
 use super::problem::Problem;
+use super::symmetric::leaves as symmetric;
 use crate::lower::forest::{Forest, Payload, Tree};
 use crate::target::{Extension, Target};
 use crate::types::width_of;
@@ -41,6 +44,14 @@ const MAX_LEVELS: usize = 10;
 /// Each test gets a slice of its own if there are this few, since they then fit the nearest cache.
 const MAX_DIRECT_TESTS: usize = 600;
 
+/// How the second stage goes. Levels and symmetric tests each give one of `leaf_bits`.
+#[derive(Clone, Copy)]
+pub(crate) enum Descent {
+    Steps,
+    Levels,
+    Symmetric,
+}
+
 pub(crate) struct Slices {
     pub(crate) circuit: Circuit,
     pub(crate) tile_rows: usize,
@@ -50,13 +61,12 @@ pub(crate) struct Slices {
     pub(crate) group_trees: usize,
     /// The bits of a leaf's number.
     pub(crate) leaf_bits: usize,
-    /// Whether the second stage goes by levels, of which there are `leaf_bits`.
-    pub(crate) by_levels: bool,
+    pub(crate) descent: Descent,
     /// Whether a tile keeps each tree's payloads, rather than sums.
     pub(crate) keeps_payloads: bool,
     /// The room for the circuit's slices. If the stack allows, a mask keeps an index within it.
     pub(crate) room: usize,
-    /// How many steps or quads there are, and the loads of each.
+    /// How many steps, quads or tests there are, and the loads of each.
     turns: (usize, f64),
     /// The transpositions in a tile, between bytes and planes.
     transpositions: usize,
@@ -66,13 +76,11 @@ pub(crate) struct Slices {
 }
 
 impl Slices {
-    /// `None` without vectors, with derived columns, or if a tile would take too much stack.
+    /// `None` without vectors, with derived columns that must be found row by row, or if a tile
+    /// would take too much stack.
     pub(super) fn new(problem: &Problem) -> Option<(Self, Cost)> {
         let (forest, target) = (problem.forest, problem.target);
-        if target.vector_bytes == 0
-            || problem.inputs.is_extended
-            || forest.most_leaves() > MAX_LEAVES
-        {
+        if target.vector_bytes == 0 || forest.most_leaves() > MAX_LEAVES {
             return None;
         }
         let (groups, group_trees) = groups(forest);
@@ -84,8 +92,11 @@ impl Slices {
             Payload::Vector(_) => forest.trees.len() <= MAX_KEPT_TREES,
         };
         let totals_bytes = if keeps_payloads { 4 * forest.trees.len() } else { problem.sums_bytes };
-        // Each row's ranks, what a search by vectors keeps, and its sums.
-        let row_bits = 8 * (3 + 3 * problem.inputs.key_type().bytes() + totals_bytes.max(8));
+        // Each row's ranks, what a search by vectors keeps, its sums, and what its crosses take.
+        let row_bits = 8
+            * (3 + 3 * problem.inputs.key_type().bytes()
+                + totals_bytes.max(8)
+                + problem.crossing_bytes?);
         let most_slices = (8 * Target::TILE_BYTES / TILE_ROWS[2]).checked_sub(row_bits)?;
         let circuit = Circuit::new(problem, MAX_DIRECT_TESTS, most_slices)?;
 
@@ -98,11 +109,18 @@ impl Slices {
         // More levels than bits make the table of leaves longer, which the loads do not count.
         let by_levels = depth <= MAX_LEVELS.min(fewest_bits + 1)
             && quads as f64 * quad_loads < splits as f64 * step_loads;
-        let (leaf_bits, turns, scratch) = match by_levels {
-            true => (depth, (quads, quad_loads), levels::quads(depth)),
-            false => {
-                (fewest_bits, (splits, step_loads), group_trees * steps::most_slots(fewest_bits))
+        let test_loads = if circuit.is_direct { DIRECT_TEST_LOADS } else { TEST_LOADS };
+        let (descent, leaf_bits, turns, scratch) = match symmetric::bits(forest) {
+            Some(bits) if bits <= fewest_bits + 1 => {
+                (Descent::Symmetric, bits, (forest.trees.len() * bits, test_loads), 0)
             }
+            _ if by_levels => (Descent::Levels, depth, (quads, quad_loads), levels::quads(depth)),
+            _ => (
+                Descent::Steps,
+                fewest_bits,
+                (splits, step_loads),
+                group_trees * steps::most_slots(fewest_bits),
+            ),
         };
         let leaf_bytes = leaf_bits.div_ceil(8);
         let other_bits = row_bits
@@ -120,6 +138,8 @@ impl Slices {
             RANK + SEARCH_STEP * column.ranks.search_steps() as f64 + SET_BYTE * look_ups as f64
         });
         let leaf_cycles = match forest.payload {
+            // The `symmetric` form adds the same terms, and does not count them either.
+            Payload::Vector(_) if matches!(descent, Descent::Symmetric) => LEAF,
             Payload::Vector(_) => LEAF + TERM * problem.sums_bytes as f64,
             Payload::Answer(_) | Payload::Term(_) => LEAF * leaf_bytes as f64,
         };
@@ -127,7 +147,7 @@ impl Slices {
             cycles_per_row: column_cycles.sum::<f64>() + leaf_cycles * forest.trees.len() as f64,
             transpositions: circuit.columns.iter().map(|column| column.bytes).sum::<usize>()
                 + leaf_bytes * forest.trees.len(),
-            by_levels,
+            descent,
             keeps_payloads,
             room,
             turns,
@@ -164,8 +184,10 @@ impl Slices {
 
     /// A tree's payloads, by their leaves' numbers.
     fn payloads(&self, tree: &Tree) -> Vec<u64> {
-        if self.by_levels {
-            return levels::payloads(tree, self.leaf_bits);
+        match self.descent {
+            Descent::Levels => return levels::payloads(tree, self.leaf_bits),
+            Descent::Symmetric => return symmetric::payloads(tree, self.leaf_bits),
+            Descent::Steps => {}
         }
         let mut payloads = vec![0; numbering::span(tree.n_leaves())];
         for (leaf, number) in tree.leaves().zip(numbering::numbers(tree.n_leaves())) {

@@ -5,7 +5,7 @@
 //! cuts would waste most of a run, so theirs come last, one by one.
 //!
 //! ```text
-//! | runs of cuts | runs of sets | single cuts | 0 |
+//! | runs of cuts | runs of sets | single cuts |
 //! ```
 
 use std::collections::BTreeMap;
@@ -95,14 +95,14 @@ impl Outcomes {
         }
 
         let set_bytes = all.runs_of_sets.iter().map(|sets| sets.categories.n_indexes() * RUN);
-        let stack = all.never() + inputs.features * inputs.key_type().bytes();
+        let stack = all.count() + inputs.features * inputs.key_type().bytes();
         (set_bytes.sum::<usize>() <= MAX_SET_TABLE_BYTES && stack <= Target::TILE_BYTES)
             .then_some(all)
     }
 
     /// Gives the next positions to these splits, and returns what goes with each.
     fn place<T: Clone>(&mut self, tests: &[(T, &Split)]) -> Vec<T> {
-        for (position, (_, split)) in (self.never()..).zip(tests) {
+        for (position, (_, split)) in (self.count()..).zip(tests) {
             self.positions.insert((split.column, split.test.identity()), position);
         }
         tests.iter().map(|(test, _)| test.clone()).collect()
@@ -112,8 +112,7 @@ impl Outcomes {
         self.positions[&(split.column, split.test.identity())]
     }
 
-    /// The last position, which is always 0.
-    pub(crate) fn never(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         (self.runs_of_cuts.len() + self.runs_of_sets.len()) * RUN + self.single_cuts.len()
     }
 

@@ -74,12 +74,7 @@ fn define<'a>(
             Rc::new(masks::TieredMasksCode::new(program, forest, inputs, plan))
         }
         Kernel::Symmetric(plan) => {
-            let code = Rc::new(symmetric::SymmetricCode::new(program, forest, inputs, plan));
-            if let Some(tiles) = &plan.tiles {
-                let tiles = symmetric::SymmetricTiles::new(program, code.clone(), tiles);
-                return (Some(code), Some(Rc::new(tiles)));
-            }
-            code
+            Rc::new(symmetric::SymmetricCode::new(program, forest, inputs, plan))
         }
         Kernel::Compact(plan) => Rc::new(compact::CompactCode::new(program, inputs, plan)),
     };

@@ -94,26 +94,6 @@ impl Search {
         }
     }
 
-    /// The positions of many numbers of one column. In two loops, so that the first is vectorised.
-    pub(super) fn positions(
-        &self,
-        block: &mut Block,
-        column: &Expr,
-        steps: usize,
-        numbers: &Array,
-        found: &Array,
-    ) {
-        let spacing = self.spacing(block, column);
-        block.each("row", numbers.length(), |block, row| {
-            let bucket = spacing.bucket(block, &numbers.at(row));
-            block.set(&found.at(row), bucket);
-        });
-        block.each("row", numbers.length(), |block, row| {
-            let position = self.position(block, &numbers.at(row), found.at(row), steps);
-            block.set(&found.at(row), position.cast(Type::U32));
-        });
-    }
-
     /// The position of a number in this bucket.
     pub(super) fn position(
         &self,

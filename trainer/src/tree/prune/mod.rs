@@ -33,9 +33,12 @@ pub fn at_alpha(model: &Model, alpha: f64) -> Result<Model, Error> {
 /// Columns, categories and classes are matched by name.
 ///
 /// # Errors
-/// If `validation` lacks a column that the model uses, and as for [`path`].
+/// If `validation` lacks a column that the model uses, if the model has derived columns, and as
+/// for [`path`].
 pub fn reduced_error(model: &Model, validation: &Dataset) -> Result<Model, Error> {
     only_tree(model)?;
+    let is_plain = model.derived.is_empty();
+    ensure!(is_plain, Options, "a tree with derived columns cannot be pruned against a table");
     let criterion = Trainer::recorded(&model.training).and_then(|options| options.criterion);
     let tree = by_validation(model, validation, criterion.unwrap_or(Criterion::SquaredError))?;
     with_tree(model, tree, "reduced-error".into())

@@ -15,51 +15,71 @@ const HOW_IT_WORKS: &str = "\
 A cross is a table over several features. Each of its factors, a category or a test, gives a
 digit of a key, and the key leads to where the cross's values start in a pool.";
 
-pub(super) fn fill(
-    program: &mut Program,
-    block: &mut Block,
-    inputs: Inputs,
-    tables: &CrossTables,
-    x: &Array,
-    columns: &Array,
-) {
-    block.comment(HOW_IT_WORKS);
-    let digits = digits(program, block, inputs, tables, x);
-    let ty = Type::narrowest(tables.pool.len() as u64);
-    let found = block.buffer("starts", Shape::array(ty, &[tables.lowered.crosses.len()]));
-    let (mut starts, mut search, mut first) = (None, None, 0);
-    for Group { is_hashed, members } in &tables.groups {
-        let keys = Keys::new(program, members);
-        let unlisted = members.iter().map(|member| member.unlisted);
-        let unlisted =
-            is_hashed.then(|| program.typed_lookup("cross_unlisted", ty, unlisted.collect()));
-        block.each("cross", members.len(), |block, cross| {
-            let key = keys.key(block, cross, &digits);
-            let start = match &unlisted {
-                Some(unlisted) => {
-                    let search = search.get_or_insert_with(|| define_search(program, tables, ty));
-                    search.call([key, unlisted.at(cross)])
-                }
-                None => {
-                    let table = || program.table("cross_starts", ty, &[], tables.starts.clone());
-                    starts.get_or_insert_with(table).at(key)
-                }
-            };
-            block.set(&found.at(cross + first), start);
-        });
-        first += members.len();
+/// The tables that rows and tiles share.
+pub(crate) struct CrossCode<'a> {
+    pub(super) tables: &'a CrossTables<'a>,
+    pub(super) pool: Array,
+    /// The type of a start in the pool.
+    ty: Type,
+    /// For the crosses that are not hashed, and for those that are, if there are any.
+    pub(super) starts: Option<Array>,
+    pub(super) search: Option<Helper<2>>,
+}
+
+impl<'a> CrossCode<'a> {
+    pub(super) fn new(program: &mut Program, tables: &'a CrossTables<'a>) -> Self {
+        let ty = Type::narrowest(tables.pool.len() as u64);
+        let has = |is_hashed| tables.groups.iter().any(|group| group.is_hashed == is_hashed);
+        Self {
+            tables,
+            pool: program.table("cross_values", Type::U8, &[], tables.pool.clone()),
+            ty,
+            starts: has(false)
+                .then(|| program.table("cross_starts", ty, &[], tables.starts.clone())),
+            search: has(true).then(|| define_search(program, tables, ty)),
+        }
     }
 
-    let pool = program.table("cross_values", Type::U8, &[], tables.pool.clone());
-    let greatest = tables.pool.iter().copied().max().unwrap_or(0);
-    let (crosses, positions) = tables.columns.iter().copied().unzip();
-    let (crosses, positions) =
-        (program.lookup("column_crosses", crosses), program.lookup("column_positions", positions));
-    block.each("k", tables.columns.len(), |block, k| {
-        let value = pool.at(found.at(crosses.at(k)).cast(Type::Index) + positions.at(k));
-        let column = columns.at(k + tables.lowered.first_column);
-        block.set(&column, inputs.of_byte(program, value, greatest));
-    });
+    pub(super) fn fill(
+        &self,
+        program: &mut Program,
+        block: &mut Block,
+        inputs: Inputs,
+        x: &Array,
+        columns: &Array,
+    ) {
+        let Self { tables, ty, .. } = *self;
+        block.comment(HOW_IT_WORKS);
+        let digits = digits(program, block, inputs, tables, x);
+        let found = block.buffer("starts", Shape::array(ty, &[tables.lowered.crosses.len()]));
+        let mut first = 0;
+        for Group { is_hashed, members } in &tables.groups {
+            let keys = Keys::new(program, members);
+            let search = self.search.as_ref().filter(|_| *is_hashed).map(|search| {
+                let unlisted = members.iter().map(|member| member.unlisted);
+                (search, program.typed_lookup("cross_unlisted", ty, unlisted.collect()))
+            });
+            block.each("cross", members.len(), |block, cross| {
+                let key = keys.key(block, cross, &digits);
+                let start = match search {
+                    Some((search, unlisted)) => search.call([key, unlisted.at(cross)]),
+                    None => self.starts.as_ref().expect("this group is not hashed").at(key),
+                };
+                block.set(&found.at(cross + first), start);
+            });
+            first += members.len();
+        }
+
+        let greatest = tables.pool.iter().copied().max().unwrap_or(0);
+        let (crosses, positions) = tables.columns.iter().copied().unzip();
+        let crosses = program.lookup("column_crosses", crosses);
+        let positions = program.lookup("column_positions", positions);
+        block.each("k", tables.columns.len(), |block, k| {
+            let value = self.pool.at(found.at(crosses.at(k)).cast(Type::Index) + positions.at(k));
+            let column = columns.at(k + tables.lowered.first_column);
+            block.set(&column, inputs.of_byte(program, value, greatest));
+        });
+    }
 }
 
 fn digits(
@@ -77,6 +97,10 @@ fn digits(
             Digit::Side(split) => {
                 let input = inputs.read(program, x, split.column);
                 let (bit, side) = match (&split.test, &sets) {
+                    // The passes drop such a test from a tree, so `at_most` does not expect it.
+                    (&Test::AtMost { threshold: f64::INFINITY, missing: Side::Left }, _) => {
+                        (Expr::literal(Type::U32, 1), Side::Left)
+                    }
                     (&Test::AtMost { threshold, missing }, _) => {
                         let (holds, side) = inputs.at_most(program, input, threshold, missing);
                         (holds.cast(Type::U32), side)
@@ -96,7 +120,7 @@ fn digits(
 }
 
 /// For each cross of a group: its first key, and the position and stride of each of its digits.
-struct Keys {
+pub(super) struct Keys {
     firsts: Array,
     positions: Array,
     strides: Array,
@@ -107,7 +131,6 @@ impl Keys {
     fn new(program: &mut Program, members: &[Member]) -> Self {
         let factors = || members.iter().flat_map(|member| &member.cross.factors);
         let row = &[members[0].cross.factors.len()];
-        let end = members.iter().map(|member| member.first_key + member.cross.n_keys).max();
         Self {
             firsts: program.index_table(
                 "cross_keys",
@@ -120,8 +143,14 @@ impl Keys {
                 factors().map(|f| f.0 as u64).collect(),
             ),
             strides: program.index_table("cross_strides", row, factors().map(|f| f.1).collect()),
-            ty: if end > Some(u32::MAX.into()) { Type::U64 } else { Type::U32 },
+            ty: Self::ty(members.iter()),
         }
+    }
+
+    /// The type that holds every key of these crosses.
+    pub(super) fn ty<'a>(members: impl Iterator<Item = &'a Member<'a>>) -> Type {
+        let end = members.map(|member| member.first_key + member.cross.n_keys).max();
+        if end > Some(u32::MAX.into()) { Type::U64 } else { Type::U32 }
     }
 
     fn key(&self, block: &mut Block, cross: &Expr, digits: &Array) -> Expr {

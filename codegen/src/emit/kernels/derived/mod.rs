@@ -2,6 +2,7 @@
 
 mod crosses;
 mod recoding;
+mod tile;
 
 use std::rc::Rc;
 
@@ -10,29 +11,39 @@ use super::code::{RowCode, RowSink, TileCode, TileSink};
 use crate::choose::derived::Step;
 use crate::ir::{Array, Block, Call, Function, Linkage, Program, Shape};
 use crate::lower::domain::Domain;
+pub(in crate::emit) use crosses::CrossCode;
+pub(super) use tile::CrossedColumns;
 
 const DERIVE: &str = "derive_columns";
 
-/// Adds the function that extends a row, unless there is nothing to derive.
-pub(in crate::emit) fn define(program: &mut Program, domain: &Domain, steps: &[Step]) {
+/// Adds the function that extends a row, unless there is nothing to derive. Gives the tables of the
+/// last crosses, from which slices find derived columns in their own way if there are no others.
+pub(in crate::emit) fn define<'a>(
+    program: &mut Program,
+    domain: &Domain,
+    steps: &'a [Step],
+) -> Option<CrossCode<'a>> {
     if steps.is_empty() {
-        return;
+        return None;
     }
     let doc = "Copies a row, and appends the columns that are derived from it.";
     let mut function = Function::new(DERIVE, Linkage::Outlined, doc);
     let x = function.reads("x", domain.inputs.shape());
     let columns = function.writes("columns", domain.columns().shape());
     function.body.copy(&x, &columns);
+    let mut last = None;
     for step in steps {
         let block = &mut function.body;
         match step {
             Step::Recoding(own) => recoding::fill(program, block, domain.inputs, own, &x, &columns),
             Step::Crosses(tables) => {
-                crosses::fill(program, block, domain.inputs, tables, &x, &columns)
+                let code = last.insert(CrossCode::new(program, tables));
+                code.fill(program, block, domain.inputs, &x, &columns);
             }
         }
     }
     program.functions.push(function);
+    last
 }
 
 /// A kernel that takes rows of features, around one that takes extended rows.

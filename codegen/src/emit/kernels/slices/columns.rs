@@ -3,6 +3,7 @@
 use super::ranks::{Ranker, TileRows};
 use super::words::{Words, bounded, fields, packed};
 use crate::choose::slices::circuit::{Circuit, ColumnCircuit, Gate};
+use crate::emit::kernels::derived::{CrossCode, CrossedColumns};
 use crate::ir::{Array, Block, Expr, Lookup, Program, Shape};
 use crate::lower::inputs::Inputs;
 use crate::types::Type;
@@ -11,7 +12,10 @@ const GATE_WIDTHS: [usize; 4] = [16; 4];
 
 pub(super) struct Columns<'a> {
     circuit: &'a Circuit,
-    ranker: Ranker,
+    /// For the columns that are features, which come first, and for those that are derived.
+    n_features: usize,
+    ranker: Option<Ranker>,
+    crossed: Option<CrossedColumns<'a>>,
     byte_counts: Lookup,
     first_planes: Lookup,
     set_tables: Option<SetTables>,
@@ -32,13 +36,24 @@ struct Gates {
 }
 
 impl<'a> Columns<'a> {
-    pub(super) fn new(program: &mut Program, inputs: Inputs, circuit: &'a Circuit) -> Self {
+    pub(super) fn new(
+        program: &mut Program,
+        inputs: Inputs,
+        circuit: &'a Circuit,
+        crosses: Option<&'a CrossCode<'a>>,
+    ) -> Self {
         let columns = || circuit.columns.iter();
         let ranks: Vec<_> = columns().map(|column| &column.ranks).collect();
+        let (features, derived) =
+            ranks.split_at(ranks.partition_point(|ranks| ranks.column.feature < inputs.features));
         let each = |get: fn(&ColumnCircuit) -> usize| columns().map(|c| get(c) as u64).collect();
         Self {
             circuit,
-            ranker: Ranker::new(program, inputs, &ranks),
+            n_features: features.len(),
+            ranker: (!features.is_empty()).then(|| Ranker::new(program, inputs, features)),
+            crossed: crosses
+                .filter(|_| !derived.is_empty())
+                .map(|code| CrossedColumns::new(program, code, inputs, derived)),
             byte_counts: program.lookup("byte_counts", each(|column| column.bytes)),
             first_planes: program.lookup("first_planes", each(|column| column.first_plane)),
             set_tables: SetTables::new(program, circuit),
@@ -54,10 +69,9 @@ impl<'a> Columns<'a> {
         rows: &TileRows,
         slices: &Array,
     ) {
-        let buffers = self.ranker.buffers(block, words, rows);
+        let buffers = Ranker::buffers(self.ranker.as_ref(), block, words, rows);
         let bytes = block.buffer("bytes", Shape::array(Type::U8, &[words.rows]));
-        block.each("column", self.circuit.columns.len(), |block, column| {
-            self.ranker.rank(program, block, words, rows, column, &buffers);
+        let slice = |block: &mut Block, column: &Expr| {
             block.each("k", self.byte_counts.at(column), |block, k| {
                 self.narrow(block, column, k, &buffers[0], &bytes);
                 let first = block.bind("first", self.first_planes.at(column) + k * 8);
@@ -65,7 +79,26 @@ impl<'a> Columns<'a> {
                 words.bytes_to_planes(block, &bytes, slices, &first);
             });
             self.gates.iter().for_each(|gates| gates.run(block, words, column, slices));
-        });
+        };
+        if let Some(ranker) = &self.ranker {
+            block.each("column", self.n_features, |block, column| {
+                ranker.rank(program, block, words, rows, column, &buffers);
+                slice(block, column);
+            });
+        }
+        if let Some(crossed) = &self.crossed {
+            let own =
+                crossed.buffers(program, block, rows.batch, [rows.start, rows.count], words.rows);
+            block.each(
+                "derived",
+                self.circuit.columns.len() - self.n_features,
+                |block, derived| {
+                    crossed.rank(block, derived, &own, rows.count, &buffers[0]);
+                    let column = block.bind("column", derived + self.n_features);
+                    slice(block, &column);
+                },
+            );
+        }
     }
 
     /// Makes byte `k` of a column for each row.

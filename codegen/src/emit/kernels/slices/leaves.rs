@@ -6,7 +6,7 @@ use crate::choose::leaf_table::LeafTable;
 use crate::choose::slices::Slices;
 use crate::emit::kernels::code::{Leaf, payload_table};
 use crate::emit::sums::Sums;
-use crate::ir::{Array, Block, Expr, Lookup, Program, Shape};
+use crate::ir::{Array, Block, Expr, Lookup, Program, Shape, Statement};
 use crate::lower::forest::{Forest, Payload};
 use crate::types::Type;
 
@@ -154,6 +154,8 @@ impl<'a> Leaves<'a> {
         let tables: Vec<_> =
             trees.iter().map(|tree| self.of_tree(block, &(first + tree))).collect();
         block.each("row", tile.count, |block, row| {
+            // Gathers are slower than loads.
+            block.push(Statement::KeepLoop);
             let payloads = trees.iter().zip(tables).map(|(tree, table)| {
                 let byte = |at: usize| tile.numbers.row(tree).row(at).at(row).cast(Type::Index);
                 let number = match self.plan.leaf_bits {

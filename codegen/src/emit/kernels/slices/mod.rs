@@ -5,9 +5,11 @@ mod leaves;
 mod levels;
 mod ranks;
 mod steps;
+mod symmetric;
 mod words;
 
-use crate::choose::slices::Slices;
+use super::derived::CrossCode;
+use crate::choose::slices::{self, Slices};
 use crate::emit::sums::Sums;
 use crate::ir::{Block, Dim, Expr, Function, Linkage, Program, Shape};
 use crate::lower::forest::Forest;
@@ -18,6 +20,7 @@ use leaves::{Leaves, TileLeaves, Totals};
 use levels::Levels;
 use ranks::TileRows;
 use steps::Steps;
+use symmetric::SymmetricPlanes;
 use words::Words;
 
 const COLUMNS: &str = "\
@@ -39,6 +42,7 @@ pub(crate) struct SlicesCode<'a> {
 enum Descent {
     Steps(Steps),
     Levels(Levels),
+    Symmetric(SymmetricPlanes),
 }
 
 impl<'a> SlicesCode<'a> {
@@ -49,12 +53,16 @@ impl<'a> SlicesCode<'a> {
         inputs: Inputs,
         plan: &Slices,
         sums: Option<&'a Sums>,
+        crosses: Option<&CrossCode>,
         row_cycles: f64,
     ) -> Self {
-        let columns = Columns::new(program, inputs, &plan.circuit);
-        let descent = match plan.by_levels {
-            true => Descent::Levels(Levels::new(program, forest, plan)),
-            false => Descent::Steps(Steps::new(program, forest, plan)),
+        let columns = Columns::new(program, inputs, &plan.circuit, crosses);
+        let descent = match plan.descent {
+            slices::Descent::Symmetric => {
+                Descent::Symmetric(SymmetricPlanes::new(program, forest, plan))
+            }
+            slices::Descent::Levels => Descent::Levels(Levels::new(program, forest, plan)),
+            slices::Descent::Steps => Descent::Steps(Steps::new(program, forest, plan)),
         };
         let leaves = Leaves::new(program, forest, plan);
         let (kind, shape) = leaves.totals(sums);
@@ -79,6 +87,7 @@ impl<'a> SlicesCode<'a> {
             let scratch = match &descent {
                 Descent::Steps(steps) => steps.scratch(block, words),
                 Descent::Levels(levels) => levels.scratch(block, words),
+                Descent::Symmetric(_) => slices.clone(),
             };
             let planes = words.buffer(block, "planes", plan.planes());
             let numbers = leaves.buffer(block);
@@ -95,6 +104,9 @@ impl<'a> SlicesCode<'a> {
                 match &descent {
                     Descent::Steps(steps) => steps.run(block, words, group, buffers),
                     Descent::Levels(levels) => levels.run(block, words, [&first, &trees], buffers),
+                    Descent::Symmetric(tests) => {
+                        tests.run(block, words, [&first, &trees], [&slices, &planes])
+                    }
                 }
                 leaves.add(block, words, group, [first, trees], &tile);
             });

@@ -104,11 +104,18 @@ impl Ranker {
     }
 
     /// Declares the ranks, and whatever else [`Ranker::rank`] needs. Rows past the last stay valid.
-    pub(super) fn buffers(&self, block: &mut Block, words: Words, rows: &TileRows) -> Vec<Array> {
+    pub(super) fn buffers(
+        ranker: Option<&Self>,
+        block: &mut Block,
+        words: Words,
+        rows: &TileRows,
+    ) -> Vec<Array> {
         let mut types = vec![("ranks", Type::U16)];
-        if self.heaps.is_some() && words.extension.is_some() {
-            let key = self.inputs.key_type();
-            types.extend([("numbers", self.inputs.number_type()), ("keys", key), ("nodes", key)]);
+        if let Some(Self { heaps: Some(_), inputs, .. }) = ranker
+            && words.extension.is_some()
+        {
+            let key = inputs.key_type();
+            types.extend([("numbers", inputs.number_type()), ("keys", key), ("nodes", key)]);
         }
         let buffer = |(name, ty)| block.buffer(name, Shape::array(ty, &[words.rows]));
         let buffers: Vec<_> = types.into_iter().map(buffer).collect();

@@ -1,0 +1,57 @@
+//! The second stage for [symmetric trees](crate::choose::symmetric::leaves), whose tests' slices
+//! are the planes of their leaves' numbers.
+
+use std::iter;
+
+use super::words::{Words, goes_right, test_slices};
+use crate::choose::slices::Slices;
+use crate::choose::slices::circuit::Test;
+use crate::choose::symmetric::leaves;
+use crate::ir::{Array, Block, Expr, Program};
+use crate::lower::forest::Forest;
+use crate::types::Type;
+
+const HOW_IT_WORKS: &str = "\
+The trees are symmetric, so the rows that go right at each of a tree's tests are a plane of
+its leaves' numbers.";
+
+pub(super) struct SymmetricPlanes {
+    /// For each tree and bit, its test's `high`, and unless that is direct, its `low`.
+    tests: Array,
+}
+
+impl SymmetricPlanes {
+    pub(super) fn new(program: &mut Program, forest: &Forest, plan: &Slices) -> Self {
+        let (mut slices, fields) = (Vec::new(), if plan.circuit.is_direct { 1 } else { 2 });
+        for tree in plan.groups.iter().flatten() {
+            let own =
+                leaves::tests(&forest.trees[*tree]).map(|split| plan.circuit.test(forest, split));
+            for test in own.chain(iter::repeat(Test::default())).take(plan.leaf_bits) {
+                slices.extend(&[test.high as u64, test.low as u64][..fields]);
+            }
+        }
+        Self { tests: program.index_table("tree_tests", &[plan.leaf_bits, fields], slices) }
+    }
+
+    /// Fills the planes of `count` trees, from the `first` in the order of the groups.
+    pub(super) fn run(
+        &self,
+        block: &mut Block,
+        words: Words,
+        [first, count]: [&Expr; 2],
+        [slices, planes]: [&Array; 2],
+    ) {
+        block.comment(HOW_IT_WORKS);
+        block.each("tree", count, |block, tree| {
+            let tests = self.tests.row(first + tree);
+            for bit in 0..tests.length() {
+                let test = tests.row(bit);
+                let field = |at: usize| test.at(at).cast(Type::Index);
+                let read =
+                    test_slices(block, slices, field(0), (test.length() > 1).then(|| field(1)));
+                let parts = words.combine(block, "part", &read, goes_right);
+                words.store(block, &planes.row(tree * tests.length() + bit), parts);
+            }
+        });
+    }
+}
