@@ -62,8 +62,14 @@ class Split:
     def run_treeforge(self, model: Path, *options: object) -> pd.DataFrame:
         """Trains `model` with these options, and predicts the test rows."""
         train, test = self.write()
+        self.train_treeforge(train, model, *options)
+        return self.predict_treeforge(model, test)
+
+    def train_treeforge(self, train: Path, model: Path, *options: object) -> None:
         task = "classification" if self.classification else "regression"
         treeforge("train", train, "--target", "y", "--task", task, "-o", model, *options)
+
+    def predict_treeforge(self, model: Path, test: Path) -> pd.DataFrame:
         if not self.classification:
             return pd.read_csv(io.StringIO(treeforge("predict", model, test)))
         printed = pd.read_csv(io.StringIO(treeforge("predict", model, test, "--proba")))

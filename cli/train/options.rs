@@ -60,7 +60,7 @@ pub(super) struct Options {
     /// The table for reduced-error pruning, or on which --boost chooses
     #[arg(long, value_name = "FILE", help_heading = PRUNING)]
     pub(super) validation: Option<PathBuf>,
-    /// The number of folds [default: 10, or 5 from 2,000 rows]
+    /// The number of folds [default: 10, or 5 from 2,000 rows and with --boost]
     #[arg(long, value_name = "N", help_heading = PRUNING)]
     folds: Option<usize>,
     /// The rows are in time order, so a fold trains only on earlier rows

@@ -1,5 +1,6 @@
 //! The commands, run as a user runs them.
 
+mod boost;
 mod files;
 mod forests;
 mod help;

@@ -1,5 +1,6 @@
 //! Generated Rust and C against the interpreter.
 
+mod boosted;
 mod calibration;
 mod cases;
 mod command;

@@ -82,7 +82,9 @@ impl Folds {
     /// The folds that the options ask for.
     pub(crate) fn for_options(options: &Trainer, data: &Dataset, copies: &Copies) -> Self {
         let is_small = data.n_rows() - copies.count() < ROWS_FOR_FEWER_FOLDS;
-        let count = options.folds.unwrap_or(if is_small { 10 } else { 5 });
+        // Boosting tries several candidates on each fold, and varies little from one to the next.
+        let count =
+            options.folds.unwrap_or(if is_small && !options.boosting.is_on { 10 } else { 5 });
         let folds = match options.time_ordered {
             true => Self::in_time_order(data, copies, count),
             false => Self::at_random(data, copies, count, options.seed),

@@ -112,7 +112,7 @@ impl Trainer {
         Self { validation: Some(data), ..self }
     }
 
-    /// The number of folds. By default 10, or 5 from 2,000 rows up.
+    /// The number of folds. By default 10, or 5 from 2,000 rows up and in boosting.
     pub fn folds(self, folds: usize) -> Self {
         Self { folds: Some(folds), ..self }
     }

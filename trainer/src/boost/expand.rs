@@ -173,7 +173,7 @@ impl Expander<'_> {
     }
 
     fn settle(&self, leaf: &mut Leaf, split: Option<Split>, histograms: Vec<Histogram>) {
-        leaf.split = split.filter(|split| split.gain > self.rules.min_gain);
+        leaf.split = split;
         if leaf.split.is_some() && self.pool.has_room(&self.bins.blocks) {
             leaf.histograms = Some(histograms);
         } else {

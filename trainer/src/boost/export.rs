@@ -13,9 +13,9 @@ use crate::draft::{Draft, Grown};
 /// impurities from which each split's gain follows.
 pub(super) fn tree(prepared: &Prepared, new: NewTree) -> Result<Grown, Error> {
     let Prepared { problem, objective, .. } = prepared;
-    let NewTree { output, shape, values, units } = new;
+    let NewTree { first_output, shape, values, units } = new;
     let nodes = &shape.nodes;
-    let scale = objective.outputs[output].scale;
+    let scale = objective.outputs[first_output].scale;
 
     let (mut described, mut gains) =
         (vec![model::Node::leaf(); nodes.len()], vec![0.0; nodes.len()]);
@@ -48,10 +48,13 @@ pub(super) fn tree(prepared: &Prepared, new: NewTree) -> Result<Grown, Error> {
         described[at] = model::Node { rows, weight, impurity, split: described[at].split.take() };
     }
 
-    let (mut builder, mut pending) = (TreeBuilder::new(output..output + 1), vec![0]);
+    let (mut builder, mut pending) =
+        (TreeBuilder::new(first_output..first_output + values.len()), vec![0]);
     while let Some(at) = pending.pop() {
-        let value = objective.precision.round(scale * f64::from(values[at] as f32)) + 0.0;
-        builder.push(std::mem::take(&mut described[at]), &[value]);
+        let value =
+            |own: &Vec<f64>| objective.precision.round(scale * f64::from(own[at] as f32)) + 0.0;
+        builder
+            .push_entries(std::mem::take(&mut described[at]), values.iter().map(value).enumerate());
         pending.extend(nodes[at].split.iter().flat_map(|&(_, left)| [left + 1, left]));
     }
     Ok(Grown { tree: builder.finish()?, narrow_splits })

@@ -103,6 +103,7 @@ impl Gradients<'_> {
                 let probability = one / (exp(-score) + one);
                 (probability - truth, probability * (one - probability))
             }
+            Loss::Drawn => (score - truth, score * (one - score)),
             Loss::Softmax { class } => {
                 let [greatest, factor] = &self.normalisers[at];
                 let probability = exp(score - f32x16::load_array_ref(simd, greatest))
@@ -173,4 +174,24 @@ pub(super) fn normalise(
             }
         });
     });
+}
+
+/// Each row's probability of being in one of these classes of a target.
+pub(super) fn probability_of(
+    classes: &[&[[f32; LANES]]],
+    normalisers: &Normalisers,
+    threads: Threads,
+) -> Vec<[f32; LANES]> {
+    let grain = threads.grain(normalisers.len(), normalisers.len() * LANES * classes.len());
+    let level = Level::new();
+    let total = |(at, [greatest, factor]): (usize, &[[f32; LANES]; 2])| {
+        dispatch!(level, simd => {
+            let (greatest, mut total) = (f32x16::load_array_ref(simd, greatest), f32x16::splat(simd, 0.0));
+            for scores in classes {
+                total += exp(f32x16::load_array_ref(simd, &scores[at]) - greatest);
+            }
+            (total * f32x16::load_array_ref(simd, factor)).to_array()
+        })
+    };
+    normalisers.par_iter().enumerate().with_min_len(grain).map(total).collect()
 }

@@ -10,8 +10,8 @@ use crate::Method;
 use crate::metrics::Metrics;
 use crate::problem::Problem;
 
-/// With this many held-out rows, more folds would cost time and change no choice.
-const ENOUGH_ROWS: usize = 10_000;
+/// With this many held-out rows, more folds would cost time and seldom change the choice.
+const ENOUGH_ROWS: usize = 4_000;
 
 /// The ways in which rows are held out, each of which takes a run of its own.
 pub(super) struct HeldOut {

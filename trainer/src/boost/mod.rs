@@ -29,6 +29,8 @@ mod select;
 mod settings;
 mod split;
 mod sums;
+#[cfg(test)]
+mod tests;
 mod threads;
 mod validation;
 

@@ -24,6 +24,9 @@ pub(super) enum Loss {
     Logistic,
     /// The log loss of a target that has a score for each class.
     Softmax { class: usize },
+    /// The log loss of being in one of some drawn classes, where `s` is already the probability.
+    /// It shapes a shared tree, and is no output's loss.
+    Drawn,
 }
 
 /// One raw score of the model.
@@ -147,7 +150,7 @@ impl Objective {
             // A class that these rows lack still gets a chance, of half a row.
             let least = || 0.5 / (rows.clone().count() + 1) as f64;
             let score = match output.loss {
-                Loss::Squared => mean(&|y| y),
+                Loss::Squared | Loss::Drawn => mean(&|y| y),
                 Loss::Pinball { level } => {
                     quantile(&mut Vec::from_iter(rows.clone()), level, self.weights.is_some())
                 }

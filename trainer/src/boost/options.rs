@@ -51,7 +51,8 @@ impl Trainer {
     }
 
     /// The penalty on the squares of a boosted tree's values, which is added to each leaf's
-    /// hessian. Under squared error, a row of mean weight has a hessian of 1.
+    /// hessian. Under squared error, a row of mean weight has a hessian of 1. Without pruning it
+    /// is 1 by default.
     pub fn l2(mut self, penalty: f64) -> Self {
         self.boosting.l2 = Some(penalty);
         self

@@ -45,8 +45,8 @@ struct Candidate<'a> {
 /// A candidate after some rounds.
 struct Checkpoint {
     rounds: usize,
-    /// Over all the folds.
-    leaves: usize,
+    /// The numbers that the trees of all the folds would store.
+    size: usize,
     /// For each part of each fold.
     scores: Vec<Score>,
     loss: f64,
@@ -78,7 +78,7 @@ pub(super) fn run(
             candidate.runs.clear();
         }
         // The end is not known, so the share done only approaches this stage's share of the work.
-        let expected = (10.0 / settings[0].learning_rate).min(most_rounds as f64 / 4.0);
+        let expected = (defaults::TRAVEL / settings[0].learning_rate).min(most_rounds as f64 / 4.0);
         let share = rounds as f64 / (rounds as f64 + expected) * runs as f64 / (runs + 1) as f64;
         let steps = (share * STEPS as f64) as usize;
         progress.advance(steps - std::mem::replace(&mut steps_taken, steps));
@@ -126,14 +126,11 @@ fn advance(
     let threads = Threads(if takes_turns || runs < 2 * threads { threads } else { 1 });
     candidates.par_iter_mut().with_min_len(grain).filter(|c| c.is_running()).for_each(
         |candidate| {
-            let leaves =
-                AtomicUsize::new(candidate.checkpoints.last().map_or(0, |last| last.leaves));
+            let size = AtomicUsize::new(candidate.checkpoints.last().map_or(0, |last| last.size));
             let runs = candidate.runs.par_iter_mut().zip(&held_out.folds).with_min_len(grain);
             let scores = runs.flat_map(|(run, fold)| {
                 while run.rounds < rounds {
-                    run.round(threads, |new| {
-                        leaves.fetch_add(new.shape.nodes.len().div_ceil(2), Ordering::Relaxed)
-                    });
+                    run.round(threads, |new| size.fetch_add(new.size(), Ordering::Relaxed));
                 }
                 fold.parts.par_iter().map(|rows| Score::new(prepared, outline, &run.scores, rows))
             });
@@ -141,7 +138,7 @@ fn advance(
             let loss = losses(&scores, None).mean();
             candidate.checkpoints.push(Checkpoint {
                 rounds,
-                leaves: leaves.into_inner(),
+                size: size.into_inner(),
                 scores,
                 loss,
             });
@@ -162,7 +159,7 @@ fn choose<'a, 'b>(
     let slack =
         if rule == Pruning::CvOneSe { best.2.standard_error() } else { ALIKE * best.2.mean() };
     let alike = all.filter(|(_, _, losses)| losses.mean() <= best.2.mean() + slack);
-    let (candidate, checkpoint, _) = alike.min_by_key(|(_, at, _)| at.leaves).unwrap_or(best);
+    let (candidate, checkpoint, _) = alike.min_by_key(|(_, at, _)| at.size).unwrap_or(best);
     (candidate, checkpoint)
 }
 
@@ -195,7 +192,7 @@ impl Candidate<'_> {
         if self.runs[0].rounds as f64 * self.settings.learning_rate < LEAST_TRAVEL {
             return false;
         }
-        let has_levelled = self.best_loss_until(0.7) - loss <= ALIKE / 2.0 * loss;
+        let has_levelled = self.best_loss_until(0.7) - loss <= ALIKE * loss;
         // Each doubling of the rounds tends to gain less than the last did.
         let hope = loss - 2.0 * (self.best_loss_until(0.5) - loss);
         has_levelled || hope > best

@@ -8,6 +8,13 @@ const HANDOVER: usize = 1 << 15;
 pub(super) struct Threads(pub(super) usize);
 
 impl Threads {
+    /// For `jobs` that could each use several threads: the fewest that a thread should take, and
+    /// the threads of each. Threads work best on whole jobs, if there are enough to go round.
+    pub(super) fn for_each_of(self, jobs: usize) -> (usize, Self) {
+        let grain = if self.0 == 1 { jobs } else { 1 };
+        (grain, if jobs >= 2 * self.0 { Self(1) } else { self })
+    }
+
     /// The share of them that goes with a `part` of the `whole` work.
     pub(super) fn share(self, part: usize, whole: usize) -> Self {
         Self((self.0 * part).div_ceil(whole.max(1)).max(1))

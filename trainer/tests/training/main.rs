@@ -1,5 +1,6 @@
 //! Tests of training through the library's public interface.
 
+mod boost;
 mod brute_force;
 mod copies;
 mod defaults;

@@ -36,15 +36,14 @@ pub(super) struct Rules<'a> {
     pub(super) min_hessian: i32,
     /// Set if hessians cannot stand for rows. The histograms must then have counts.
     pub(super) min_rows: Option<i32>,
-    pub(super) min_gain: f64,
     /// Each feature's constraint; empty if there are none.
     pub(super) monotonic: &'a [Option<Monotonic>],
     /// The hessian that a category needs in a node to be placed apart from the missing values.
     pub(super) min_category_hessian: i32,
     /// Added to a category's hessian when the categories are put in order.
     pub(super) category_smoothing: f64,
-    /// Taken from a set's gain for each category that it places, since each could fit noise.
-    pub(super) category_penalty: f64,
+    /// What a split at random would gain on average.
+    pub(super) noise: f64,
 }
 
 /// The bins of one feature after which a node may cut: those with `bin & mask == phase`.

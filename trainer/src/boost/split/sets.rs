@@ -30,7 +30,7 @@ pub(super) fn best(
 ) -> Option<Split> {
     let rules = search.rules;
     let mut parts = parts(search, block, lane, histogram);
-    let penalty = rules.category_penalty * parts.len().saturating_sub(2) as f64;
+    let penalty = rules.noise * penalty(parts.len());
     let (mean, smoothing) = (-search.sums.step(0.0) as f32, rules.category_smoothing as f32);
     let excess = |part: &Part| part.sums.gradient() as f32 - mean * part.sums.hessian() as f32;
     let step = |part: &Part| excess(part) / (part.sums.hessian() as f32 + smoothing);
@@ -86,6 +86,15 @@ pub(super) fn best(
     };
     let test = Test::OneOf(listed.iter().map(|part| part.bin).collect());
     Some(Split { feature: block.features[lane], test, left, gain: gain - penalty })
+}
+
+/// What a set among this many categories loses from its gain, in units of a random split's.
+///
+/// By chance alone, the best set gains 2/π for each category. Charged less, a column of hundreds
+/// would win most splits on noise. A few categories do little harm, and are charged less.
+fn penalty(categories: usize) -> f64 {
+    const FEW: usize = 16;
+    0.3 * categories.min(FEW).saturating_sub(2) as f64 + 0.7 * categories.saturating_sub(FEW) as f64
 }
 
 /// The node's categories. Those with too few rows in it join the missing values, in bin 0.

@@ -1,6 +1,9 @@
 //! One run of boosting: the scores of every row, and the rounds that improve them.
 
+mod shared;
+
 use std::cell::Cell;
+use std::mem::take;
 use std::sync::Mutex;
 
 use rayon::prelude::*;
@@ -12,12 +15,12 @@ use super::grow::{Node, Shape, grow};
 use super::histogram::Pool;
 use super::lanes::LANES;
 use super::leaves;
-use super::objective::{Loss, Objective, Output};
+use super::objective::{Loss, Objective};
 use super::partition::{NodeRows, shard_length};
 use super::rows::RowSet;
 use super::settings::Settings;
 use super::split::Rules;
-use super::sums::Units;
+use super::sums::{Sums, Units};
 use super::threads::Threads;
 use crate::Error;
 use crate::problem::Problem;
@@ -74,11 +77,19 @@ impl<'a> Prepared<'a> {
 
 /// A tree that has just been added to the scores.
 pub(super) struct NewTree<'a> {
-    pub(super) output: usize,
+    pub(super) first_output: usize,
     pub(super) shape: &'a Shape<'a>,
-    /// What each node adds to the score.
-    pub(super) values: &'a [f64],
+    /// For each of its outputs, what each node adds to the score.
+    pub(super) values: &'a [Vec<f64>],
     pub(super) units: Units,
+}
+
+impl NewTree<'_> {
+    /// The numbers that compiled code stores for it: two for a split, and each leaf's values.
+    pub(super) fn size(&self) -> usize {
+        let leaves = self.shape.nodes.len().div_ceil(2);
+        2 * (leaves - 1) + leaves * self.values.len()
+    }
 }
 
 pub(super) struct Booster<'a> {
@@ -119,36 +130,38 @@ impl<'a> Booster<'a> {
         }
     }
 
-    /// Adds a tree for each output, and returns what `keep` makes of each.
+    /// Adds a tree for each output, or a shared one for each target. Returns what `keep` makes of
+    /// each.
     pub(super) fn round<T: Send>(
         &mut self,
         threads: Threads,
         keep: impl Fn(NewTree) -> T + Sync,
     ) -> Vec<T> {
         let objective = &self.prepared.objective;
+        let (mut scores, mut gains) = (take(&mut self.scores), take(&mut self.least_gains));
+        let mut trees = Vec::new();
         for (first, output) in objective.outputs.iter().enumerate() {
             if output.loss == (Loss::Softmax { class: 0 }) {
-                let classes = &self.scores[first..][..objective.targets[output.target].n_scores()];
+                let classes = &mut scores[first..][..objective.targets[output.target].n_scores()];
                 normalise(classes, &mut self.normalisers[output.target], threads);
+                if self.settings.shares_trees {
+                    trees.push(self.add_shared_tree(
+                        first,
+                        classes,
+                        &mut gains[first],
+                        threads,
+                        &keep,
+                    ));
+                }
             }
         }
-        // Threads work best on whole trees, if there are enough to go round.
-        let mut scores = std::mem::take(&mut self.scores);
-        let mut gains = std::mem::take(&mut self.least_gains);
-        let grain = if threads.0 == 1 { scores.len() } else { 1 };
-        let threads = if scores.len() >= 2 * threads.0 { Threads(1) } else { threads };
-        let add_tree = |(output, (scores, gain)): (usize, (&mut Vec<_>, _))| {
-            (self.prepared).with_workspace(|space| {
-                self.add_tree(output, (scores, gain), space, threads, &keep)
-            })
-        };
-        let trees = scores
-            .par_iter_mut()
-            .zip(&mut gains)
-            .enumerate()
-            .with_min_len(grain)
-            .map(add_tree)
-            .collect();
+        if !self.settings.shares_trees {
+            let (grain, threads) = threads.for_each_of(scores.len());
+            let outputs = scores.par_iter_mut().zip(&mut gains).enumerate().with_min_len(grain);
+            trees.par_extend(
+                outputs.map(|(at, (scores, gain))| self.add_tree(at, scores, gain, threads, &keep)),
+            );
+        }
         (self.scores, self.least_gains) = (scores, gains);
         self.rounds += 1;
         trees
@@ -157,24 +170,57 @@ impl<'a> Booster<'a> {
     fn add_tree<T>(
         &self,
         index: usize,
-        (scores, least_gain): (&mut [[f32; LANES]], &mut f64),
-        workspace: &mut Workspace,
+        scores: &mut [[f32; LANES]],
+        least_gain: &mut f64,
         threads: Threads,
         keep: impl Fn(NewTree) -> T,
     ) -> T {
-        let (Prepared { objective, bins, .. }, settings) = (self.prepared, &self.settings);
+        let mut random = self.random_for(index);
+        self.prepared.with_workspace(|workspace| {
+            let gradients = self.gradients(index, scores, random.next());
+            let (shape, units) = self.grow(&gradients, workspace, random, least_gain, threads);
+            let scores = &mut scores.as_flattened_mut()[..self.prepared.bins.rows];
+            let values = self.values(index, &shape, units, scores, threads);
+            add_values(&shape, &values, scores, threads);
+            keep(NewTree { first_output: index, shape: &shape, values: &[values], units })
+        })
+    }
+
+    /// The randomness of this round's tree for an output.
+    fn random_for(&self, index: usize) -> Random {
+        self.random.branch(self.rounds as u64).branch(index as u64)
+    }
+
+    fn gradients<'s>(
+        &'s self,
+        index: usize,
+        scores: &'s [[f32; LANES]],
+        seed: u64,
+    ) -> Gradients<'s> {
+        let objective = &self.prepared.objective;
         let output = &objective.outputs[index];
-        let mut random = self.random.branch(self.rounds as u64).branch(index as u64);
-        let gradients = Gradients {
+        Gradients {
             loss: output.loss,
             scores,
             truth: &objective.truths[output.target],
             weights: objective.weights.as_deref(),
             normalisers: &self.normalisers[output.target],
             rows: self.rows,
-            subsample: settings.subsample,
-            seed: random.next() as u32,
-        };
+            subsample: self.settings.subsample,
+            seed: seed as u32,
+        }
+    }
+
+    /// Grows a tree. `least_gain` is that of the last tree in its place, and then of this one.
+    fn grow<'w>(
+        &self,
+        gradients: &Gradients,
+        workspace: &'w mut Workspace,
+        random: Random,
+        least_gain: &mut f64,
+        threads: Threads,
+    ) -> (Shape<'w>, Units) {
+        let (bins, settings) = (&self.prepared.bins, &self.settings.in_round(self.rounds));
         let Workspace { gradients: words, order, pool } = workspace;
         let totals = gradients.fill(words, threads);
         let (gradients, units) = (words.as_flattened(), totals.units);
@@ -184,7 +230,6 @@ impl<'a> Booster<'a> {
         let rules = self.rules(&totals, rows.n_drawn());
         let expander = Expander { bins, gradients, settings, rules, pool };
         let root = expander.root(rows, totals.sums, random, threads);
-        // One thread has no use for guesses, and a first tree has nothing to guess from.
         let likely_gain = match threads.0 {
             _ if settings.max_leaves == usize::MAX => 0.0,
             1 => f64::INFINITY,
@@ -192,11 +237,22 @@ impl<'a> Booster<'a> {
         };
         let shape = grow(&expander, root, likely_gain, threads);
         *least_gain = units.gain(shape.least_gain);
+        (shape, units)
+    }
 
-        let scores = scores.as_flattened_mut();
-        let values = self.values(output, &shape, units, rules.l2, scores, threads);
-        add_values(&shape, &values, &mut scores[..bins.rows], threads);
-        keep(NewTree { output: index, shape: &shape, values: &values, units })
+    /// What a leaf with these sums adds to a score.
+    fn newton_step(&self, loss: Loss, sums: Sums, units: Units) -> f64 {
+        let step = self.settings.learning_rate * units.step(sums.step(self.l2(units)));
+        match loss {
+            _ if sums.hessian() == 0 => 0.0,
+            Loss::Squared => step,
+            _ => step.clamp(-MOST_LOG_STEP, MOST_LOG_STEP),
+        }
+    }
+
+    fn l2(&self, units: Units) -> f64 {
+        // The bound keeps the scan's products within f32.
+        (self.settings.l2 * units.hessian).min(1e15)
     }
 
     /// The settings, in the units of one tree's sums.
@@ -207,46 +263,39 @@ impl<'a> Booster<'a> {
         let rows_as_hessian = if hessians_count_rows { settings.min_rows as f64 } else { 0.0 };
         let whole = |hessian: f64| (hessian.ceil() as i32).max(1);
         Rules {
-            // The bound keeps the scan's products within f32.
-            l2: (settings.l2 * totals.units.hessian).min(1e15),
+            l2: self.l2(totals.units),
             min_hessian: whole(settings.min_hessian.max(rows_as_hessian) * totals.units.hessian),
             min_rows: (settings.min_rows > 1 && !hessians_count_rows)
                 .then(|| settings.min_rows.try_into().unwrap_or(i32::MAX)),
-            min_gain: settings.min_gain * totals.noise,
             monotonic: &problem.monotonic,
             min_category_hessian: whole(settings.min_category_rows * mean_hessian),
             category_smoothing: settings.category_smoothing * mean_hessian,
-            category_penalty: settings.category_penalty * totals.noise,
+            noise: totals.noise,
         }
     }
 
     /// What each node adds to the score.
     fn values(
         &self,
-        output: &Output,
+        index: usize,
         shape: &Shape,
         units: Units,
-        l2: f64,
         scores: &[f32],
         threads: Threads,
     ) -> Vec<f64> {
         let Prepared { problem, objective, bins, .. } = self.prepared;
-        let rate = self.settings.learning_rate;
-        let value = |(node, rows): (&Node, &Vec<NodeRows>)| {
-            let newton = || rate * units.step(node.sums.step(l2));
-            match output.loss {
-                _ if node.split.is_some() || node.sums.hessian() == 0 => 0.0,
-                Loss::Squared => newton(),
-                Loss::Pinball { level } => {
-                    let truth = objective.truths[output.target].as_flattened();
-                    let mut residuals = Vec::new();
-                    for row in rows.iter().flat_map(NodeRows::drawn) {
-                        residuals.push((truth[row] - scores[row], objective.weight(row)));
-                    }
-                    rate * leaves::quantile(&mut residuals, level, objective.weights.is_some())
+        let (output, rate) = (&objective.outputs[index], self.settings.learning_rate);
+        let value = |(node, rows): (&Node, &Vec<NodeRows>)| match output.loss {
+            _ if node.split.is_some() => 0.0,
+            Loss::Pinball { level } => {
+                let truth = objective.truths[output.target].as_flattened();
+                let mut residuals = Vec::new();
+                for row in rows.iter().flat_map(NodeRows::drawn) {
+                    residuals.push((truth[row] - scores[row], objective.weight(row)));
                 }
-                _ => newton().clamp(-MOST_LOG_STEP, MOST_LOG_STEP),
+                rate * leaves::quantile(&mut residuals, level, objective.weights.is_some())
             }
+            loss => self.newton_step(loss, node.sums, units),
         };
         let work = if let Loss::Pinball { .. } = output.loss { LANES * bins.rows } else { 0 };
         let grain = if threads.for_work(work) > 1 { 1 } else { usize::MAX };

@@ -1,0 +1,1 @@
+"""Boosted training beside LightGBM, XGBoost, CatBoost, scikit-learn and hessboost."""
