@@ -4,7 +4,7 @@
 use super::words::{Words, bounded, choice, fields, goes_right, packed, test_slices};
 use crate::choose::slices::Slices;
 use crate::choose::slices::levels::{self, TOP_LEVELS};
-use crate::ir::{Array, Block, Expr, Program};
+use crate::ir::{Array, Block, Expr, Program, Statement};
 use crate::lower::forest::Forest;
 use crate::types::Type;
 
@@ -54,6 +54,8 @@ impl Levels {
         };
         block.comment(HOW_IT_WORKS);
         block.each("tree", count, |block, tree| {
+            // Vectors belong along a slice, and not across trees or quads.
+            block.push(Statement::KeepLoop);
             let tests = self.tests(block, &((first + tree) * quads), slices, 1);
             let root = words.combine(block, "root", &tests[0], goes_right);
             let below = words.combine(block, "below", &tests.concat(), |parts| {
@@ -74,6 +76,7 @@ impl Levels {
                 let start = block.bind("first_quad", (first + tree) * quads + &n_quads);
                 let by = [earlier.clone(), earlier + 1].map(|level| plane(block, tree, level));
                 block.each("quad", &n_quads, |block, quad| {
+                    block.push(Statement::KeepLoop);
                     let tests = self.tests(block, &(start + quad), slices, 0);
                     let parts = words.combine(
                         block,

@@ -188,9 +188,9 @@ impl Ranker {
 
     /// Asks for a share of the next tile's rows. Memory is far quicker in that order than by column.
     fn prefetch(&self, block: &mut Block, words: Words, rows: &TileRows, column: &Expr) {
-        let share = words.rows.div_ceil(self.columns);
-        let first = block.bind("ahead", rows.start + words.rows + column * share);
-        let (end, total) = (block.bind("beyond", &first + share), Expr::row_count());
+        let share = |column: Expr| rows.start + words.rows + column * words.rows / self.columns;
+        let first = block.bind("ahead", share(column.clone()));
+        let (end, total) = (block.bind("beyond", share(column + 1)), Expr::row_count());
         let end = block.bind("beyond", end.lt(&total).select(&end, total));
         let (features, lines) = &self.lines;
         block.count("row", first, end, |block, row| {
