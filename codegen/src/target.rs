@@ -11,6 +11,8 @@ pub(crate) struct Target {
     /// Kernels with vector operations get a copy in these intrinsics. Unless it is also among the
     /// `extensions`, that copy is used only if the compiler's flags promise it.
     pub(crate) intrinsics: Option<Extension>,
+    /// Whether code without intrinsics can ask for memory and not wait for it. A `const fn` cannot.
+    pub(crate) can_prefetch: bool,
     /// Without one, floats are compared through their bits, and classes found with integers.
     pub(crate) has_fpu: bool,
     pub(crate) stack: Stack,
@@ -47,6 +49,7 @@ impl Target {
         vector_bytes: 32,
         extensions: &[],
         intrinsics: None,
+        can_prefetch: false,
         has_fpu: true,
         stack: Stack::Large,
         has_small_flash: false,
@@ -56,6 +59,7 @@ impl Target {
         vector_bytes: 0,
         extensions: &[],
         intrinsics: None,
+        can_prefetch: false,
         has_fpu: false,
         stack: Stack::Small,
         has_small_flash: true,
@@ -87,6 +91,7 @@ impl Target {
             // In Rust, intrinsics are neither `const` nor safe to enter.
             intrinsics: (language == Language::C || options.runtime_avx512)
                 .then_some(Extension::Avx512),
+            can_prefetch: language == Language::C,
             ..processor
         }
     }

@@ -129,11 +129,16 @@ impl<'a> Reach<'a> {
     fn expr(&mut self, expr: &'a Expr) {
         self.ty(expr.ty);
         match &*expr.kind {
-            Kind::Literal(_) | Kind::Variable(_) | Kind::Feature(_) | Kind::RowCount => {}
+            Kind::Literal(_)
+            | Kind::Variable(_)
+            | Kind::Feature(_)
+            | Kind::RowCount
+            | Kind::HasGathers => {}
             Kind::Element(array) | Kind::Load(array) => self.array(array),
             Kind::Permute(index, table) => self.exprs(table.iter().chain([index])),
             Kind::Binary(_, left, right) => self.exprs([left, right]),
             Kind::Below(operand, _)
+            | Kind::BelowOrChecked(operand, _)
             | Kind::Not(operand)
             | Kind::Negate(operand)
             | Kind::Cast(operand)

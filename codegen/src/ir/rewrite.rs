@@ -61,11 +61,16 @@ fn visit_exprs<'a>(pass: &mut impl Rewrite, exprs: impl IntoIterator<Item = &'a 
     for expr in exprs {
         // An expression that is shared is copied, so that each use is changed once.
         match Rc::make_mut(&mut expr.kind) {
-            Kind::Literal(_) | Kind::Variable(_) | Kind::Feature(_) | Kind::RowCount => {}
+            Kind::Literal(_)
+            | Kind::Variable(_)
+            | Kind::Feature(_)
+            | Kind::RowCount
+            | Kind::HasGathers => {}
             Kind::Element(array) | Kind::Load(array) => visit_array(pass, array),
             Kind::Permute(index, table) => visit_exprs(pass, table.iter_mut().chain([index])),
             Kind::Binary(_, left, right) => visit_exprs(pass, [left, right]),
             Kind::Below(operand, _)
+            | Kind::BelowOrChecked(operand, _)
             | Kind::Not(operand)
             | Kind::Negate(operand)
             | Kind::Cast(operand)

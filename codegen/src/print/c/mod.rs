@@ -355,7 +355,7 @@ impl Syntax for C<'_> {
     fn special(&self, expr: &Expr) -> String {
         let ty = self.type_name(expr.ty);
         match &*expr.kind {
-            Kind::Below(index, _) => self.operand(index),
+            Kind::Below(index, _) | Kind::BelowOrChecked(index, _) => self.operand(index),
             Kind::RowCount => "n".to_owned(),
             // C computes narrow types as `int`.
             Kind::Binary(op, left, right)

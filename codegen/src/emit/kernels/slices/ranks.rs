@@ -134,7 +134,7 @@ impl Ranker {
         column: &Expr,
         buffers: &[Array],
     ) {
-        self.prefetch(block, words, rows, column);
+        self.prefetch(program, block, words, rows, column);
         let feature = block.bind("feature", self.features.at(column).below(self.inputs.features));
         let tile = block.span("tile", rows.batch, rows.start, rows.count);
         let each_number =
@@ -186,12 +186,28 @@ impl Ranker {
         block.statements.append(&mut chain.statements);
     }
 
-    /// Asks for a share of the next tile's rows. Memory is far quicker in that order than by column.
-    fn prefetch(&self, block: &mut Block, words: Words, rows: &TileRows, column: &Expr) {
-        let share = |column: Expr| rows.start + words.rows + column * words.rows / self.columns;
-        let first = block.bind("ahead", share(column.clone()));
-        let (end, total) = (block.bind("beyond", share(column + 1)), Expr::row_count());
-        let end = block.bind("beyond", end.lt(&total).select(&end, total));
+    /// Brings rows into the cache in their own order, which is far quicker than by column. Each
+    /// column asks for a share of the next tile, or where asking means waiting, the first column
+    /// reads the whole of this one.
+    fn prefetch(
+        &self,
+        program: &Program,
+        block: &mut Block,
+        words: Words,
+        rows: &TileRows,
+        column: &Expr,
+    ) {
+        let (first, end) = if program.target.can_prefetch || words.extension.is_some() {
+            let share = |column: Expr| rows.start + words.rows + column * words.rows / self.columns;
+            let first = block.bind("ahead", share(column.clone()));
+            let (end, total) = (block.bind("beyond", share(column + 1)), Expr::row_count());
+            (first, block.bind("beyond", end.lt(&total).select(&end, total)))
+        } else if self.lines.1 > 1 {
+            let end = column.eq(0).select(rows.start + rows.count, 0);
+            (rows.start.clone(), block.bind("beyond", end))
+        } else {
+            return;
+        };
         let (features, lines) = &self.lines;
         block.count("row", first, end, |block, row| {
             block.each("line", *lines, |block, line| {

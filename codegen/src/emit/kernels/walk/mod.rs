@@ -11,8 +11,8 @@ use keys::{Keys, RowKeys};
 use nodes::Nodes;
 
 const MAX_UNROLLED_STEPS: usize = 20;
-/// One walker in this many keeps Rust's bounds check. Its branch stops LLVM from joining the
-/// walkers into gathers of AVX-512, which take three times as long.
+/// One walker in this many keeps Rust's bounds check where LLVM could join the walkers into
+/// gathers of AVX-512, which take three times as long. Elsewhere the check would cost up to 40%.
 const WALKERS_PER_CHECK: usize = 4;
 
 pub(super) struct WalkCode<'a> {
@@ -71,7 +71,8 @@ impl<'a> WalkCode<'a> {
             for (at, (walker, node)) in walkers.iter().zip(&nodes).enumerate() {
                 let next = self.keys.next(block, &walker.keys_of_row, self.nodes.fields(node));
                 let is_checked = (at + 1).is_multiple_of(WALKERS_PER_CHECK);
-                block.set(node, if is_checked { next } else { self.nodes.in_bounds(next) });
+                let next = self.nodes.in_bounds(next);
+                block.set(node, if is_checked { next.or_checked() } else { next });
             }
         };
         // In a loop, compilers spill each walker's address. The first step always stands apart, so
