@@ -105,6 +105,8 @@ pub(super) mod slices {
 
     /// A tile that is not full is used from this many times the rows at which it should break even.
     pub(crate) const MARGIN: f64 = 1.5;
+    /// With AVX-512, ranks are found for a whole tile too, which those costs leave out.
+    pub(crate) const AVX512_MARGIN: f64 = 3.0;
 }
 
 pub(super) mod sweep {

@@ -16,9 +16,9 @@ mod numbering;
 pub(crate) mod steps;
 
 use super::cost::slices::{
-    CLEAR_BYTE, DIRECT_QUAD_LOADS, DIRECT_STEP_LOADS, DIRECT_TEST_LOADS, GATE_LOADS, LEAF, LOAD,
-    MARGIN, QUAD_LOADS, RANK, SET_BYTE, STEP_LOADS, TERM, TEST_LOADS, TRANSPOSE, TRANSPOSE_SETUP,
-    TURN,
+    AVX512_MARGIN, CLEAR_BYTE, DIRECT_QUAD_LOADS, DIRECT_STEP_LOADS, DIRECT_TEST_LOADS, GATE_LOADS,
+    LEAF, LOAD, MARGIN, QUAD_LOADS, RANK, SET_BYTE, STEP_LOADS, TERM, TEST_LOADS, TRANSPOSE,
+    TRANSPOSE_SETUP, TURN,
 };
 use super::cost::{Cost, SEARCH_STEP};
 use super::leaf_table::LeafTable;
@@ -213,8 +213,9 @@ impl Slices {
         extension: Option<Extension>,
     ) -> Option<usize> {
         let (fixed, saving) = (self.cycles_per_tile(extension), row_cycles - self.cycles_per_row);
+        let margin = if extension == Some(Extension::Avx512) { AVX512_MARGIN } else { MARGIN };
         let is_worthwhile = saving * self.tile_rows as f64 > fixed;
-        is_worthwhile.then(|| ((MARGIN * fixed / saving) as usize).clamp(2, self.tile_rows))
+        is_worthwhile.then(|| ((margin * fixed / saving) as usize).clamp(2, self.tile_rows))
     }
 }
 
