@@ -269,7 +269,12 @@ fn build_rust(scratch: &Scratch, cases: &[Case]) {
     }
     scratch.write("models.rs", library);
     scratch.write("driver.rs", include_str!("driver.rs.in").replace("CASES", &main));
-    compiler(scratch, Language::Rust).args(["--crate-type=lib", "models.rs"]).succeeds();
+    let mut models = compiler(scratch, Language::Rust);
+    if cases.iter().any(|case| case.options.runtime_avx512) {
+        // A debug build never enters that copy.
+        models.args(["-Cdebug-assertions=off", "-Coverflow-checks=on"]);
+    }
+    models.args(["--crate-type=lib", "models.rs"]).succeeds();
     let mut driver = compiler(scratch, Language::Rust);
     driver.args(["--cap-lints=allow", "--extern=models=libmodels.rlib", "driver.rs"]);
     if env::var_os("TEST_RUNNER").is_some() {

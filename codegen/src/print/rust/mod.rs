@@ -226,8 +226,12 @@ impl Rust<'_> {
         let (architectures, features) = spelling(extension);
         let detected =
             features.iter().map(|name| format!("::std::is_x86_feature_detected!({name:?})"));
+        // Unoptimised, each vector has a place of its own on the stack, which a tile cannot spare.
+        let optimised =
+            (extension == Extension::Avx512).then(|| "!cfg!(debug_assertions)".to_owned());
+        let conditions: Vec<_> = optimised.into_iter().chain(detected).collect();
         text.line(architectures);
-        text.lines(format!("if {}", detected.collect::<Vec<_>>().join("\n    && ")));
+        text.lines(format!("if {}", conditions.join("\n    && ")));
         text.open("{");
         text.line("// SAFETY: the processor has just been found to have these features.");
         text.line(format!("return unsafe {{ {} }};", self.call(call)));

@@ -197,7 +197,7 @@ impl<'a> Leaves<'a> {
         let table = (0..1 << self.plan.leaf_bits).step_by(lanes);
         let table: Vec<_> =
             table.map(|at: usize| block.bind("table", leaves.load(vector, at))).collect();
-        block.each("part", (tile.count + (lanes - 1)) / lanes, |block, part| {
+        block.each("part", (tile.count + (lanes - 1)) >> lanes.ilog2() as usize, |block, part| {
             let row = block.bind("row", part * lanes);
             let index = Type::unsigned(vector.lane().bits()).times(lanes);
             let index = block.bind("index", numbers.load(Type::U8.times(lanes), &row).cast(index));
@@ -226,12 +226,16 @@ impl Totals<'_> {
             Self::ByScore(sums) => block.each("score", totals.length(), |block, score| {
                 let base = block.bind("base", sums.base(score));
                 let rows = totals.row(score);
-                block
-                    .each("row", rows.length() - SKEW, |block, row| block.set(&rows.at(row), base));
+                // In parts, lest it become a call to `memset`.
+                block.each("part", (rows.length() - SKEW) / SKEW, |block, part| {
+                    block.push(Statement::KeepLoop);
+                    block.each("k", SKEW, |block, k| block.set(&rows.at(part * SKEW + k), base));
+                });
             }),
-            Self::ByRow(sums) => {
-                block.each("row", count, |block, row| sums.start(block, &totals.row(row)))
-            }
+            Self::ByRow(sums) => block.each("row", count, |block, row| {
+                block.push(Statement::KeepLoop);
+                sums.start(block, &totals.row(row));
+            }),
         }
     }
 

@@ -120,6 +120,7 @@ impl Ranker {
         let buffer = |(name, ty)| block.buffer(name, Shape::array(ty, &[words.rows]));
         let buffers: Vec<_> = types.into_iter().map(buffer).collect();
         block.count("row", rows.count, words.rows, |block, row| {
+            block.push(Statement::KeepLoop);
             buffers.iter().take(2).for_each(|buffer| block.set(&buffer.at(row), 0));
         });
         buffers

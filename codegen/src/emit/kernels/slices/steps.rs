@@ -3,7 +3,7 @@
 
 use super::words::{Words, bounded, fields, goes_right, packed, test_slices};
 use crate::choose::slices::{Slices, steps};
-use crate::ir::{Array, Block, Expr, Program};
+use crate::ir::{Array, Block, Expr, Program, Statement};
 use crate::lower::forest::Forest;
 use crate::types::Type;
 
@@ -57,7 +57,10 @@ impl Steps {
         group: &Expr,
         [slices, slots, planes]: [&Array; 3],
     ) {
-        block.each("plane", self.planes, |block, at| words.fill(block, &planes.row(at), 0));
+        block.each("plane", self.planes, |block, at| {
+            block.push(Statement::KeepLoop);
+            words.fill(block, &planes.row(at), 0);
+        });
         let [start, end] =
             [group.clone(), group + 1].map(|at| self.starts.at(at).cast(Type::Index));
         let last = block.bind("last", end);
