@@ -13,6 +13,8 @@ pub(crate) struct Target {
     pub(crate) intrinsics: Option<Extension>,
     /// Whether code without intrinsics can ask for memory and not wait for it. A `const fn` cannot.
     pub(crate) can_prefetch: bool,
+    /// Whether the compiler fuses a product and a sum wherever the instructions allow, as C's do.
+    pub(crate) fuses_floats: bool,
     /// Without one, floats are compared through their bits, and classes found with integers.
     pub(crate) has_fpu: bool,
     pub(crate) stack: Stack,
@@ -50,6 +52,7 @@ impl Target {
         extensions: &[],
         intrinsics: None,
         can_prefetch: false,
+        fuses_floats: false,
         has_fpu: true,
         stack: Stack::Large,
         has_small_flash: false,
@@ -60,6 +63,7 @@ impl Target {
         extensions: &[],
         intrinsics: None,
         can_prefetch: false,
+        fuses_floats: false,
         has_fpu: false,
         stack: Stack::Small,
         has_small_flash: true,
@@ -92,6 +96,7 @@ impl Target {
             intrinsics: (language == Language::C || options.runtime_avx512)
                 .then_some(Extension::Avx512),
             can_prefetch: language == Language::C,
+            fuses_floats: language == Language::C,
             ..processor
         }
     }

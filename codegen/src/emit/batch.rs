@@ -76,8 +76,8 @@ impl Batch {
         finish: impl Fn(&mut Block, &Array, &Array),
     ) -> String {
         let name = program.fresh_name("finish_tile");
-        // Flags that allow an extension apply to the first copy too.
-        let widest = program.target.intrinsics.filter(|it| program.target.extensions.contains(it));
+        // AVX-512 brings fused instructions, with which a link would differ from one row's.
+        let widest = program.target.intrinsics.filter(|_| !program.target.fuses_floats);
         for extension in [None].into_iter().chain(widest.map(Some)) {
             let doc = "Turns the totals of `count` rows into the outputs from `start` on.";
             let mut function = Function::for_extension(&name, extension, Linkage::Inline, doc);
