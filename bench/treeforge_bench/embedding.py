@@ -11,7 +11,7 @@ from pathlib import Path
 from . import projects
 from .common import ROOT, friedman_csv, print_table, run, timed, treeforge, verdict
 
-MOST_CLEAN_SECONDS = 10
+MOST_CRATES, MOST_CLEAN_SECONDS = 13, 10
 MOST_EXPANSION_SECONDS = {"1k": 0.05, "100k": 1}
 MOST_SECONDS, MOST_GIGABYTES = 20, 2
 TRAINING_ROWS = 20_000
@@ -21,8 +21,8 @@ EXAMPLE = ROOT / "examples" / "train-in-build"
 MODELS = {
     "1k": ["--prune", "none", "--max-leaf-nodes", 500],
     "10k": ["--prune", "none", "--max-leaf-nodes", 5000],
-    "100k": ["--trees", 10, "--min-samples-leaf", 1],
-    "1m": ["--trees", 100, "--min-samples-leaf", 1],
+    "100k": ["--prune", "none", "--trees", 10],
+    "1m": ["--prune", "none", "--trees", 100],
 }
 MAIN = 'fn main() {{ println!("{{}}", {}(&std::hint::black_box([0.5; 16]))); }}\n'
 # For each way in: the crates it depends on, its build dependencies, and its main.rs.
@@ -95,21 +95,21 @@ def expansion_seconds(folder: Path) -> float:
 
 
 def print_clean_builds(folders: dict[str, Path]) -> None:
-    rows = []
+    rows, met = [], True
     for way, name in [("function", "The macro"), ("build-rs", "build.rs")]:
         folder = folders[way]
         crates = set(run("cargo", "tree", "--prefix=none", "--no-dedupe", cwd=folder).splitlines())
         seconds, _ = timed("cargo", "build", "-q", "--manifest-path", folder / "Cargo.toml")
         shutil.rmtree(folder / "target")
-        rows.append(
-            [name, len(crates) - 1, f"{seconds:.1f}", verdict(seconds < MOST_CLEAN_SECONDS)]
-        )
-    header = ["Through", "Crates", "Seconds", f"Under {MOST_CLEAN_SECONDS} s"]
-    print_table(header, rows, "A clean debug build, with a tree of 1,000 nodes")
+        met &= len(crates) - 1 <= MOST_CRATES and seconds < MOST_CLEAN_SECONDS
+        rows.append([name, len(crates) - 1, f"{seconds:.1f}"])
+    title = "A clean debug build, with a tree of 1,000 nodes"
+    print_table(["Through", "Crates", "Seconds"], rows, title)
+    print(f"At most {MOST_CRATES} crates, in under {MOST_CLEAN_SECONDS} s: {verdict(met)}\n")
 
 
 def print_rebuilds(folders: dict[str, Path], models: dict[str, Path]) -> None:
-    rows = []
+    rows, met = [], True
     for size, model in models.items():
         builds = []
         for folder in folders.values():
@@ -117,14 +117,15 @@ def print_rebuilds(folders: dict[str, Path], models: dict[str, Path]) -> None:
             builds.append(timed(*projects.build_command(folder)))
         expansions = [expansion_seconds(folders[way]) for way in ["function", "module"]]
         gigabytes = max(megabytes for _, megabytes in builds) / 1024
-        met = max(expansions) < MOST_EXPANSION_SECONDS.get(size, MOST_SECONDS)
+        met &= max(expansions) < MOST_EXPANSION_SECONDS.get(size, MOST_SECONDS)
         met &= max(builds)[0] < MOST_SECONDS and gigabytes < MOST_GIGABYTES
         nodes = json.loads(treeforge("inspect", model, "--json"))["nodes"]
         times = [f"{seconds:.3f}" for seconds in expansions] + [f"{s:.1f}" for s, _ in builds]
-        rows.append([f"{nodes:,}", *times, f"{gigabytes:.2f}", verdict(met)])
+        rows.append([f"{nodes:,}", *times, f"{gigabytes:.2f}"])
     header = ["Nodes", "Expand a function", "Expand a module", "Build a function"]
-    header += ["Build a module", "Build by build.rs", "Peak GB", "Targets"]
+    header += ["Build a module", "Build by build.rs", "Peak GB"]
     print_table(header, rows, "Seconds for a release build after the model changes")
+    print(f"Expansion and builds within their targets: {verdict(met)}\n")
 
 
 def print_training(folders: dict[int, Path]) -> None:
