@@ -10,14 +10,14 @@ use crate::input::load_model;
 use crate::output::Output;
 use crate::{prose, terminal};
 
-/// Convert an XGBoost, LightGBM or scikit-learn model to Treeforge's format
+/// Convert an XGBoost, LightGBM, CatBoost, ONNX or scikit-learn model to Treeforge's format
 ///
 /// Every other command reads those models directly too. Import one to say what its file cannot:
 /// the answer is saved in the model. A model in Treeforge's format takes these options too.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// XGBoost JSON or UBJSON, LightGBM text, or a file from Python's treeforge.export; - reads stdin
+    /// The library's own model file, or one from Python's treeforge.export; - reads stdin
     file: PathBuf,
     /// The model file to write; - is stdout
     #[arg(short, long, value_name = "FILE")]

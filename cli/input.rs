@@ -33,7 +33,7 @@ pub(crate) fn name(path: &Path) -> String {
 // The `MODEL` argument, to be flattened into a command's arguments.
 #[derive(clap::Args)]
 pub(crate) struct ModelArg {
-    /// A Treeforge, XGBoost or LightGBM model, or one exported from scikit-learn; - reads stdin
+    /// A Treeforge model, or any file that import reads; - reads stdin
     #[arg(id = "model", value_name = "MODEL")]
     pub(crate) path: PathBuf,
 }

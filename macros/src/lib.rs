@@ -17,8 +17,9 @@ use syn::{ForeignItemFn, ItemFn, ItemMod};
 
 /// Compiles a model into the function or module below it.
 ///
-/// The path is relative to the crate's `Cargo.toml`, and may name a Treeforge, XGBoost or LightGBM
-/// file. Editing that file rebuilds the crate.
+/// The path is relative to the crate's `Cargo.toml`, and may name any file that
+/// `treeforge import` reads; ONNX and CatBoost's `.cbm` need the features `onnx` and `cbm`. Editing
+/// that file rebuilds the crate.
 ///
 /// ```
 /// use treeforge_macros::model;
