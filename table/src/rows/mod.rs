@@ -15,7 +15,7 @@ use crate::{Column, Columns, MISSING_CODE, Values};
 pub struct Rows {
     count: usize,
     /// Row after row, one number for each feature. A category is its code, and NaN is missing.
-    /// An unseen category is as [`Feature::input_for`] says.
+    /// An unseen category is as [`Feature::input_for`](treeforge_model::Feature::input_for) says.
     pub inputs: Vec<f64>,
     /// Row after row, one number for each target, if they were asked for. A class is its index;
     /// one that the model does not know is the number of classes.
