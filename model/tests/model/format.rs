@@ -1,6 +1,7 @@
 //! Treeforge's own file format.
 
 use fastrand::Rng;
+use treeforge_model::text::Match;
 use treeforge_model::{Model, Test, Tree};
 
 use crate::random::{self, bits};
@@ -77,6 +78,18 @@ fn a_forest_averages_probabilities_and_does_not_vote() {
     let model = import(&text, &edits).model;
     assert!((model.predict(&[0.0, 0.0])[1] - 0.4).abs() < 1e-15);
     assert_eq!(model.predict_classes(&[0.0, 0.0]), [0]);
+}
+
+#[test]
+fn version_1_keeps_its_marks_for_a_missing_value_and_its_bits() {
+    let training = r#""training": {"parameters": {"na": ["-999", "none"], "seed": 0}}, "targets""#;
+    let model = Model::from_bytes(edited(MODEL, &[("\"targets\"", training)]).as_bytes()).unwrap();
+    assert_eq!(model.missing_marks, ["-999", "none"]);
+    assert_eq!(Vec::from_iter(model.training.parameters.keys()), ["seed"]);
+    assert_eq!(model.vocabulary(1).find("none"), Match::Missing);
+    // As a number, a mark was never missing in version 1.
+    assert_eq!(model.features[0].input(-999.0, model.input_precision), -999.0);
+    assert_eq!(Model::from_bytes(model.to_json().as_bytes()), Ok(model));
 }
 
 #[test]
