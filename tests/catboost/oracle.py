@@ -126,7 +126,9 @@ class Oracle:
             return
 
         for loss in [*RAW_LOSSES, "Tweedie:variance_power=1.5"]:
-            yield loss.split(":")[0], self.fit(regressor, abs(y) + 1, loss_function=loss)
+            # CatBoost's default sampling can draw no row once a loss has nearly no gradient.
+            model = self.fit(regressor, abs(y) + 1, loss_function=loss, bootstrap_type="No")
+            yield loss.split(":")[0], model
         for loss in RANKING_LOSSES:
             groups = np.arange(len(y)) // 10
             yield (

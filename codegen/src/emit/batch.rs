@@ -113,7 +113,7 @@ impl Batch {
         });
         // Testing the length first spares a single row the search for an extension.
         self.function.body.push(Statement::IfVectors(total.gt(1).and(total.ge(least)), tiles));
-        self.start = start;
+        (self.start, self.function.holds_tile) = (start, true);
         name
     }
 
@@ -149,7 +149,7 @@ impl Batch {
             true => Statement::IfVectors(is_worthwhile, tiles),
             false => Statement::If(is_worthwhile, tiles, Block::default()),
         });
-        self.start = start;
+        (self.start, self.function.holds_tile) = (start, true);
     }
 
     /// Ends the function by running `body` on each remaining row and its place in the output.

@@ -230,12 +230,15 @@ impl Block {
         mut body: impl FnMut(&mut Self, &Expr),
     ) {
         let next = self.variable(name, Expr::index(0));
-        for step in if factor > 1 { vec![factor, 1] } else { vec![1] } {
-            self.repeat_while((&next + (step - 1)).lt(end), |block| {
-                (0..step).for_each(|k| body(block, &(&next + k)));
-                block.add_to(&next, step);
-            });
-        }
+        self.repeat_while((&next + (factor - 1)).lt(end), |block| {
+            (0..factor).for_each(|k| body(block, &(&next + k)));
+            block.add_to(&next, factor);
+        });
+        // Without a bound that it can see, gcc warns that the last passes could overflow.
+        self.each("rest", factor - 1, |block, rest| {
+            let last = block.bind(name, &next + rest);
+            block.when(last.lt(end), |block| body(block, &last));
+        });
     }
 
     /// Copies each element of `from`, converting it to the type of `to`.

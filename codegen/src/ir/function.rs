@@ -14,6 +14,8 @@ pub(crate) struct Function {
     /// A public function may return an array, which its body knows as [`Array::result`].
     pub(crate) result: Option<Shape>,
     pub(crate) body: Block,
+    /// Whether it keeps a tile on the stack. Inlined, that would stay there while its caller ran on.
+    pub(crate) holds_tile: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,7 +56,15 @@ impl Function {
     /// A function that has no parameters, result or body yet.
     pub(crate) fn new(name: impl Into<String>, linkage: Linkage, doc: impl Into<String>) -> Self {
         let (name, doc) = (name.into(), doc.into());
-        Self { name, doc, linkage, parameters: Vec::new(), result: None, body: Block::default() }
+        Self {
+            name,
+            doc,
+            linkage,
+            parameters: Vec::new(),
+            result: None,
+            body: Block::default(),
+            holds_tile: false,
+        }
     }
 
     /// The function of this name, or with an extension, the copy that is to stand in for it.

@@ -30,6 +30,7 @@ pub(crate) fn dispatch(program: &mut Program, names: &[String]) {
                 dispatches.push(forward_to(&copy, Some(extension)));
             }
             if !is_written && is_wanted {
+                copy.holds_tile = body.holds_tile;
                 copy.body.push(forward_to(&inlined, None));
                 copies.push(copy);
                 shares_body = true;

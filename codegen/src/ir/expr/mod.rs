@@ -223,12 +223,13 @@ impl Expr {
     }
 
     fn binary(&self, op: Op, right: impl Operand) -> Self {
-        use Op::{Add, BitAnd, Mul, Shl, Shr, Sub, WrappingAdd};
+        use Op::{Add, BitAnd, BitXor, Mul, Shl, Shr, Sub, WrappingAdd};
         let right = right.of_type(self.ty);
         assert!(right.ty == self.ty || matches!(op, Shl | Shr), "operands have one type");
         match (op, self.known(), right.known()) {
             (Add, Some(a), Some(b)) => Self::literal(self.ty, a + b),
             (Mul, Some(a), Some(b)) => Self::literal(self.ty, a * b),
+            (BitXor, Some(a), Some(b)) => Self::literal(self.ty, a ^ b),
             (Add | WrappingAdd | Sub | Shl | Shr, _, Some(0)) | (Mul, _, Some(1)) => self.clone(),
             (BitAnd, _, Some(mask)) if mask == self.ty.ones() => self.clone(),
             (Add, Some(0), _) => right,

@@ -160,12 +160,16 @@ impl Rust<'_> {
         if !function.doc.is_empty() {
             text.line(format!("/// {}", function.doc));
         }
+        let never = if function.holds_tile { "#[inline(never)]\n" } else { "" };
         text.lines(match function.linkage {
+            Linkage::Public if function.holds_tile => {
+                format!("{never}pub {keyword} {name}{signature} {{")
+            }
             Linkage::Public => format!("#[inline]\npub {keyword} {name}{signature} {{"),
             Linkage::Extended(extension) => {
                 let (architectures, features) = spelling(extension);
                 let enable = format!("#[target_feature(enable = {:?})]", features.join(","));
-                format!("{architectures}\n{enable}\nfn {name}{signature} {{")
+                format!("{architectures}\n{enable}\n{never}fn {name}{signature} {{")
             }
             Linkage::Inline => format!("#[inline(always)]\n{keyword} {name}{signature} {{"),
             Linkage::Private => format!("{keyword} {name}{signature} {{"),

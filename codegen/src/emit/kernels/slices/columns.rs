@@ -118,15 +118,16 @@ impl<'a> Columns<'a> {
             }
         };
         let Some(tables) = &self.set_tables else { return of_ranks(block) };
-        let stride = block.bind("stride", tables.strides.at(column));
+        let stride = || tables.strides.at(column);
         let of_table = |block: &mut Block| {
-            let start = block.bind("table", tables.starts.at(column) + k * &stride);
+            let offset = if k.known() == Some(0) { k.clone() } else { k * stride() };
+            let start = block.bind("table", tables.starts.at(column) + offset);
             block.each("row", ranks.length(), |block, row| {
                 block.set(&bytes.at(row), tables.bits.at(&start + ranks.at(row).cast(Type::Index)));
             });
         };
         match self.gates {
-            Some(_) => block.either(stride.eq(0), of_ranks, of_table),
+            Some(_) => block.either(stride().eq(0), of_ranks, of_table),
             None => of_table(block),
         }
     }
