@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -96,6 +96,16 @@ def timed(*command: object, cwd: Path | None = None) -> tuple[float, float]:
         # A child of Python would count Python's own memory as its peak.
         run("/usr/bin/time", "--format=%M", f"--output={peak.name}", *command, cwd=cwd)
         return time.perf_counter() - began, int(peak.read()) / 1024
+
+
+def repeated(seconds: float, work: Callable[[], Any]) -> tuple[float, Any]:
+    """Repeats some work for this long, and returns its median time and its last result."""
+    times: list[float] = []
+    while sum(times) < seconds:
+        began = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - began)
+    return statistics.median(times), result
 
 
 def treeforge(*arguments: object) -> str:

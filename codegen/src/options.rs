@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use treeforge_model::{Error, Model, Precision, ensure, error};
+use treeforge_model::{Error, Feature, Kind, Model, Precision, ensure, error};
 
 use crate::scales::{Scales, parse_scale};
 use crate::types::Type;
@@ -267,6 +267,11 @@ impl Options {
             Precision::F32 => InputType::F32,
             Precision::F64 => InputType::F64,
         })
+    }
+
+    /// Whether the least integer input means that this feature is missing.
+    pub fn reserves_missing(&self, feature: &Feature) -> bool {
+        self.missing || feature.kind == Kind::Categorical || !feature.missing_values.is_empty()
     }
 
     /// Refuses options that conflict with each other, or ask for what the model lacks.

@@ -38,8 +38,14 @@ pub(crate) fn row(
             bail!(ty, "expected an array: `&[{input}; {}]`", model.features.len());
         }
     }
-    let inputs =
-        Inputs { model, options, input: format_ident!("{input}"), names: field_names(model) };
+    let columns = Names::new(model.features.iter().map(|feature| &feature.name));
+    let inputs = Inputs {
+        columns,
+        model,
+        options,
+        input: format_ident!("{input}"),
+        names: field_names(model),
+    };
     inputs.row(signature, &parameters)
 }
 
@@ -79,6 +85,8 @@ struct Inputs<'a> {
     input: Ident,
     /// Each feature's name, as an identifier.
     names: Vec<String>,
+    /// The same names as the model has them.
+    columns: Names,
 }
 
 impl Inputs<'_> {
@@ -112,10 +120,9 @@ impl Inputs<'_> {
     /// else the one that a table's column of this name would be.
     fn find(&self, name: &Ident) -> Result<usize> {
         let (wanted, identifiers) = (name.unraw().to_string(), &self.names);
-        let names = Names::new(self.model.features.iter().map(|feature| &feature.name));
         let identified = identifiers.iter().position(|id| *id == wanted);
         if let (Found::One(index), ..) | (_, Some(index), _) | (.., Found::One(index)) =
-            (names.exactly(&wanted), identified, names.named(&wanted))
+            (self.columns.exactly(&wanted), identified, self.columns.named(&wanted))
         {
             return Ok(index);
         }
@@ -180,10 +187,7 @@ impl Inputs<'_> {
         let input = &self.input;
         if !self.has_integer_inputs() {
             Ok(quote!(#input::NAN))
-        } else if self.options.missing
-            || feature.kind == Kind::Categorical
-            || !feature.missing_values.is_empty()
-        {
+        } else if self.options.reserves_missing(feature) {
             Ok(quote!(#input::MIN))
         } else {
             bail!(ty, "an `{input}` input can be missing only with the option `missing`")

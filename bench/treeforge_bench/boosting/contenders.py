@@ -5,8 +5,6 @@ predictions for the test rows.
 """
 
 import functools
-import statistics
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -19,7 +17,7 @@ import xgboost
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from threadpoolctl import threadpool_limits
 
-from ..common import ROOT, TREEFORGE, cache_dir, run
+from ..common import ROOT, TREEFORGE, cache_dir, repeated, run
 from .tables import Table
 
 LEAVES = 63
@@ -28,15 +26,6 @@ RATE = 0.1
 SECONDS = 1.0
 
 Result = tuple[float, np.ndarray]
-
-
-def repeated(fit: Callable[[], Any]) -> tuple[float, Any]:
-    times: list[float] = []
-    while sum(times) < SECONDS:
-        began = time.perf_counter()
-        model = fit()
-        times.append(time.perf_counter() - began)
-    return statistics.median(times), model
 
 
 @functools.cache
@@ -88,7 +77,7 @@ def fit_lightgbm(table: Table) -> Result:
         data = lightgbm.Dataset(*table.train, categorical_feature=table.categorical)
         return lightgbm.train(options, data, table.rounds)
 
-    seconds, model = repeated(fit)
+    seconds, model = repeated(SECONDS, fit)
     return seconds, model.predict(table.test)
 
 
@@ -113,7 +102,7 @@ def fit_xgboost(table: Table) -> Result:
         data = xgboost.QuantileDMatrix(*table.train, max_bin=255, **reading)
         return xgboost.train(options, data, table.rounds)
 
-    seconds, model = repeated(fit)
+    seconds, model = repeated(SECONDS, fit)
     return seconds, model.predict(xgboost.DMatrix(table.test, **reading))
 
 
@@ -135,7 +124,7 @@ def fit_scikit_learn(table: Table) -> Result | None:
         early_stopping=False,
     )
     with threadpool_limits(1):
-        seconds, model = repeated(lambda: model.fit(*table.train))
+        seconds, model = repeated(SECONDS, lambda: model.fit(*table.train))
     return seconds, predicted_by(model, table, table.test)
 
 
@@ -159,7 +148,7 @@ def fit_catboost(table: Table) -> Result:
         allow_writing_files=False,
     )
     x, y = frame(table.train[0]), table.train[1]
-    seconds, model = repeated(lambda: model.fit(x, y))
+    seconds, model = repeated(SECONDS, lambda: model.fit(x, y))
     return seconds, predicted_by(model, table, frame(table.test))
 
 

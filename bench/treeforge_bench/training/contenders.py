@@ -1,9 +1,7 @@
 """One timed fit by each contender. Reading the table is not timed, unless a name says so."""
 
 import json
-import statistics
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +10,7 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from ..common import ROOT, TREEFORGE, cache_dir, run
+from ..common import ROOT, TREEFORGE, cache_dir, repeated, run
 from .inputs import Input
 
 PROGRAMS = ROOT / "target" / "trainers"
@@ -32,15 +30,6 @@ def build() -> None:
     manifest = ROOT / "bench" / "trainers" / "Cargo.toml"
     places = ["--manifest-path", manifest, "--target-dir", PROGRAMS]
     run("cargo", "build", "--release", "--features", "peers", *places)
-
-
-def timed(work: Callable[[], Any]) -> tuple[float, Any]:
-    times: list[float] = []
-    while sum(times) < REPEAT_SECONDS:
-        start = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times), result
 
 
 def training_error(table: Input, predicted: np.ndarray, y: np.ndarray) -> float:
@@ -79,7 +68,7 @@ def scikit_learn(table: Input, trees: int = 1, score: bool = False, **options: A
     else:
         tree = DecisionTreeClassifier if table.classification else DecisionTreeRegressor
         estimator = tree(random_state=0, **options)
-    seconds, _ = timed(lambda: estimator.fit(x, y))
+    seconds, _ = repeated(REPEAT_SECONDS, lambda: estimator.fit(x, y))
     leaves = sum(tree.get_n_leaves() for tree in getattr(estimator, "estimators_", [estimator]))
     return Run(seconds, leaves, training_error(table, estimator.predict(x), y) if score else None)
 
@@ -87,7 +76,7 @@ def scikit_learn(table: Input, trees: int = 1, score: bool = False, **options: A
 def scikit_learn_path(table: Input) -> Run:
     x, y = table.arrays()
     tree = DecisionTreeRegressor(random_state=0)
-    return Run(timed(lambda: tree.cost_complexity_pruning_path(x, y))[0])
+    return Run(repeated(REPEAT_SECONDS, lambda: tree.cost_complexity_pruning_path(x, y))[0])
 
 
 def pandas_and_scikit_learn(table: Input, depth: int) -> Run:
@@ -95,7 +84,7 @@ def pandas_and_scikit_learn(table: Input, depth: int) -> Run:
         rows = pd.read_csv(table.path)
         DecisionTreeRegressor(max_depth=depth).fit(rows.drop(columns="y"), rows["y"])
 
-    return Run(timed(work)[0])
+    return Run(repeated(REPEAT_SECONDS, work)[0])
 
 
 def xgboost_exact(table: Input, depth: int) -> Run:
@@ -103,8 +92,9 @@ def xgboost_exact(table: Input, depth: int) -> Run:
 
     x, y = table.arrays()
     plain = {"eta": 1, "lambda": 0, "min_child_weight": 0, "tree_method": "exact", "nthread": 1}
-    seconds, booster = timed(
-        lambda: xgboost.train(plain | {"max_depth": depth}, xgboost.DMatrix(x, y, nthread=1), 1)
+    seconds, booster = repeated(
+        REPEAT_SECONDS,
+        lambda: xgboost.train(plain | {"max_depth": depth}, xgboost.DMatrix(x, y, nthread=1), 1),
     )
     error = training_error(table, booster.inplace_predict(x), y)
     return Run(seconds, booster.get_dump()[0].count("leaf="), error)
@@ -118,7 +108,7 @@ def ydf_cart(table: Input, depth: int) -> Run:
     # YDF counts the root as depth 1.
     plain = {"max_depth": depth + 1, "min_examples": 1, "validation_ratio": 0.0, "num_threads": 1}
     learner = ydf.CartLearner("y", task=ydf.Task.REGRESSION, sorting_strategy="PRESORT", **plain)
-    seconds, model = timed(lambda: learner.train(columns, verbose=0))
+    seconds, model = repeated(REPEAT_SECONDS, lambda: learner.train(columns, verbose=0))
     return Run(
         seconds, (model.num_nodes() + 1) // 2, training_error(table, model.predict(columns), y)
     )

@@ -1,6 +1,6 @@
 //! Which number each input stands for.
 
-use treeforge_model::{Error, Feature, Kind, Model, Naming, Precision, Side, Test, error};
+use treeforge_model::{Error, Feature, Model, Naming, Precision, Side, Test, error};
 
 use super::inputs::{Inputs, MissingValues};
 use crate::options::{InputType, Options};
@@ -39,10 +39,8 @@ impl Domain {
         } else {
             return Err(error!(Options, "`scale` and `missing` are for inputs of type i16 or i32"));
         };
-        let can_be_missing = model.features.iter().map(|feature| {
-            let has_gaps = feature.kind == Kind::Categorical || !feature.missing_values.is_empty();
-            ty.is_float() || options.missing || has_gaps
-        });
+        let can_be_missing =
+            model.features.iter().map(|feature| ty.is_float() || options.reserves_missing(feature));
         let features = model.features.len();
         let mut domain = Self {
             inputs: Inputs {

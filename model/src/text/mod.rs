@@ -25,6 +25,6 @@ mod vocabulary;
 
 pub use hash::category_hash;
 pub use key::{BLANKS, FULL_WIDTH, LONGEST_KEY, trim};
-pub use names::{Found, Names};
+pub use names::{Found, Names, normal};
 pub use spellings::join_spellings;
 pub use vocabulary::{MISSING_MARKS, Match, Vocabulary};

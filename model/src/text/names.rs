@@ -10,7 +10,7 @@ use crate::prose::{excerpt, listed};
 use crate::{Error, ensure, error};
 
 /// Ways to compare names, from the strictest. The first under which any name matches decides.
-const FOLDS: [fn(&str) -> String; 5] = [str::to_owned, normal, underscored, lower_case, bare];
+const FOLDS: [fn(&str) -> String; 5] = [str::to_owned, trimmed, underscored, lower_case, bare];
 /// How many of the [`FOLDS`] undo only the way in which a file was saved.
 const EXACT_FOLDS: usize = 2;
 
@@ -126,13 +126,21 @@ impl Names {
     }
 }
 
-fn normal(name: &str) -> String {
-    trim(name).replace("\r\n", "\n").replace('\u{a0}', " ").nfc().collect()
+/// Text without the differences that depend on the system that saved it.
+pub fn normal(text: &str) -> String {
+    if text.bytes().all(|b| b.is_ascii() && b != b'\r') {
+        return text.to_owned();
+    }
+    text.replace("\r\n", "\n").replace('\u{a0}', " ").nfc().collect()
+}
+
+fn trimmed(name: &str) -> String {
+    normal(trim(name))
 }
 
 /// LightGBM writes an underscore for each space.
 fn underscored(name: &str) -> String {
-    normal(name).replace(char::is_whitespace, "_")
+    trimmed(name).replace(char::is_whitespace, "_")
 }
 
 fn lower_case(name: &str) -> String {

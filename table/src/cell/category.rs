@@ -1,10 +1,10 @@
 //! Cells as categories. The model crate's [`Vocabulary`] says what a text means; the reader only
 //! undoes the way in which its file writes numbers.
 
-use treeforge_model::text::{Match, Vocabulary, trim};
+use treeforge_model::text::{Match, Vocabulary, normal, trim};
 
+use super::boolean;
 use super::notation::Notation;
-use super::{boolean, normal};
 
 /// What a cell means among a feature's categories or a target's classes.
 pub(crate) fn find(vocabulary: &Vocabulary, text: &str, notation: &Notation) -> Match {

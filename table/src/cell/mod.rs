@@ -5,7 +5,6 @@ pub(crate) mod notation;
 
 use treeforge_model::prose::excerpt;
 use treeforge_model::{ensure, error};
-use unicode_normalization::UnicodeNormalization;
 
 use crate::{Error, MAX_CELL_BYTES};
 
@@ -24,14 +23,6 @@ pub(crate) fn text_of(cell: &[u8]) -> Result<&str, Error> {
             "{text} is not UTF-8; name the file's encoding, as in `encoding = windows-1252`"
         )
     })
-}
-
-/// Text without the differences that depend on the system that saved it.
-pub(crate) fn normal(text: &str) -> String {
-    if text.bytes().all(|b| b.is_ascii() && b != b'\r') {
-        return text.to_owned();
-    }
-    text.replace("\r\n", "\n").replace('\u{a0}', " ").nfc().collect()
 }
 
 /// The truth value that a cell spells, in any letter case.

@@ -1,11 +1,10 @@
 //! A table's columns, by name or position. The model crate's [`Names`] says what a name means.
 
 use treeforge_model::prose::{excerpt, listed};
-use treeforge_model::text::{Found, Names, trim};
+use treeforge_model::text::{Found, Names, normal, trim};
 use treeforge_model::{ensure, error};
 
 use crate::Error;
-use crate::cell::normal;
 use crate::file::typed::Usage;
 
 pub(crate) struct ColumnNames {
