@@ -1,6 +1,5 @@
 //! How a run ends: 0 on success, 1 on bad input, 2 on bad usage.
 
-use std::process::ExitCode;
 use std::{fmt, io};
 
 use crate::{flags, terminal};
@@ -23,13 +22,13 @@ pub(crate) fn usage_error(message: impl fmt::Display) -> anyhow::Error {
 }
 
 /// Prints a command's error, if any, and gives its exit status.
-pub(crate) fn report(result: anyhow::Result<()>) -> ExitCode {
+pub(crate) fn report(result: anyhow::Result<()>) -> u8 {
     match result {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Ok(()) => 0,
+        Err(error) if is_closed_pipe(&error) => 0,
         Err(error) => {
             terminal::say(format_args!("error: {}", flags::respell(&message(&error))));
-            ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
+            if error.is::<UsageError>() { 2 } else { 1 }
         }
     }
 }

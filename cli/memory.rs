@@ -3,6 +3,14 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::io::{self, Write};
 use std::process;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// Off until the command runs, since the Python package's other functions share this allocator.
+static IS_ON: AtomicBool = AtomicBool::new(false);
+
+pub(crate) fn exit_when_full() {
+    IS_ON.store(true, Ordering::Relaxed);
+}
 
 struct ExitWhenFull;
 
@@ -30,7 +38,7 @@ unsafe impl GlobalAlloc for ExitWhenFull {
 
 #[inline]
 fn granted(block: *mut u8, bytes: usize) -> *mut u8 {
-    if block.is_null() { out_of_memory(bytes) } else { block }
+    if block.is_null() && IS_ON.load(Ordering::Relaxed) { out_of_memory(bytes) } else { block }
 }
 
 /// Allocates nothing. The lock is never given back, so no other thread says the same.
