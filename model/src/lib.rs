@@ -46,7 +46,7 @@ mod tree;
 mod values;
 
 pub use error::{Error, ErrorKind};
-pub use evaluate::{Evaluator, Predictions};
+pub use evaluate::{Evaluator, Float, Inputs, Predictions};
 pub use explain::Explainer;
 pub use feature::{Codes, Feature, Kind, Naming, UNSEEN};
 pub use import::{Imported, Importer};

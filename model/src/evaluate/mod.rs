@@ -4,11 +4,13 @@
 //! first becomes an integer key that already holds the route for missing values, so a step is a
 //! load and a comparison with no branch, and many rows are on their way down at once.
 
+mod inputs;
 mod keys;
 mod predictions;
 mod table;
 
 use crate::{Combine, Model};
+pub use inputs::{Float, Inputs};
 use keys::Keys;
 pub use predictions::Predictions;
 use table::{ABREAST, Cursors, Table};
@@ -78,6 +80,26 @@ impl Evaluator {
             self.keys.encode(&self.model, rows, &mut keys);
             self.score_block(rows, &keys, &mut cursors, out);
         }
+    }
+
+    /// Fills `out` with each row's [`Model::n_outputs`] values or probabilities.
+    pub fn predict_into(&self, inputs: Inputs, out: &mut [f64]) {
+        out.copy_from_slice(&self.predict(&self.rows(inputs)));
+    }
+
+    /// Fills `out` with the index of each row's class, for each target.
+    pub fn predict_classes_into(&self, inputs: Inputs, out: &mut [usize]) {
+        out.copy_from_slice(&self.predict_classes(&self.rows(inputs)));
+    }
+
+    /// Fills `out` with each row's [`Model::n_scores`] raw scores.
+    pub fn raw_scores_into(&self, inputs: Inputs, out: &mut [f64]) {
+        self.raw_scores(&self.rows(inputs), out);
+    }
+
+    fn rows(&self, inputs: Inputs) -> Vec<f64> {
+        assert_eq!(inputs.n_features(), self.model.features.len(), "one input for each feature");
+        inputs.to_rows()
     }
 
     fn score_block(&self, rows: &[f64], keys: &[u64], cursors: &mut Cursors, out: &mut [f64]) {
