@@ -95,7 +95,8 @@ fn read_folder(folder: &Path, module: &[String], files: &mut BTreeMap<ItemPath, 
         if path.is_dir() {
             read_folder(&path, &inner, files);
         } else if path.extension().is_some_and(|kind| kind == "rs") {
-            files.insert(inner, fs::read_to_string(path).unwrap());
+            // A library and its executable share the root.
+            *files.entry(inner).or_default() += &fs::read_to_string(path).unwrap();
         }
     }
 }

@@ -37,6 +37,8 @@ pub enum ErrorKind {
     Options,
     /// The input is past a stated limit, or too large for memory.
     Limit,
+    /// The caller stopped the work.
+    Cancelled,
 }
 
 impl Error {

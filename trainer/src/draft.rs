@@ -55,6 +55,8 @@ impl Draft {
 
     /// The model, recorded as having been trained with `options`.
     pub(crate) fn finish(self, problem: &Problem, options: &Trainer) -> Result<Fitted, Error> {
+        // Steps that cannot fail leave their work unfinished when they are cancelled.
+        options.cancel.check()?;
         let Self { mut trees, mut parts, mut report } = self;
         report.notes.extend(outliers::notes(problem));
         report.copies = problem.copies.count();

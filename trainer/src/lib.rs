@@ -18,6 +18,7 @@
 pub mod baseline;
 mod boost;
 mod budget;
+mod cancel;
 mod cart;
 mod column;
 mod copies;
@@ -39,6 +40,7 @@ mod trainer;
 mod tree;
 
 pub use budget::Budget;
+pub use cancel::Cancel;
 pub use column::{Column, MISSING_CODE, Values};
 pub use dataset::{Dataset, MAX_ROWS, MAX_TARGET};
 pub use folds::{Folding, Folds};

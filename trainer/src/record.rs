@@ -37,17 +37,16 @@ impl Trainer {
                 .filter_map(|(name, way)| Some((name.clone(), parse(Some(way))?)))
                 .collect(),
             pruning: parse(get("prune")),
-            validation: None,
             folds: parse(get("folds")),
             time_ordered: parse(get("time_ordered")).unwrap_or_default(),
             shrinkage: parse(get("shrinkage")),
             trees: parse(get("trees")),
-            tree_range: None,
             extra_trees: parse(get("extra_trees")).unwrap_or_default(),
             bootstrap: parse(get("bootstrap")),
             boosting: boost::Options::recorded(get),
             precision: parse(get("precision")),
             seed: parse(get("seed")).unwrap_or_default(),
+            ..Self::default()
         })
     }
 

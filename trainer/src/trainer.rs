@@ -6,7 +6,7 @@ use std::ops::Range;
 use treeforge_model::{Precision, ensure};
 
 use crate::{
-    Amount, ClassWeight, Criterion, Dataset, Error, MaxFeatures, Monotonic, Pruning, boost,
+    Amount, Cancel, ClassWeight, Criterion, Dataset, Error, MaxFeatures, Monotonic, Pruning, boost,
 };
 
 /// Most trees in a forest.
@@ -41,6 +41,7 @@ pub struct Trainer {
     pub(crate) boosting: boost::Options,
     pub(crate) precision: Option<Precision>,
     pub(crate) seed: u64,
+    pub(crate) cancel: Cancel,
 }
 
 impl Trainer {
@@ -158,6 +159,12 @@ impl Trainer {
     /// The seed of the folds, bootstrap samples and drawn features. By default 0.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Makes a fit end with an error soon after this signal: at its next split, or its next round
+    /// of boosting.
+    pub fn cancel_on(self, cancel: Cancel) -> Self {
+        Self { cancel, ..self }
     }
 
     /// Checks the options as far as that can be done without the data.

@@ -116,6 +116,7 @@ fn fit_rounds(
     let mut booster = Booster::new(prepared, settings, &rows, 0);
     let (threads, mut trees) = (Threads(rayon::current_num_threads()), Vec::new());
     for round in 0..rounds {
+        prepared.problem.options.cancel.check()?;
         for tree in booster.round(threads, |new| export::tree(prepared, new)) {
             trees.push(tree?);
         }

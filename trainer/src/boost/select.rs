@@ -73,6 +73,7 @@ pub(super) fn run(
     while rounds < most_rounds && candidates.iter().any(Candidate::is_running) {
         rounds = most_rounds.min(rounds + 1 + rounds / 8);
         advance(prepared, held_out, &outline, &mut candidates, rounds);
+        options.cancel.check()?;
         let best = candidates.iter().map(Candidate::best_loss).fold(f64::INFINITY, f64::min);
         for candidate in candidates.iter_mut().filter(|c| c.is_running() && c.should_stop(best)) {
             candidate.runs.clear();
@@ -129,7 +130,7 @@ fn advance(
             let size = AtomicUsize::new(candidate.checkpoints.last().map_or(0, |last| last.size));
             let runs = candidate.runs.par_iter_mut().zip(&held_out.folds).with_min_len(grain);
             let scores = runs.flat_map(|(run, fold)| {
-                while run.rounds < rounds {
+                while run.rounds < rounds && prepared.problem.options.cancel.check().is_ok() {
                     run.round(threads, |new| size.fetch_add(new.size(), Ordering::Relaxed));
                 }
                 fold.parts.par_iter().map(|rows| Score::new(prepared, outline, &run.scores, rows))

@@ -22,12 +22,14 @@ pub(super) fn add(
     let span = (SUMS_AT_ONCE / width).clamp(1, grower.problem.data.n_rows().div_ceil(threads));
     let batches: Vec<_> = rows.chunk_by(|&a, &b| a as usize / span == b as usize / span).collect();
 
+    let cancel = &grower.problem.options.cancel;
+
     // For each row from the batch's first to its last: the summed values, then their number.
     let sum = |batch: &&[u32]| {
         let place = |row: u32| (row - batch[0]) as usize * (width + 1);
         let mut sums = vec![0.0; place(batch[batch.len() - 1]) + width + 1];
         let (mut router, mut unseen) = (grower.router(), vec![0; batch.len()]);
-        for (index, tree) in trees.iter().enumerate() {
+        for (index, tree) in trees.iter().enumerate().take_while(|_| cancel.check().is_ok()) {
             let mut count = 0;
             for &row in *batch {
                 unseen[count] = row;

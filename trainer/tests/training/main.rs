@@ -2,6 +2,7 @@
 
 mod boost;
 mod brute_force;
+mod cancel;
 mod copies;
 mod defaults;
 mod edge_cases;

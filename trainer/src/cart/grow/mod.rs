@@ -18,7 +18,7 @@ use crate::draft::Grown;
 use crate::problem::Problem;
 use crate::support::progress::Progress;
 use crate::support::route::Router;
-use crate::{Criterion, Dataset, Error, Pruning, Values};
+use crate::{Cancel, Criterion, Dataset, Error, Pruning, Values};
 use region::Region;
 use weights::ScaledWeights;
 use worker::{PendingNode, Worker};
@@ -76,6 +76,7 @@ struct Growth<'a> {
     scores: usize,
     in_parallel: bool,
     progress: &'a Progress<'a>,
+    cancel: &'a Cancel,
     /// The order in which features are searched, unless they are drawn.
     features: &'a [usize],
 }
@@ -112,13 +113,23 @@ impl<'a> Grower<'a> {
     }
 
     pub(crate) fn grow(&self, sample: Sample, progress: &Progress) -> Result<Grown, Error> {
+        let cancel = &self.problem.options.cancel;
+        cancel.check()?;
         let Sample { mut rows, weights, random, in_parallel } = sample;
         let in_parallel = in_parallel && rayon::current_num_threads() > 1;
         let scaled = &ScaledWeights::new(&rows, weights);
         let Self { index, rules, scores, .. } = self;
         let features = &Vec::from_iter(0..index.forms.len());
-        let growth =
-            Growth { index, rules, scaled, scores: *scores, in_parallel, progress, features };
+        let growth = Growth {
+            index,
+            rules,
+            scaled,
+            scores: *scores,
+            in_parallel,
+            progress,
+            cancel,
+            features,
+        };
 
         let mut lists = index.sorted_lists(&rows, in_parallel);
         let root = PendingNode::root(rows.len(), random);

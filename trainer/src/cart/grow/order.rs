@@ -45,6 +45,7 @@ pub(super) fn depth_first<S: Scorer>(
     let mut tree = TreeBuilder::new(0..growth.scores);
     let (mut stack, mut finished) = (vec![root], 0);
     while let Some(mut pending) = stack.pop() {
+        growth.cancel.check()?;
         let (mut node, allowed) = worker.examine(&region, &mut pending);
         if let Some(allowed) = allowed {
             let (split, [left, right]) = worker.divide(&mut region, &pending, allowed);
@@ -75,6 +76,7 @@ pub(super) fn in_parallel<S: Scorer>(
     // Workers are kept from level to level, since fresh buffers of this size cost page faults.
     let mut workers = Vec::new();
     while !level.is_empty() {
+        growth.cancel.check()?;
         subtrees.extend(level.extract_if(.., |(_, _, pending)| pending.range.len() <= most_rows));
         level.sort_by_key(|(_, _, pending)| Reverse(pending.range.len()));
         while workers.len() < level.len().min(threads) {
@@ -133,6 +135,7 @@ pub(super) fn best_first<S: Scorer>(
         (HashMap::new(), HashMap::new(), BinaryHeap::new());
     let (rows, mut unexamined) = (root.range.len(), vec![root]);
     for leaves in 1.. {
+        growth.cancel.check()?;
         for mut pending in unexamined.drain(..) {
             let (at, (node, allowed)) = (pieces.len(), worker.examine(&region, &mut pending));
             pieces.insert(at, Piece::Node(node, worker.value.clone(), None));
