@@ -54,6 +54,9 @@ pub(crate) struct Args {
     /// Add self_test(), which counts wrong answers on rows at the edges of splits
     #[arg(long, help_heading = FIRMWARE)]
     self_test: bool,
+    /// Add contributions(x), which gives the numbers of `treeforge explain` for a row
+    #[arg(long, help_heading = SERVICES)]
+    contributions: bool,
     /// Generate just this function
     #[arg(long, value_name = "FUNCTION", value_parser = choices::<Entry>(Entry::NAMES))]
     only: Option<Entry>,
@@ -68,6 +71,7 @@ pub(crate) struct Args {
     form: Option<Form>,
 }
 
+const SERVICES: &str = "Services";
 pub(crate) const FIRMWARE: &str = "Microcontrollers";
 
 /// The types of a model's inputs and outputs.
@@ -173,6 +177,7 @@ impl Args {
         options.vote = self.vote;
         options.no_fpu = self.no_fpu;
         options.self_test = self.self_test;
+        options.contributions = self.contributions;
         options.only = self.only;
         options.runtime_avx2 = self.runtime_avx2;
         options.runtime_avx512 = self.runtime_avx512;

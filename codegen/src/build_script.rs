@@ -175,6 +175,12 @@ impl Build {
         self
     }
 
+    /// Sets [`Options::contributions`].
+    pub fn contributions(mut self, enabled: bool) -> Self {
+        self.options.contributions = enabled;
+        self
+    }
+
     /// Sets [`Options::only`].
     pub fn only(mut self, entry: Entry) -> Self {
         self.options.only = Some(entry);

@@ -2,6 +2,7 @@
 
 use treeforge_model::{Error, Model, error};
 
+use crate::choose::contributions::Schedule;
 use crate::choose::{Choice, choose, derived};
 use crate::emit::emit;
 use crate::ir::{Program, Vectors};
@@ -73,7 +74,7 @@ pub fn generate_c(
 /// If the options do not suit the model.
 pub fn table_bytes(model: &Model, options: &Options) -> Result<usize, Error> {
     let only = Some(options.first_entry());
-    let options = &Options { only, self_test: false, ..options.clone() };
+    let options = &Options { only, self_test: false, contributions: false, ..options.clone() };
     Ok(Compiled::new(model, options, Language::C)?.table_bytes(options))
 }
 
@@ -106,10 +107,12 @@ impl<'a> Compiled<'a> {
         let choose =
             |job| choose(job, lowered.domain.columns(), target, options.layout, options.form);
         let choices = lowered.jobs.iter().map(choose).collect::<Result<Vec<_>, _>>()?;
+        let schedule = lowered.contributions.as_ref().map(|all| Schedule::new(all, target));
         let program = emit(
             &lowered,
             &choices,
             &derived::steps(&lowered.derivations, target),
+            schedule.as_ref(),
             options,
             target,
             language,

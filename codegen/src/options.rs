@@ -194,6 +194,9 @@ pub struct Options {
     /// As [`runtime_avx2`](Self::runtime_avx2), with a copy for AVX-512 too. In Rust that copy uses
     /// intrinsics, and so needs Rust 1.89.
     pub runtime_avx512: bool,
+    /// Whether to add `contributions`, which gives the bits of
+    /// [`Explainer`](treeforge_model::Explainer) for one row, and `expected`.
+    pub contributions: bool,
     /// Generates just this function, which builds faster than the whole interface.
     pub only: Option<Entry>,
     /// Forces a form whatever it costs, for tests and benchmarks. Forms come and go.
@@ -215,6 +218,7 @@ impl Default for Options {
             self_test: false,
             runtime_avx2: false,
             runtime_avx512: false,
+            contributions: false,
             only: None,
             form: None,
         }
@@ -234,6 +238,7 @@ impl Options {
         "self_test",
         "runtime_avx2",
         "runtime_avx512",
+        "contributions",
         "only",
     ];
 
@@ -255,6 +260,7 @@ impl Options {
             "self_test" => self.self_test = switch()?,
             "runtime_avx2" => self.runtime_avx2 = switch()?,
             "runtime_avx512" => self.runtime_avx512 = switch()?,
+            "contributions" => self.contributions = switch()?,
             "only" => self.only = Some(value.parse()?),
             _ => return Err(unknown("option", option, Self::NAMES)),
         }
@@ -286,6 +292,11 @@ impl Options {
             self.only != Some(Entry::PredictProba) || model.is_classifier(),
             Options,
             "a regression model has no probabilities"
+        );
+        ensure!(
+            !(self.contributions && self.vote),
+            Options,
+            "`contributions` conflicts with `vote`: they would not add up to the votes"
         );
         Ok(())
     }

@@ -47,7 +47,7 @@ mod values;
 
 pub use error::{Error, ErrorKind};
 pub use evaluate::{Evaluator, Float, Inputs, Predictions};
-pub use explain::Explainer;
+pub use explain::{Explainer, shapley};
 pub use feature::{Codes, Feature, Kind, Naming, UNSEEN};
 pub use import::{Imported, Importer};
 pub use json::Json;

@@ -11,7 +11,7 @@ pub(crate) struct LeafShare {
 
 impl Node {
     /// Each of two siblings' share of their weight; a half when neither has any.
-    pub(crate) fn shares(left: &Self, right: &Self) -> [f64; 2] {
+    pub fn shares(left: &Self, right: &Self) -> [f64; 2] {
         // Halves, since the sum of two weights can overflow.
         let (left, right) = (left.weight / 2.0, right.weight / 2.0);
         let total = left + right;

@@ -52,7 +52,7 @@ fn every_kind_of_curve() {
     check(&samples);
 }
 
-fn curve(rng: &mut Rng, kind: usize) -> Curve {
+pub(super) fn curve(rng: &mut Rng, kind: usize) -> Curve {
     let (slope, intercept) = (0.5 + rng.f64(), rng.f64());
     match kind {
         0 => Curve::Line { slope, intercept },
@@ -66,7 +66,7 @@ fn curve(rng: &mut Rng, kind: usize) -> Curve {
 }
 
 /// The model as this many members, each of which has other values.
-fn calibrated(model: &Model, members: usize, curve: impl FnMut() -> Curve) -> Model {
+pub(super) fn calibrated(model: &Model, members: usize, curve: impl FnMut() -> Curve) -> Model {
     let width = model.n_scores();
     let moved = |tree: &Tree, member: usize| {
         let (scores, by) = (tree.scores(), member * width);

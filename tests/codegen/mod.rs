@@ -4,6 +4,7 @@ mod boosted;
 mod calibration;
 mod cases;
 mod command;
+mod contributions;
 mod differential;
 mod firmware;
 mod hygiene;

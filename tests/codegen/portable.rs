@@ -1,6 +1,6 @@
 //! One short run through every form, which CI repeats on other architectures.
 
-use treeforge_codegen::Form;
+use treeforge_codegen::{Form, Layout};
 use treeforge_model::Link;
 
 use super::differential::{assert_forms_are_used, samples};
@@ -28,6 +28,10 @@ fn every_form() {
             forms.iter().filter(is_tested).map(|form| Case::in_form(label, model, *form, rows)),
         );
     }
+    let explained = samples.iter().map(|(label, model, rows)| {
+        Case::new(label, model, Layout::Compact, &rows[..20]).with("contributions=true")
+    });
+    cases.extend(explained.skip(1).take(2));
     assert_forms_are_used(&cases, &forms);
     assert_agree_with_interpreter(&cases);
 }

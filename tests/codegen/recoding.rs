@@ -23,7 +23,7 @@ fn recode(rng: &mut Rng, model: &Model, feature: usize) -> Recode {
 }
 
 /// The model with a recoding of each feature, and two more trees for each.
-fn recoded(rng: &mut Rng, model: &Model) -> Model {
+pub(super) fn recoded(rng: &mut Rng, model: &Model) -> Model {
     let (mut parts, width) = (model.clone().into_parts(), model.features.len());
     for feature in 0..width {
         parts.derived.push(Derived::Recode(recode(rng, model, feature)));

@@ -9,7 +9,7 @@ use std::{env, fs};
 use treeforge_codegen::{
     Form, Generated, InputType, Language, Layout, Options, OutputType, generate_c, generate_rust,
 };
-use treeforge_model::{Kind, Model, Node, Precision, TreeBuilder};
+use treeforge_model::{Explainer, Kind, Model, Node, Precision, TreeBuilder};
 
 use super::{Run, Scratch};
 
@@ -95,6 +95,8 @@ pub(crate) struct Answer {
     /// As `Model::predict_classes`, but empty for regression.
     pub(crate) classes: Vec<usize>,
     pub(crate) in_range: bool,
+    /// If they were asked for: the expected scores, then the contributions to each.
+    pub(crate) contributions: Vec<f64>,
 }
 
 /// Checks that Rust and C give the interpreter's answer to every row of every case.
@@ -103,8 +105,20 @@ pub(crate) fn assert_agree_with_interpreter(cases: &[Case]) {
         for (case, answers) in cases.iter().zip(run(cases, language)) {
             let lossy = (case.options.output != OutputType::F64)
                 .then(|| generate_rust(case.model, &case.options).unwrap());
+            let explainer = case.options.contributions.then(|| Explainer::new(case.model));
             for (row, answer) in case.rows.iter().zip(answers) {
                 let (model, row) = (case.model, case.meaning(row));
+                if let Some(explainer) = &explainer {
+                    let mut explained = vec![0.0; model.n_scores() * row.len()];
+                    explainer.contributions(&row, &mut explained);
+                    let (found, wanted) =
+                        (&answer.contributions, [explainer.expected(), &explained].concat());
+                    let label = &case.label;
+                    assert!(
+                        bits(found) == bits(&wanted),
+                        "{label}, {language}: {row:?} gave {found:?}, not {wanted:?}"
+                    );
+                }
                 let is_right = match &lossy {
                     None => agrees(model, &row, &answer),
                     Some(facts) => is_within_bound(case, facts, &row, &answer),
@@ -201,6 +215,8 @@ pub(crate) fn run(cases: &[Case], language: Language) -> Vec<Vec<Answer>> {
     let mut answer = |case: &Case, row: &Vec<f64>| {
         let model = case.model;
         let (raw, in_range) = (take(model.n_scores()), take(1) == [1.0]);
+        let explained = usize::from(case.options.contributions) * model.n_scores();
+        let contributions = take(explained * (1 + row.len()));
         let mut alone_and_in_batch = |count| {
             let (alone, in_batch) = (take(count), take(count));
             assert!(
@@ -212,10 +228,22 @@ pub(crate) fn run(cases: &[Case], language: Language) -> Vec<Vec<Answer>> {
         };
         let predicted = alone_and_in_batch(model.targets.len());
         if !model.is_classifier() {
-            return Answer { raw, outputs: predicted, classes: Vec::new(), in_range };
+            return Answer {
+                raw,
+                outputs: predicted,
+                classes: Vec::new(),
+                in_range,
+                contributions,
+            };
         }
         let classes = predicted.iter().map(|class| *class as usize).collect();
-        Answer { raw, outputs: alone_and_in_batch(model.n_outputs()), classes, in_range }
+        Answer {
+            raw,
+            outputs: alone_and_in_batch(model.n_outputs()),
+            classes,
+            in_range,
+            contributions,
+        }
     };
     cases.iter().map(|case| case.rows.iter().map(|row| answer(case, row)).collect()).collect()
 }
@@ -265,7 +293,8 @@ fn build_rust(scratch: &Scratch, cases: &[Case]) {
             writeln!(main, "assert_eq!(models::m{index}::self_test(), 0, \"case {index}\");")
                 .unwrap();
         }
-        writeln!(main, "{{ use models::m{index}::*; case!(get put {count} {in_range}, predict predict_batch {predicted}{proba}); }}").unwrap();
+        let extras = if case.options.contributions { "explained" } else { "" };
+        writeln!(main, "{{ use models::m{index}::*; case!(get put {count} {in_range}, [{extras}] predict predict_batch {predicted}{proba}); }}").unwrap();
     }
     scratch.write("models.rs", library);
     scratch.write("driver.rs", include_str!("driver.rs.in").replace("CASES", &main));
@@ -308,7 +337,12 @@ fn build_c(scratch: &Scratch, cases: &[Case]) {
         if case.options.self_test {
             writeln!(main, "assert({name}_self_test() == 0);").unwrap();
         }
-        writeln!(main, "CASE({name}, M{index}, {}, {in_range}, {kind})", case.rows.len()).unwrap();
+        let mut extras = String::new();
+        if case.options.contributions {
+            write!(extras, "EXPLAINED({name}, M{index})").unwrap();
+        }
+        let count = case.rows.len();
+        writeln!(main, "CASE({name}, M{index}, {count}, {in_range}, {kind}, {extras})").unwrap();
     }
     scratch.write(
         "driver.c",

@@ -4,6 +4,7 @@
 //! estimates its [cost]. None writes code: that is for the form's module in `emit/kernels/`.
 
 pub(crate) mod compact;
+pub(crate) mod contributions;
 mod cost;
 pub(crate) mod derived;
 pub(crate) mod if_else;

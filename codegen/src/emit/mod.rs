@@ -19,6 +19,7 @@ mod text;
 mod text_hash;
 
 use crate::choose::Choice;
+use crate::choose::contributions::Schedule;
 use crate::choose::derived::Step;
 use crate::ir::Program;
 use crate::lower::Lowered;
@@ -34,6 +35,7 @@ pub(crate) fn emit(
     lowered: &Lowered,
     choices: &[Choice],
     derived: &[Step],
+    contributions: Option<&Schedule>,
     options: &Options,
     target: Target,
     language: Language,
@@ -57,6 +59,9 @@ pub(crate) fn emit(
         let entry = options.first_entry();
         let result = entries::result(model, lowered.output, entry);
         self_test::emit(&mut program, model, domain, entry, &result);
+    }
+    if let Some(schedule) = contributions {
+        kernels::contributions::emit(&mut program, domain, schedule);
     }
 
     if target.has_small_flash && model.n_nodes() <= MAX_INLINED_NODES {

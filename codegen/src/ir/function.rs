@@ -16,6 +16,8 @@ pub(crate) struct Function {
     pub(crate) body: Block,
     /// Whether it keeps a tile on the stack. Inlined, that would stay there while its caller ran on.
     pub(crate) holds_tile: bool,
+    /// Whether each product must be rounded, where a C compiler might fuse it with a sum.
+    pub(crate) rounds_products: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,6 +66,7 @@ impl Function {
             result: None,
             body: Block::default(),
             holds_tile: false,
+            rounds_products: false,
         }
     }
 

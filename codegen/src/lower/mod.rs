@@ -1,6 +1,7 @@
 //! The first stage: from a model and options to simplified trees, and what their leaves mean.
 
 pub(crate) mod arithmetic;
+pub(crate) mod contributions;
 pub(crate) mod derived;
 pub(crate) mod domain;
 pub(crate) mod forest;
@@ -19,6 +20,7 @@ use crate::options::{Entry, Options};
 use crate::target::{Stack, Target};
 use crate::types::Type;
 use arithmetic::Arithmetic;
+use contributions::Contributions;
 use derived::Derivation;
 use domain::Domain;
 use forest::Forest;
@@ -34,6 +36,7 @@ pub(crate) struct Lowered<'a> {
     pub(crate) output: Type,
     /// The first holds the [first entry](Options::first_entry).
     pub(crate) jobs: Vec<Job>,
+    pub(crate) contributions: Option<Contributions>,
 }
 
 /// Trees, and the public functions that are computed from their leaves. A model may need two
@@ -66,10 +69,20 @@ pub(crate) fn lower<'a>(
 ) -> Result<Lowered<'a>, Error> {
     let (domain, rewritten) = (Domain::new(model, options)?, Rewritten::new(model, options)?);
     let mut jobs = jobs(&rewritten.model, &domain, options, target);
-    let derivations = derived::derivations(model, &trees::Lowering::new(model, &domain))?;
+    let lowering = trees::Lowering::new(model, &domain);
+    let derivations = derived::derivations(model, &lowering)?;
+    let contributions =
+        options.contributions.then(|| Contributions::new(model, &lowering)).transpose()?;
     let crossing_bytes = derived::crossing_bytes(&derivations, domain.inputs);
     jobs.iter_mut().for_each(|job| job.crossing_bytes = crossing_bytes);
-    Ok(Lowered { domain, rewritten, derivations, output: options.output_type(), jobs })
+    Ok(Lowered {
+        domain,
+        rewritten,
+        derivations,
+        output: options.output_type(),
+        jobs,
+        contributions,
+    })
 }
 
 /// Shares out the wanted functions: first those that have a short cut, then the rest.

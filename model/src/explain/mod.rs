@@ -26,6 +26,14 @@ use players::Players;
 use quadrature::Rule;
 use walk::{Block, Walk};
 
+/// What the code generator reads of an [`Explainer`], to repeat its steps.
+#[doc(hidden)]
+pub mod shapley {
+    pub use super::Term;
+    pub use super::players::Players;
+    pub use super::quadrature::Rule;
+}
+
 /// The most rows that go through a tree together, sharing the work that depends only on the tree.
 const BLOCK_ROWS: usize = 64;
 /// The most rows times depth in one block, which bounds the memory for very deep trees.
@@ -65,11 +73,13 @@ pub struct Explainer<'m> {
 
 /// What one tree adds to one raw score.
 #[derive(Debug)]
-struct Term<'m> {
-    tree: &'m Tree,
-    score: usize,
+pub struct Term<'m> {
+    /// The tree.
+    pub tree: &'m Tree,
+    /// The score.
+    pub score: usize,
     /// The leaves that add anything, in preorder, with what they add.
-    leaves: Vec<(usize, f64)>,
+    pub leaves: Vec<(usize, f64)>,
     points: usize,
 }
 
@@ -109,6 +119,18 @@ impl<'m> Explainer<'m> {
         &self.expected
     }
 
+    /// Who takes the credit for each column.
+    #[doc(hidden)]
+    pub fn players(&self) -> &Players {
+        &self.players
+    }
+
+    /// What is added up, in order.
+    #[doc(hidden)]
+    pub fn terms(&self) -> impl Iterator<Item = (&Term<'m>, &Rule)> {
+        self.terms.iter().map(|term| (term, &self.rules[&term.points]))
+    }
+
     /// Fills `out` with a contribution for each row, raw score and feature, in that order of
     /// nesting. `rows` holds the rows one after another; 64 or more at a time are fastest.
     ///
@@ -128,8 +150,7 @@ impl<'m> Explainer<'m> {
         for (rows, out) in rows.chunks(inputs).zip(out.chunks_mut(inputs * scores)) {
             self.players.credit(out, |credits| {
                 let block = &mut Block::new(self.model, &self.players, rows, credits);
-                for term in &self.terms {
-                    let rule = &self.rules[&term.points];
+                for (term, rule) in self.terms() {
                     match rule.lanes {
                         2 => walks.0.explain(term, rule, block),
                         4 => walks.1.explain(term, rule, block),

@@ -9,11 +9,11 @@ use std::iter;
 
 use crate::Model;
 
-#[derive(Debug)]
-pub(super) struct Players {
+/// The features, then each group of them that shares the credit for a column.
+#[derive(Debug, Clone)]
+pub struct Players {
     of_column: Vec<usize>,
     features: usize,
-    /// The features of each player that is not one itself.
     groups: Vec<Vec<usize>>,
 }
 
@@ -36,12 +36,19 @@ impl Players {
         Self { of_column, features, groups }
     }
 
-    pub(super) fn count(&self) -> usize {
+    /// How many there are.
+    pub fn count(&self) -> usize {
         self.features + self.groups.len()
     }
 
+    /// The features of each player that is not one itself.
+    pub fn groups(&self) -> &[Vec<usize>] {
+        &self.groups
+    }
+
+    /// Who takes the credit for a column.
     #[inline]
-    pub(super) fn of(&self, column: usize) -> usize {
+    pub fn of(&self, column: usize) -> usize {
         self.of_column[column]
     }
 

@@ -14,12 +14,17 @@ pub(super) fn points_for(features: usize) -> usize {
     features.div_ceil(2).clamp(1, 4 * features.isqrt() + 8)
 }
 
+/// Where an integrand is evaluated, and what each value counts for.
 #[derive(Debug)]
-pub(super) struct Rule {
+pub struct Rule {
     /// How many points each pass takes: 2, 4, 6 or 8.
-    pub(super) lanes: usize,
-    pub(super) points: Vec<f64>,
-    pub(super) weights: Vec<f64>,
+    pub lanes: usize,
+    /// Each `t`.
+    pub points: Vec<f64>,
+    /// The weight of each point.
+    pub weights: Vec<f64>,
+    /// Each weight times `-1 / (1 - t)`, which is `(o - z) / f` for a row that fails a test.
+    pub failing_weights: Vec<f64>,
 }
 
 impl Rule {
@@ -28,8 +33,10 @@ impl Rule {
         let passes = points.div_ceil(MOST_LANES);
         let lanes = points.div_ceil(passes).next_multiple_of(2);
         let count = passes * lanes;
-        let (points, weights) = (0..count).map(|index| point_and_weight(index, count)).unzip();
-        Self { lanes, points, weights }
+        let (points, weights): (Vec<_>, Vec<_>) =
+            (0..count).map(|index| point_and_weight(index, count)).unzip();
+        let failing_weights = points.iter().zip(&weights).map(|(t, w)| -w / (1.0 - t)).collect();
+        Self { lanes, points, weights, failing_weights }
     }
 }
 

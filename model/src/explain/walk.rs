@@ -4,6 +4,8 @@
 //! sum over the leaves below of value times product. Each edge credits its feature with that sum
 //! times the change that the edge makes to `(o - z) / f`, and these changes telescope when a path
 //! tests a feature again. A feature here is one of the [`Players`].
+//!
+//! Generated code gives the same bits, so it repeats each rounding here, and their order.
 
 use std::array;
 
@@ -56,13 +58,19 @@ impl<'a> Block<'a> {
         }
     }
 
-    /// Each row's contribution from a feature to a score.
-    fn contributions(&mut self, score: usize, feature: usize) -> impl Iterator<Item = &mut f64> {
+    /// Moves each row's credit to its contribution from a feature to a score.
+    fn credit(&mut self, score: usize, feature: usize, credits: &mut [[f64; 2]]) {
         let features = self.players.count();
         let rows = self.out.chunks_exact_mut(features * self.model.n_scores());
-        rows.map(move |row| &mut row[score * features + feature])
+        for (row, halves) in rows.zip(credits) {
+            row[score * features + feature] += halves[0] + halves[1];
+            *halves = [0.0; 2];
+        }
     }
 }
+
+/// The points of one pass, their weights, and their [failing weights](Rule::failing_weights).
+type Pass<const N: usize> = [[f64; N]; 3];
 
 /// What an edge does at each point, for a row of each standing.
 #[derive(Clone, Copy)]
@@ -76,30 +84,31 @@ struct Edge<const N: usize> {
 
 impl<const N: usize> Edge<N> {
     /// The edge takes `share` of the weight that reaches it, and `above` is the feature's `z` so far.
-    fn new(feature: usize, above: f64, share: f64, points: &[f64; N], weights: &[f64; N]) -> Self {
+    fn new(feature: usize, above: f64, share: f64, pass: &Pass<N>) -> Self {
         let mut edge = Self { feature, ratio: [[share; N]; 4], credit: [[0.0; N]; 4] };
         let z = above * share;
-        for (q, (t, weight)) in points.iter().zip(weights).enumerate() {
+        for q in 0..N {
+            let [t, weight, failing_weight] = [pass[0][q], pass[1][q], pass[2][q]];
             let (before, after) = (above + (1.0 - above) * t, z + (1.0 - z) * t);
             let scale = 1.0 / before;
             edge.ratio[PASSES as usize][q] = after * scale;
             edge.ratio[FAILS_HERE as usize][q] = z * (1.0 - t) * scale;
             edge.credit[PASSES as usize][q] = weight * scale * (above - z) / after;
-            edge.credit[FAILS_HERE as usize][q] = -weight * scale / (1.0 - t);
+            edge.credit[FAILS_HERE as usize][q] = failing_weight * scale;
         }
         edge
     }
 
-    /// Adds a row's `sum` from below the edge to its parent's, and credits the feature.
+    /// Adds a row's `sum` from below the edge to its parent's, and to the parent's credit.
     #[inline]
-    fn settle(&self, standing: u8, sum: [f64; N], parent: &mut [f64; N], contribution: &mut f64) {
+    fn settle(&self, standing: u8, sum: [f64; N], parent: &mut [f64; N], total: &mut [f64; 2]) {
         let credit = &self.credit[usize::from(standing & 3)];
         *parent = array::from_fn(|q| parent[q] + sum[q]);
         let mut halves = [sum[0] * credit[0], sum[1] * credit[1]];
         for q in 2..N {
             halves[q % 2] += sum[q] * credit[q];
         }
-        *contribution += halves[0] + halves[1];
+        *total = [total[0] + halves[0], total[1] + halves[1]];
     }
 
     #[inline]
@@ -123,6 +132,10 @@ struct Frame<const N: usize> {
     goes_left: Vec<bool>,
     products: Vec<[f64; N]>,
     sums: Vec<[f64; N]>,
+    /// The feature that the node tests.
+    feature: usize,
+    /// What the edges below the node credit it with, over the even and the odd points.
+    credits: Vec<[f64; 2]>,
 }
 
 impl<const N: usize> Frame<N> {
@@ -138,6 +151,8 @@ impl<const N: usize> Frame<N> {
             goes_left: vec![false; rows],
             products: vec![[1.0; N]; rows],
             sums: vec![[0.0; N]; rows],
+            feature: 0,
+            credits: vec![[0.0; 2]; rows],
         }
     }
 }
@@ -162,36 +177,34 @@ impl<const N: usize> Walk<N> {
         self.frames.resize_with(frames, || Frame::new(block.len));
         self.latest.resize(block.players.count(), 0);
         block.route(root, &mut self.frames[0].goes_left);
+        self.frames[0].feature = block.players.of(root.feature);
 
-        for (points, weights) in rule.points.as_chunks().0.iter().zip(rule.weights.as_chunks().0) {
+        for at in 0..rule.points.len() / N {
+            let lists = [&rule.points, &rule.weights, &rule.failing_weights];
+            let pass = lists.map(|list| list.as_chunks().0[at]);
             for &(leaf, value) in &term.leaves {
                 while self.frames[self.depth].end <= leaf {
                     self.ascend(term.score, block);
                 }
-                while let Some(split) = self.aim(term, block.players, leaf, points, weights) {
+                while let Some(split) = self.aim(term, leaf, &pass) {
                     self.descend(split, block);
                 }
-                self.visit_leaf(value, term.score, block);
+                self.visit_leaf(value);
             }
             while self.depth > 0 {
                 self.ascend(term.score, block);
             }
+            let root = &mut self.frames[0];
+            block.credit(term.score, root.feature, &mut root.credits);
         }
     }
 
     /// Sets up the next frame for the edge towards `leaf`. Returns the split there, if any.
-    fn aim<'t>(
-        &mut self,
-        term: &Term<'t>,
-        players: &Players,
-        leaf: usize,
-        points: &[f64; N],
-        weights: &[f64; N],
-    ) -> Option<&'t Split> {
+    fn aim<'t>(&mut self, term: &Term<'t>, leaf: usize, pass: &Pass<N>) -> Option<&'t Split> {
         let nodes = term.tree.nodes();
         let (path, below) = self.frames.split_at_mut(self.depth + 1);
         let (parent, child) = (&path[self.depth], &mut below[0]);
-        let feature = players.of(nodes[parent.node].split.as_ref()?.feature);
+        let feature = parent.feature;
         let [left, right] = term.tree.children(parent.node)?;
         let is_left = leaf < right;
         let share = Node::shares(&nodes[left], &nodes[right])[usize::from(!is_left)];
@@ -200,7 +213,7 @@ impl<const N: usize> Walk<N> {
         child.earlier = self.latest[feature];
         let earlier = &path[child.earlier];
         child.z = earlier.z * share;
-        child.edge = Edge::new(feature, earlier.z, share, points, weights);
+        child.edge = Edge::new(feature, earlier.z, share, pass);
         let rows = earlier.standings.iter().zip(&parent.goes_left);
         for (standing, (&above, &goes_left)) in child.standings.iter_mut().zip(rows) {
             let here = if goes_left == is_left { PASSES } else { FAILS_HERE };
@@ -222,18 +235,19 @@ impl<const N: usize> Walk<N> {
             *product = edge.scale(standing, above);
         }
         child.sums.fill([0.0; N]);
+        child.feature = block.players.of(split.feature);
         block.route(split, &mut child.goes_left);
         self.depth += 1;
         self.latest[edge.feature] = self.depth;
     }
 
-    fn visit_leaf(&mut self, value: f64, score: usize, block: &mut Block<'_>) {
+    fn visit_leaf(&mut self, value: f64) {
         let (parent, leaf) = self.parent_and_child();
         let mut edge = leaf.edge;
         edge.ratio.as_flattened_mut().iter_mut().for_each(|ratio| *ratio *= value);
         let rows = leaf.standings.iter().zip(&parent.products).zip(&mut parent.sums);
-        for (((&standing, above), sum), out) in rows.zip(block.contributions(score, edge.feature)) {
-            edge.settle(standing, edge.scale(standing, above), sum, out);
+        for (((&standing, above), sum), credit) in rows.zip(&mut parent.credits) {
+            edge.settle(standing, edge.scale(standing, above), sum, credit);
         }
     }
 
@@ -242,10 +256,10 @@ impl<const N: usize> Walk<N> {
         let (parent, child) = self.parent_and_child();
         let edge = child.edge;
         let rows = child.standings.iter().zip(&child.sums).zip(&mut parent.sums);
-        for (((&standing, &below), sum), out) in rows.zip(block.contributions(score, edge.feature))
-        {
-            edge.settle(standing, below, sum, out);
+        for (((&standing, &below), sum), credit) in rows.zip(&mut parent.credits) {
+            edge.settle(standing, below, sum, credit);
         }
+        block.credit(score, child.feature, &mut child.credits);
         self.latest[edge.feature] = child.earlier;
     }
 }

@@ -2,6 +2,7 @@
 
 mod code;
 mod compact;
+pub(super) mod contributions;
 pub(super) mod derived;
 mod if_else;
 mod masks;

@@ -80,6 +80,8 @@ enum Need {
     Extension(Extension),
     KeepLoop,
     Prefetch,
+    /// Macros that keep products and sums apart.
+    Unfused,
     /// Functions that read and write eight bytes as a word.
     Words,
 }
@@ -127,7 +129,8 @@ impl C<'_> {
                 format!("{}_{} static ", self.caps, self.extension(extension))
             }
         };
-        specifiers + &self.signature(function)
+        let unfused = function.rounds_products.then(|| format!("{}_UNFUSED ", self.caps));
+        unfused.unwrap_or_default() + &specifiers + &self.signature(function)
     }
 
     /// An extension's name within macros.
@@ -177,6 +180,10 @@ impl C<'_> {
             text.line(self.comment(&function.doc));
         }
         text.open(self.head(function) + " {");
+        if function.rounds_products {
+            self.need(Need::Unfused);
+            text.line(format!("{}_UNFUSED_BODY", self.caps));
+        }
         function.unused_parameters().for_each(|name| text.line(format!("(void){name};")));
         self.block(text, &function.body, true);
         text.close("}");

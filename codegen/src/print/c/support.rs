@@ -142,6 +142,19 @@ const PREFETCH: &str = "
 #define M_PREFETCH(element) (void)(element)
 #endif";
 
+const UNFUSED: &str = r#"
+/* A fused multiply-add rounds once, where `treeforge explain` rounds twice. */
+#if defined(__clang__)
+#define M_UNFUSED
+#define M_UNFUSED_BODY _Pragma("STDC FP_CONTRACT OFF")
+#elif defined(__GNUC__)
+#define M_UNFUSED __attribute__((optimize("fp-contract=off")))
+#define M_UNFUSED_BODY
+#else
+#define M_UNFUSED
+#define M_UNFUSED_BODY
+#endif"#;
+
 const TOO_LARGE_FOR_AVR: &str = r#"
 #if defined(__AVR__)
 #error "these tables are too large for an AVR: generate them with --layout compact --only predict"
@@ -177,6 +190,7 @@ pub(super) fn surround(c: &C, code: &str) -> String {
         }
         Need::Words => Some(WORDS.to_owned()),
         Need::Prefetch => Some(PREFETCH.to_owned()),
+        Need::Unfused => Some(UNFUSED.to_owned()),
         Need::KeepLoop => Some(KEEP_LOOP.to_owned()),
         Need::Reinterpret(from, to) => Some(format!(
             "

@@ -46,6 +46,13 @@ pub(in crate::emit) fn define<'a>(
     last
 }
 
+/// A copy of a row, with its derived columns.
+pub(super) fn extend(block: &mut Block, x: &Array, columns: Shape) -> Array {
+    let columns = block.buffer("columns", columns);
+    block.call(Call::new(DERIVE, [x.lend(), columns.lend_mut()]));
+    columns
+}
+
 /// A kernel that takes rows of features, around one that takes extended rows.
 struct Deriving<K> {
     kernel: K,
@@ -65,8 +72,7 @@ impl<'a> Kernels<'a> {
 
 impl RowCode for Deriving<Rc<dyn RowCode + '_>> {
     fn row(&self, program: &mut Program, block: &mut Block, x: &Array, sink: RowSink) {
-        let columns = block.buffer("columns", self.columns.clone());
-        block.call(Call::new(DERIVE, [x.lend(), columns.lend_mut()]));
+        let columns = extend(block, x, self.columns.clone());
         self.kernel.row(program, block, &columns, sink);
     }
 }
