@@ -116,6 +116,22 @@ impl ColumnArgs {
     }
 }
 
+// The `--weight` flag of a command that scores a model.
+#[derive(clap::Args)]
+pub(crate) struct WeightArg {
+    /// The column of row weights
+    #[arg(long, value_name = "COL")]
+    weight: Option<String>,
+}
+
+// The `--keep` flag of a command that writes a line for each row.
+#[derive(clap::Args)]
+pub(crate) struct KeepArg {
+    /// Columns to copy to the output as they are written, such as an id
+    #[arg(long = "keep", value_name = "A,B")]
+    pub(crate) columns: Vec<String>,
+}
+
 // The `DATA` argument of a command that applies a model, to be flattened last into its arguments.
 #[derive(clap::Args)]
 pub(crate) struct DataArg {
@@ -136,6 +152,16 @@ impl DataArg {
         with_targets: bool,
     ) -> Result<RowReader<'m>> {
         Ok(self.format.open(&self.path)?.rows(model, &self.columns.binding(with_targets))?)
+    }
+
+    /// The same, with each row's targets and weight.
+    pub(crate) fn labelled_rows<'m>(
+        &self,
+        model: &'m ModelParts,
+        WeightArg { weight }: &WeightArg,
+    ) -> Result<RowReader<'m>> {
+        let binding = Binding { weight: weight.clone(), ..self.columns.binding(true) };
+        Ok(self.format.open(&self.path)?.rows(model, &binding)?)
     }
 
     /// Reads the whole table as the model's inputs, and prints the reader's notes.

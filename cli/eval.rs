@@ -6,9 +6,9 @@ use anyhow::{Result, ensure};
 use serde_json::{Map, Value, json};
 use treeforge_model::{Evaluator, Model, Target};
 use treeforge_trainer::metrics::{Classification, Metrics, TargetMetrics};
-use treeforge_trainer::table::{Binding, Findings, score_table};
+use treeforge_trainer::table::{Findings, score_table};
 
-use crate::data::DataArg;
+use crate::data::{DataArg, WeightArg};
 use crate::input::{self, ModelArg};
 use crate::output::Output;
 use crate::prose::{self, counted, percent, rounded, row};
@@ -31,17 +31,15 @@ pub(crate) struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// The column of row weights
-    #[arg(long, value_name = "COL")]
-    weight: Option<String>,
+    #[command(flatten)]
+    weight: WeightArg,
     #[command(flatten)]
     data: DataArg,
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
     let model = args.model.load()?;
-    let binding = Binding { weight: args.weight.clone(), ..args.data.columns.binding(true) };
-    let reader = args.data.format.open(&args.data.path)?.rows(&model, &binding)?;
+    let reader = args.data.labelled_rows(&model, &args.weight)?;
     let (metrics, findings) = score_table(&Evaluator::new(&model), reader)?;
     ensure!(findings.rows > 0, "{}: no row has a target to score", input::name(&args.data.path));
 

@@ -4,11 +4,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
-use treeforge_model::Model;
+use treeforge_table::RowReader;
 use treeforge_views::{Explanation, write_contributions};
 
 use crate::cells::write_csv;
-use crate::data::DataArg;
+use crate::data::{DataArg, KeepArg};
 use crate::exit::usage_error;
 use crate::input::ModelArg;
 use crate::output::Output;
@@ -33,6 +33,8 @@ pub(crate) struct Args {
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
     #[command(flatten)]
+    keep: KeepArg,
+    #[command(flatten)]
     data: DataArg,
 }
 
@@ -43,27 +45,30 @@ fn row_number(text: &str) -> Result<NonZeroUsize, &'static str> {
 pub(crate) fn run(args: &Args) -> Result<()> {
     let output = Output::new(&args.output, [&args.model.path, &args.data.path])?;
     let model = args.model.load()?;
+    let reader = args.data.rows(&model, false)?.keep(&args.keep.columns)?;
     let Some(number) = args.row else {
-        let reader = args.data.rows(&model, false)?;
         let findings =
             write_csv(&output, &args.output, |out| write_contributions(out, &model, reader))?;
         findings.notes.iter().for_each(terminal::note);
         return Ok(());
     };
-    let row = find_row(&model, &args.data, number.get())?;
+    let names = reader.kept_names();
+    let (row, cells) = find_row(reader, &args.data, number.get())?;
+    let kept = Vec::from_iter(names.into_iter().zip(cells));
     let explanation =
-        Explanation::new(&model, &row, number.get(), args.tree).map_err(usage_error)?;
+        Explanation::new(&model, &row, number.get(), args.tree).map_err(usage_error)?.keep(&kept);
     output.write(|out| Ok(write!(out, "{explanation}")?))
 }
 
-/// Reads to the end, since some faults of a table show only there.
-fn find_row(model: &Model, data: &DataArg, number: usize) -> Result<Vec<f64>> {
+/// A row's inputs and kept cells. Reads to the end, since some faults of a table show only there.
+fn find_row(reader: RowReader, data: &DataArg, number: usize) -> Result<(Vec<f64>, Vec<String>)> {
     let (mut passed, mut found) = (0, None);
-    data.rows(model, false)?.for_each(
+    reader.for_each(
         |rows| rows,
         |rows| {
             if (passed + 1..=passed + rows.len()).contains(&number) {
-                found = Some(rows.input(number - 1 - passed).to_vec());
+                let at = number - 1 - passed;
+                found = Some((rows.input(at).to_vec(), rows.kept(at).to_vec()));
             }
             passed += rows.len();
             anyhow::Ok(())

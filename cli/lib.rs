@@ -5,6 +5,7 @@
 
 mod cells;
 mod compile;
+mod conformalize;
 mod data;
 mod eval;
 mod exit;
@@ -55,6 +56,7 @@ enum Command {
     Prune(prune::Args),
     Predict(predict::Args),
     Eval(eval::Args),
+    Conformalize(conformalize::Args),
     Inspect(inspect::Args),
     Compile(compile::Args),
     Import(import::Args),
@@ -92,6 +94,7 @@ fn run(Cli { command, threads }: Cli) -> Result<()> {
         Command::Prune(args) => prune::run(&args),
         Command::Predict(args) => predict::run(&args),
         Command::Eval(args) => eval::run(&args),
+        Command::Conformalize(args) => conformalize::run(&args),
         Command::Inspect(args) => inspect::run(&args),
         Command::Compile(args) => compile::run(args),
         Command::Import(args) => import::run(&args),

@@ -7,7 +7,7 @@ use treeforge_model::Evaluator;
 use treeforge_table::write::PredictionWriter;
 
 use crate::cells::write_csv;
-use crate::data::DataArg;
+use crate::data::{DataArg, KeepArg};
 use crate::exit::usage_error;
 use crate::input::ModelArg;
 use crate::output::Output;
@@ -18,9 +18,9 @@ use crate::terminal;
 /// Prints a header, then one line for each row, in order. The first column is the value or the
 /// class. Columns are found by name, in any order, and others are passed over.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  treeforge predict model.json new.csv --proba -o predictions.csv"
-)]
+#[command(after_help = "Examples:
+  treeforge predict model.json new.csv --proba -o predictions.csv
+  treeforge predict model.json new.csv --interval 0.9 --keep id")]
 pub(crate) struct Args {
     #[command(flatten)]
     model: ModelArg,
@@ -30,9 +30,14 @@ pub(crate) struct Args {
     /// Add each class's probability
     #[arg(long)]
     proba: bool,
+    /// Add lower and upper: an interval that holds the truth of this share of rows, such as 0.9
+    #[arg(long, value_name = "LEVEL")]
+    interval: Option<f64>,
     /// Add the raw scores, as they are before the link function
     #[arg(long)]
     raw: bool,
+    #[command(flatten)]
+    keep: KeepArg,
     #[command(flatten)]
     data: DataArg,
 }
@@ -43,7 +48,12 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let evaluator = Evaluator::new(&model);
     let writer = PredictionWriter::new(&evaluator).raw(args.raw);
     let writer = writer.proba(args.proba).map_err(usage_error)?;
-    let reader = args.data.rows(&model, false)?;
+    let writer = args
+        .interval
+        .into_iter()
+        .try_fold(writer, PredictionWriter::interval)
+        .map_err(usage_error)?;
+    let reader = args.data.rows(&model, false)?.keep(&args.keep.columns)?;
     let findings = write_csv(&output, &args.output, |out| writer.write(out, reader))?;
     findings.notes.iter().for_each(terminal::note);
     Ok(())

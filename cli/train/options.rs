@@ -47,6 +47,9 @@ pub(super) struct Options {
     /// The model's input precision [default: f32, unless a split needs f64]
     #[arg(long, value_name = "f32|f64", value_parser = precision)]
     precision: Option<Precision>,
+    /// Predict the second of two classes from this probability up [default: the likelier class]
+    #[arg(long, value_name = "P")]
+    threshold: Option<f64>,
     /// The seed of folds, bootstrap samples and drawn features
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -109,7 +112,7 @@ impl Options {
         trainer = trainer.time_ordered(self.time_ordered).extra_trees(self.extra_trees);
         set_given!(trainer, self: criterion max_depth min_samples_split min_samples_leaf);
         set_given!(trainer, self: max_features max_leaf_nodes min_impurity_decrease class_weight);
-        set_given!(trainer, self: precision folds shrinkage trees tree_range bootstrap);
+        set_given!(trainer, self: precision folds shrinkage trees tree_range bootstrap threshold);
         for (feature, way) in &self.monotonic {
             trainer = trainer.monotonic(feature, *way);
         }

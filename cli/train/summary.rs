@@ -33,6 +33,7 @@ impl Summary<'_> {
     pub(super) fn print(&self, output: &Output) {
         self.print_columns();
         self.print_size();
+        prose::thresholds(self.model).for_each(|rule| line("threshold", rule));
         let linear_wins = self.print_scores();
         self.print_top_features();
         line("wrote", output.name());

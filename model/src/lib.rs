@@ -53,6 +53,7 @@ pub use import::{Imported, Importer};
 pub use json::Json;
 pub use link::Link;
 pub use model::{Combine, Cross, Curve, Derived, Factor, Model, ModelParts, Recode};
+pub use model::{HeldOutErrors, Interval, Spread};
 pub use precision::Precision;
 pub use save::{check_writable, replace_file};
 pub use target::{Quantile, Target, Threshold};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::Json;
+use crate::{HeldOutErrors, Json};
 
 /// A record of how a model was made.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -19,6 +19,8 @@ pub struct Training {
     pub pruning_curve: Vec<PruningStep>,
     /// Held-out error against rounds of boosting, from which their number was chosen.
     pub learning_curve: Vec<LearningStep>,
+    /// None, or each target's errors on held-out rows, which give [intervals](crate::Model::intervals).
+    pub held_out_errors: Vec<HeldOutErrors>,
 }
 
 /// One candidate size of a pruned tree. Every number is finite.

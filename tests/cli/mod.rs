@@ -4,6 +4,7 @@ mod boost;
 mod files;
 mod forests;
 mod help;
+mod intervals;
 mod predict;
 mod prune;
 mod reports;

@@ -73,6 +73,8 @@ impl Draft {
             ));
         }
         parts.trees = trees.into_iter().map(|grown| grown.tree).collect();
-        Ok(Fitted { model: Model::new(parts)?, report })
+        let model = Model::new(parts)?;
+        let model = options.threshold.into_iter().try_fold(model, Model::with_threshold)?;
+        Ok(Fitted { model, report })
     }
 }

@@ -27,6 +27,7 @@ mod draft;
 mod fit;
 mod folds;
 mod forest;
+mod intervals;
 pub mod metrics;
 mod options;
 mod outliers;

@@ -8,12 +8,17 @@ use std::collections::HashMap;
 use treeforge_model::Target;
 
 use crate::Dataset;
+use crate::intervals::Predictions;
 
 /// The scores of each of a model's targets.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Metrics {
     rows: usize,
     targets: Vec<TargetMetrics>,
+    /// The probability from which training's rows get the second of two classes.
+    threshold: Option<f64>,
+    /// A sample of what training's rows were given, if the targets are numbers.
+    pub(crate) predictions: Predictions,
 }
 
 /// The scores of one target.
@@ -32,7 +37,13 @@ impl Metrics {
             0 => TargetMetrics::Regression(Regression::default()),
             classes => TargetMetrics::Classification(Classification::new(classes)),
         };
-        Self { rows: 0, targets: targets.iter().map(empty).collect() }
+        let targets = targets.iter().map(empty).collect();
+        Self { rows: 0, targets, threshold: None, predictions: Predictions::default() }
+    }
+
+    /// Makes [`Metrics::add_rows`] choose between two classes at this probability.
+    pub(crate) fn at_threshold(self, threshold: Option<f64>) -> Self {
+        Self { threshold, ..self }
     }
 
     /// Adds a row. `outputs` and `classes` are as `Model::predict` and `Model::predict_classes`
@@ -45,16 +56,22 @@ impl Metrics {
         }
     }
 
-    /// Adds rows that all get these outputs, and the class of the greatest.
+    /// Adds rows that all get these outputs, and the class that follows from them.
     pub(crate) fn add_rows(&mut self, mut outputs: &[f64], data: &Dataset, rows: &[u32]) {
         self.rows += rows.len();
+        if !data.is_classification() {
+            self.predictions.offer(outputs, rows, data.n_rows());
+        }
         for (target, column) in self.targets.iter_mut().zip(data.targets()) {
             let (all, mut class) = (outputs, None);
             for row in rows.iter().map(|&row| row as usize) {
-                let greatest = |shares: &[f64]| {
-                    *class.get_or_insert_with(|| Target::regression("").class_of(shares))
+                let decide = |shares: &[f64]| {
+                    *class.get_or_insert_with(|| match self.threshold {
+                        Some(threshold) => usize::from(shares[1] >= threshold),
+                        None => Target::regression("").class_of(shares),
+                    })
                 };
-                outputs = target.add(all, greatest, column.get(row), data.weight(row));
+                outputs = target.add(all, decide, column.get(row), data.weight(row));
             }
         }
     }
@@ -63,6 +80,7 @@ impl Metrics {
     pub fn merge(&mut self, other: &Self) {
         use TargetMetrics::{Classification, Regression};
         self.rows += other.rows;
+        self.predictions.extend(&other.predictions);
         for pair in self.targets.iter_mut().zip(&other.targets) {
             match pair {
                 (Regression(sums), Regression(more)) => sums.merge(more),

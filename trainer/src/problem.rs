@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 use treeforge_model::prose::{excerpt, listed};
 use treeforge_model::text::{Names, Vocabulary};
-use treeforge_model::{Feature, ensure};
+use treeforge_model::{Feature, Target, ensure};
 
 use crate::copies::Copies;
+use crate::metrics::Metrics;
 use crate::{
     ClassWeight, Column, Criterion, Dataset, Error, Folds, Method, Monotonic, Pruning, Trainer,
 };
@@ -95,6 +96,9 @@ impl<'a> Problem<'a> {
             weights.as_ref().map_or(data.n_rows() as f64, |weights| weights.iter().sum());
         let criterion = options.criterion_for(data);
         data.targets().iter().try_for_each(|target| check_criterion(criterion, target))?;
+        if options.threshold.is_some() {
+            data.model_targets().iter().try_for_each(Target::check_takes_threshold)?;
+        }
         let monotonic = options.constraints(data)?;
         let features = data.features().par_iter().map(Column::to_feature).collect();
         Ok(Self {
@@ -113,6 +117,11 @@ impl<'a> Problem<'a> {
     #[inline]
     pub(crate) fn weight(&self, row: usize) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    /// Scores of no held-out rows yet.
+    pub(crate) fn metrics(&self) -> Metrics {
+        Metrics::new(&self.data.model_targets()).at_threshold(self.options.threshold)
     }
 
     /// The number of rows, less the copies that were merged.

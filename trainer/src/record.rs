@@ -45,6 +45,7 @@ impl Trainer {
             bootstrap: parse(get("bootstrap")),
             boosting: boost::Options::recorded(get),
             precision: parse(get("precision")),
+            threshold: parse(get("threshold")),
             seed: parse(get("seed")).unwrap_or_default(),
             ..Self::default()
         })
@@ -84,6 +85,7 @@ impl Trainer {
             ("extra_trees", Json::from(self.extra_trees.then_some(true))),
             ("bootstrap", Json::from(self.bootstrap)),
             ("precision", text(self.precision)),
+            ("threshold", Json::from(self.threshold)),
             ("seed", Json::from(self.seed)),
         ];
         let set = parameters

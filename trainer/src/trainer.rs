@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use treeforge_model::{Precision, ensure};
+use treeforge_model::{Precision, Threshold, ensure};
 
 use crate::{
     Amount, Cancel, ClassWeight, Criterion, Dataset, Error, MaxFeatures, Monotonic, Pruning, boost,
@@ -40,6 +40,7 @@ pub struct Trainer {
     pub(crate) bootstrap: Option<bool>,
     pub(crate) boosting: boost::Options,
     pub(crate) precision: Option<Precision>,
+    pub(crate) threshold: Option<f64>,
     pub(crate) seed: u64,
     pub(crate) cancel: Cancel,
 }
@@ -156,6 +157,12 @@ impl Trainer {
         Self { precision: Some(precision), ..self }
     }
 
+    /// Predicts the second of two classes from this probability up, instead of the likelier one.
+    /// The reported scores are those at the threshold, and reduced-error pruning goes by it too.
+    pub fn threshold(self, probability: f64) -> Self {
+        Self { threshold: Some(probability), ..self }
+    }
+
     /// The seed of the folds, bootstrap samples and drawn features. By default 0.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
@@ -241,6 +248,9 @@ impl Trainer {
         let trees = self.n_trees();
         ensure!(trees <= MAX_TREES, Limit, "`trees` must be at most {MAX_TREES}, not {trees}");
 
+        if let Some(threshold) = self.threshold {
+            Threshold::check_probability(threshold)?;
+        }
         if let Some(Pruning::Alpha(alpha)) = self.pruning {
             check_not_negative("ccp_alpha", alpha)?;
         }

@@ -7,6 +7,8 @@ use treeforge_model::prose::counted;
 use treeforge_model::{Model, Tree};
 use unicode_width::UnicodeWidthStr;
 
+use crate::words::numbers::number;
+
 /// The leaves of all the trees.
 pub fn leaves(model: &Model) -> usize {
     model.trees.iter().map(Tree::n_leaves).sum()
@@ -21,6 +23,24 @@ pub fn depth(model: &Model) -> usize {
 pub fn size(model: &Model) -> String {
     let trees = counted(model.trees.len(), "tree", "trees");
     format!("{trees}, {}, depth {}", counted(leaves(model), "leaf", "leaves"), depth(model))
+}
+
+/// `churn = yes from a probability of 0.3`, for each target that has a decision threshold.
+pub fn thresholds(model: &Model) -> impl Iterator<Item = String> {
+    model.targets.iter().enumerate().filter_map(|(at, target)| {
+        let (class, least) = model.threshold(at)?;
+        let (name, class) = (&target.name, &target.classes[class]);
+        Some(format!("{name} = {class} from a probability of {}", number(least)))
+    })
+}
+
+/// `at levels up to 0.99, from errors on 99 independent rows`, if the model can give intervals.
+pub fn interval_levels(model: &Model) -> Option<String> {
+    let is_whole = model.training.tree_indices.is_empty();
+    let errors = model.training.held_out_errors.first().filter(|_| is_whole)?;
+    let [level, _] = errors.factors.last()?;
+    let rows = counted(errors.rows, "independent row", "independent rows");
+    Some(format!("at levels up to {level}, from errors on {rows}"))
 }
 
 /// Rows of cells as lines that are safe for a terminal. The first `left` columns are aligned

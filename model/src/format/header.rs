@@ -1,11 +1,8 @@
-//! The parts of a model file that are not trees, each with its reader beside its writer.
+//! The parts of a model file that say what it takes and gives, each with its reader beside its writer.
 
 use super::keyword::Keyword;
-use crate::document::{Value, each};
-use crate::{
-    Codes, Error, Feature, Json, Kind, LearningStep, Link, Naming, PruningStep, Quantile, Target,
-    Threshold, Training, error,
-};
+use crate::document::Value;
+use crate::{Codes, Error, Feature, Json, Kind, Link, Naming, Quantile, Target, Threshold, error};
 
 /// A float that reads back exactly: short when whole, and a string when infinite.
 pub(super) fn number(x: f64) -> Json {
@@ -22,6 +19,10 @@ pub(super) fn number(x: f64) -> Json {
 /// A list, or null if it is empty.
 pub(super) fn unless_empty(items: impl IntoIterator<Item: Into<Json>>) -> Json {
     Some(Json::from_iter(items)).filter(|list| !list.items().is_empty()).into()
+}
+
+pub(super) fn read_pair(pair: &Value<'_>) -> Result<[f64; 2], Error> {
+    pair.numbers()?.try_into().map_err(|_| error!(Model, "expected two numbers"))
 }
 
 pub(super) fn read_link(link: &Value<'_>) -> Result<Link, Error> {
@@ -64,9 +65,6 @@ pub(super) fn read_feature(feature: &Value<'_>) -> Result<Feature, Error> {
         "has_missing",
         "whole_numbers",
     ])?;
-    let ends = |range: &Value<'_>| {
-        range.numbers()?.try_into().map_err(|_| error!(Model, "expected two numbers"))
-    };
     Ok(Feature {
         name: feature.read("name", Value::text)?.to_owned(),
         kind: feature.read("kind", Kind::read)?,
@@ -76,7 +74,7 @@ pub(super) fn read_feature(feature: &Value<'_>) -> Result<Feature, Error> {
         naming: feature.read_or_default("naming", Naming::read)?,
         unseen_code: feature.read_optional("unseen_code", Value::number)?,
         missing_values: feature.read_or_default("missing_values", Value::numbers)?,
-        range: feature.read_optional("range", ends)?,
+        range: feature.read_optional("range", read_pair)?,
         has_missing: feature.read_or_default("has_missing", Value::number)?,
         whole_numbers: feature.read_optional("whole_numbers", Value::number)?,
     })
@@ -150,74 +148,4 @@ impl From<&Target> for Json {
             ("quantile", target.quantile.as_ref().map_or(Json::Null, quantile)),
         ])
     }
-}
-
-pub(super) fn read_training(training: &Value<'_>) -> Result<Training, Error> {
-    training.check_keys(&[
-        "source",
-        "parameters",
-        "data_digest",
-        "tree_indices",
-        "pruning_curve",
-        "learning_curve",
-    ])?;
-    let steps = |curve: &Value<'_>| each("step", curve.list()?, read_pruning_step);
-    let rounds = |curve: &Value<'_>| each("step", curve.list()?, read_learning_step);
-    Ok(Training {
-        source: training.read_or_default("source", Value::text)?.to_owned(),
-        parameters: training.read_or_default("parameters", Value::json_fields)?,
-        data_digest: training.read_optional("data_digest", Value::text)?.map(str::to_owned),
-        tree_indices: training.read_or_default("tree_indices", Value::numbers)?,
-        pruning_curve: training.read_or_default("pruning_curve", steps)?,
-        learning_curve: training.read_or_default("learning_curve", rounds)?,
-    })
-}
-
-impl From<&Training> for Json {
-    fn from(training: &Training) -> Self {
-        Self::object([
-            ("source", (&training.source).into()),
-            ("parameters", Self::Object(training.parameters.clone().into_iter().collect())),
-            ("data_digest", training.data_digest.as_ref().into()),
-            ("tree_indices", unless_empty(training.tree_indices.iter().copied())),
-            ("pruning_curve", unless_empty(training.pruning_curve.iter().map(pruning_step))),
-            ("learning_curve", unless_empty(training.learning_curve.iter().map(learning_step))),
-        ])
-    }
-}
-
-fn read_pruning_step(step: &Value<'_>) -> Result<PruningStep, Error> {
-    step.check_keys(&["alpha", "leaves", "error", "standard_error"])?;
-    Ok(PruningStep {
-        alpha: step.read("alpha", Value::number)?,
-        leaves: step.read("leaves", Value::number)?,
-        error: step.read("error", Value::number)?,
-        standard_error: step.read("standard_error", Value::number)?,
-    })
-}
-
-fn pruning_step(step: &PruningStep) -> Json {
-    Json::object([
-        ("alpha", step.alpha.into()),
-        ("leaves", step.leaves.into()),
-        ("error", step.error.into()),
-        ("standard_error", step.standard_error.into()),
-    ])
-}
-
-fn read_learning_step(step: &Value<'_>) -> Result<LearningStep, Error> {
-    step.check_keys(&["rounds", "error", "standard_error"])?;
-    Ok(LearningStep {
-        rounds: step.read("rounds", Value::number)?,
-        error: step.read("error", Value::number)?,
-        standard_error: step.read("standard_error", Value::number)?,
-    })
-}
-
-fn learning_step(step: &LearningStep) -> Json {
-    Json::object([
-        ("rounds", step.rounds.into()),
-        ("error", step.error.into()),
-        ("standard_error", step.standard_error.into()),
-    ])
 }

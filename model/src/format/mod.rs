@@ -5,6 +5,7 @@ mod derived;
 mod header;
 mod keyword;
 mod read_tree;
+mod training;
 mod write_tree;
 
 use std::io::{self, Write};
@@ -62,7 +63,7 @@ pub(crate) fn read(document: &Value<'_>) -> Result<Model, Error> {
         features: each("feature", document.read("features", Value::list)?, header::read_feature)?,
         derived: each("derived", document.read_or_default("derived", Value::list)?, derived::read)?,
         targets: each("target", document.read("targets", Value::list)?, header::read_target)?,
-        training: document.read_or_default("training", header::read_training)?,
+        training: document.read_or_default("training", training::read)?,
         trees: each("tree", document.read("trees", Value::list)?, read_tree::read)?,
     };
     if version == 1 {

@@ -47,7 +47,7 @@ impl Curve {
         }
     }
 
-    fn at(&self, x: f64, shares_score: bool) -> f64 {
+    pub(super) fn at(&self, x: f64, shares_score: bool) -> f64 {
         match *self {
             Self::Line { slope, intercept } => slope * x + intercept,
             Self::Sigmoid { slope, intercept } => 1.0 / (1.0 + (-(slope * x + intercept)).exp()),
@@ -68,7 +68,7 @@ impl Curve {
         }
     }
 
-    fn check(&self) -> Result<(), Error> {
+    pub(super) fn check(&self) -> Result<(), Error> {
         let numbers = match self {
             Self::Line { slope, intercept } | Self::Sigmoid { slope, intercept } => {
                 &[*slope, *intercept][..]

@@ -4,6 +4,7 @@ mod calibration;
 pub(crate) mod derived;
 mod importance;
 mod interpret;
+mod interval;
 mod threshold;
 mod validate;
 mod vote;
@@ -15,6 +16,7 @@ use crate::text::Vocabulary;
 use crate::{Error, Feature, Link, Naming, Precision, Target, Training, Tree};
 pub use calibration::Curve;
 pub use derived::{Cross, Derived, Factor, Recode};
+pub use interval::{HeldOutErrors, Interval, Spread};
 
 /// Whether the sum over the trees is divided by the number of [rounds](Model::n_rounds).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

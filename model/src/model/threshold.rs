@@ -1,6 +1,31 @@
 //! Decision thresholds: choosing between two classes at another probability than one half.
 
-use crate::{Combine, Curve, Error, Link, Model, Threshold, ensure};
+use crate::{Combine, Curve, Error, Link, Model, Target, Threshold, ensure};
+
+impl Threshold {
+    /// Checks a threshold as a user gives it.
+    ///
+    /// # Errors
+    /// Unless it is from 0 to 1.
+    pub fn check_probability(probability: f64) -> Result<(), Error> {
+        let fits = (0.0..=1.0).contains(&probability);
+        ensure!(fits, Options, "`threshold` is a probability, from 0 to 1, not {probability}");
+        Ok(())
+    }
+}
+
+impl Target {
+    /// Checks that a [threshold](Model::with_threshold) can apply.
+    ///
+    /// # Errors
+    /// Unless there are two classes.
+    pub fn check_takes_threshold(&self) -> Result<(), Error> {
+        let (name, count) = (&self.name, self.classes.len());
+        ensure!(count > 0, Options, "`threshold` needs classes, but {name:?} is a number");
+        ensure!(count == 2, Options, "`threshold` needs two classes, but {name:?} has {count}");
+        Ok(())
+    }
+}
 
 impl Model {
     /// The same model, but each target predicts its second class when that has at least this
@@ -9,11 +34,7 @@ impl Model {
     /// # Errors
     /// Unless every target has two classes, and the probability is from 0 to 1.
     pub fn with_threshold(self, probability: f64) -> Result<Self, Error> {
-        ensure!(
-            (0.0..=1.0).contains(&probability),
-            Options,
-            "`threshold` is a probability, from 0 to 1, not {probability}"
-        );
+        Threshold::check_probability(probability)?;
         // An `f32` probability that prints as the threshold has reached it.
         let probability = self.score_precision.round(probability);
         self.with_class_from(1, probability)
@@ -21,11 +42,7 @@ impl Model {
 
     /// Makes each target predict `class` when that has at least this probability.
     pub(crate) fn with_class_from(self, class: usize, probability: f64) -> Result<Self, Error> {
-        for target in &self.targets {
-            let (name, count) = (&target.name, target.classes.len());
-            ensure!(count > 0, Options, "`threshold` needs classes, but {name:?} is a number");
-            ensure!(count == 2, Options, "`threshold` needs two classes, but {name:?} has {count}");
-        }
+        self.targets.iter().try_for_each(Target::check_takes_threshold)?;
         let precision = self.score_precision;
         let cutoff = precision.least_where(|raw| match class {
             0 => precision.round(1.0 - self.linked(raw)) < probability,

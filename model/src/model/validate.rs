@@ -22,6 +22,7 @@ pub(crate) fn check(model: &ModelParts, derived: &[Column]) -> Result<(), Error>
         check_feature(feature).map_err(|e| e.at(format_args!("feature {:?}", feature.name)))?;
     }
     check_outputs(model)?;
+    model.check_held_out_errors()?;
 
     let nodes: usize = model.trees.iter().map(|tree| tree.nodes().len()).sum();
     ensure!(nodes > 0, Model, "the model has no trees");

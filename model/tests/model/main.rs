@@ -6,6 +6,7 @@ mod derived;
 mod evaluate;
 mod explain;
 mod format;
+mod interval;
 mod lightgbm;
 mod random;
 mod save;

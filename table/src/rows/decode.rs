@@ -11,6 +11,7 @@ use crate::Error;
 use crate::cell::boolean;
 use crate::cell::category::{find, usual_name};
 use crate::cell::notation::is_number;
+use crate::cell::text_of;
 use crate::file::delimited::records::Row;
 use crate::scan::block::Block;
 use crate::scan::dictionary::{Dictionary, Entry, translate};
@@ -264,14 +265,15 @@ impl<'m> Decoder<'m> {
             return Ok(());
         }
         rows.places = block.rows.iter().map(|row| block.place(row)).collect();
-        let text = |row, column| {
-            String::from_utf8_lossy(&block.text(row, column).unwrap_or_default()).into_owned()
-        };
-        rows.kept = block
-            .rows
-            .iter()
-            .flat_map(|row| kept.iter().map(move |&column| text(row, column)))
-            .collect();
+        rows.kept.reserve(block.rows.len() * kept.len());
+        for row in &block.rows {
+            for &column in kept {
+                let cell = block.text(row, column).unwrap_or_default();
+                let text =
+                    text_of(&cell).map_err(|e| self.shape.at(block.place(row), column, e))?;
+                rows.kept.push(text.to_owned());
+            }
+        }
         rows.kept_numbers = vec![f64::NAN; rows.kept.len()];
         for (at, &column) in kept.iter().enumerate() {
             let numbers =

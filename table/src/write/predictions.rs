@@ -1,13 +1,16 @@
 //! One line of CSV for each row of a table.
 
+use std::collections::HashSet;
 use std::io::Write;
 
-use treeforge_model::{Evaluator, Target, ensure};
+use treeforge_model::{Evaluator, Interval, Target, ensure};
 
 use super::cells::{push_number, text_cell};
+use super::lines::{end_line, giving_way, header_line};
 use crate::{Error, Findings, RowReader, Rows};
 
-/// Predicts each row of a table, as CSV: a header, then each target's value or class.
+/// Predicts each row of a table, as CSV: a header, then each target's value or class. The
+/// reader's [kept](RowReader::keep) columns come last.
 ///
 /// Where a model's classes have no labels, the column is headed `class_index`, so that an index
 /// cannot pass for a label.
@@ -18,6 +21,8 @@ pub struct PredictionWriter<'e> {
     classes: Vec<Vec<String>>,
     has_probabilities: bool,
     has_raw_scores: bool,
+    /// None, or one for each target.
+    intervals: Vec<Interval>,
 }
 
 impl<'e> PredictionWriter<'e> {
@@ -25,7 +30,13 @@ impl<'e> PredictionWriter<'e> {
     pub fn new(evaluator: &'e Evaluator) -> Self {
         let classes = |target: &Target| target.classes.iter().map(|c| text_cell(c)).collect();
         let classes = evaluator.model().targets.iter().map(classes).collect();
-        Self { evaluator, classes, has_probabilities: false, has_raw_scores: false }
+        Self {
+            evaluator,
+            classes,
+            has_probabilities: false,
+            has_raw_scores: false,
+            intervals: Vec::new(),
+        }
     }
 
     /// Whether to add each class's probability.
@@ -41,6 +52,14 @@ impl<'e> PredictionWriter<'e> {
         Ok(Self { has_probabilities, ..self })
     }
 
+    /// Adds the lower and upper end of each target's interval at this level.
+    ///
+    /// # Errors
+    /// As for [`Model::intervals`](treeforge_model::Model::intervals).
+    pub fn interval(self, level: f64) -> Result<Self, Error> {
+        Ok(Self { intervals: self.evaluator.model().intervals(level)?, ..self })
+    }
+
     /// Whether to add the raw scores, as they are before the link function.
     #[must_use]
     pub fn raw(self, has_raw_scores: bool) -> Self {
@@ -53,7 +72,7 @@ impl<'e> PredictionWriter<'e> {
     /// If a cell does not fit its feature, or `out` fails. Only the former names a file.
     pub fn write(&self, out: &mut dyn Write, reader: RowReader) -> Result<Findings, Error> {
         // The header waits for the first rows, so that a table refused at once prints nothing.
-        let mut header = self.header();
+        let mut header = header_line(self.names(), &reader);
         let mut print = |lines: String| -> Result<(), Error> {
             out.write_all(std::mem::take(&mut header).as_bytes())?;
             Ok(out.write_all(lines.as_bytes())?)
@@ -63,12 +82,15 @@ impl<'e> PredictionWriter<'e> {
         Ok(findings)
     }
 
-    fn header(&self) -> String {
+    fn names(&self) -> Vec<String> {
         let targets = &self.evaluator.model().targets;
+        let labelled = targets.iter().filter(|target| !target.unlabelled);
+        let labelled: HashSet<&str> = labelled.map(|target| target.name.as_str()).collect();
         let column = |kind: &str, target: &Target, class: Option<&String>| {
             let name = (targets.len() > 1).then_some(target.name.as_str());
             let parts = [Some(kind), name, class.map(String::as_str)];
-            Vec::from_iter(parts.into_iter().flatten()).join("_")
+            let name = Vec::from_iter(parts.into_iter().flatten()).join("_");
+            giving_way(&name, |name| labelled.contains(name))
         };
         let answer = |target: &Target| match target.unlabelled {
             true => column("class_index", target, None),
@@ -77,6 +99,9 @@ impl<'e> PredictionWriter<'e> {
         let mut names = Vec::from_iter(targets.iter().map(answer));
         for target in targets.iter().filter(|_| self.has_probabilities) {
             names.extend(target.classes.iter().map(|class| column("p", target, Some(class))));
+        }
+        for target in targets.iter().take(self.intervals.len()) {
+            names.extend(["lower", "upper"].map(|end| column(end, target, None)));
         }
         let members = self.evaluator.model().n_members();
         for member in (1..=members).filter(|_| self.has_raw_scores) {
@@ -87,7 +112,7 @@ impl<'e> PredictionWriter<'e> {
                     .extend((0..target.n_scores()).map(|score| column(&raw, target, class(score))));
             }
         }
-        Vec::from_iter(names.iter().map(|name| text_cell(name))).join(",") + "\n"
+        names
     }
 
     fn lines(&self, rows: &Rows) -> String {
@@ -107,14 +132,15 @@ impl<'e> PredictionWriter<'e> {
                 text.push_str(&cells[class]);
                 text.push(',');
             }
-            for &x in
-                outputs[row * n_outputs..][..n_outputs].iter().chain(&raw[row * n_raw..][..n_raw])
-            {
+            let outputs = outputs[row * n_outputs..][..n_outputs].iter().copied();
+            let ends = self.intervals.iter().zip(outputs.clone());
+            let ends = ends.flat_map(|(interval, value)| interval.around(value));
+            for x in outputs.chain(ends).chain(raw[row * n_raw..][..n_raw].iter().copied()) {
                 push_number(&mut text, x);
                 text.push(',');
             }
             text.pop();
-            text.push('\n');
+            end_line(&mut text, rows, row);
         }
         text
     }

@@ -12,6 +12,8 @@ use crate::problem::Problem;
 
 /// With this many held-out rows, more folds would cost time and seldom change the choice.
 const ENOUGH_ROWS: usize = 4_000;
+/// A part keeps this many times fewer predictions for intervals than a whole table would.
+const SAMPLE_THINNING: usize = 6;
 
 /// The ways in which rows are held out, each of which takes a run of its own.
 pub(super) struct HeldOut {
@@ -117,6 +119,9 @@ impl Score {
         let Prepared { problem, objective, .. } = prepared;
         let (mut losses, mut metrics) = (Losses::default(), Metrics::new(&outline.targets));
         let (mut raw, mut classes, mut outputs, mut truths) = (vec![], vec![], vec![], vec![]);
+        // Every checkpoint keeps a sample, so each is a small one.
+        let among = rows.len() * SAMPLE_THINNING;
+        let takes_intervals = outline.check_takes_intervals().is_ok();
         for row in rows.iter().map(|&row| row as usize) {
             raw.clear();
             let own = objective.outputs.iter().zip(scores);
@@ -130,6 +135,9 @@ impl Score {
             // Quantiles share one truth.
             truths.resize(outline.targets.len(), truths[0]);
             metrics.add(&outputs, &classes, &truths, problem.data.weight(row));
+            if takes_intervals {
+                metrics.predictions.offer(&outputs, &[row as u32], among);
+            }
 
             let loss = loss(prepared, &outputs, &truths);
             let weight = problem.weight(row) / objective.mean_weight;

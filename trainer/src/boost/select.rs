@@ -6,7 +6,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
-use treeforge_model::{LearningStep, Model};
+use treeforge_model::{HeldOutErrors, LearningStep, Model};
 
 use super::booster::{Booster, Prepared};
 use super::held_out::{HeldOut, Losses, Score};
@@ -28,6 +28,7 @@ pub(super) struct Selection {
     /// For the final fit.
     pub(super) rounds: usize,
     pub(super) estimate: Estimate,
+    pub(super) errors: Vec<HeldOutErrors>,
     pub(super) curve: Vec<LearningStep>,
     pub(super) notes: Vec<String>,
     /// The steps of progress that have been reported.
@@ -61,6 +62,7 @@ pub(super) fn run(
     let options = prepared.problem.options;
     let most_rounds = options.trees.unwrap_or(defaults::MOST_ROUNDS);
     let outline = export::outline(prepared)?;
+    let outline = options.threshold.into_iter().try_fold(outline, Model::with_threshold)?;
     let start = |&settings: &Settings| {
         let folds = held_out.folds.iter().enumerate();
         let runs = folds.map(|(at, fold)| Booster::new(prepared, settings, &fold.training, at));
@@ -105,6 +107,7 @@ pub(super) fn run(
     Ok(Selection {
         settings: candidate.settings,
         rounds: most_rounds.min((chosen.rounds as f64 * growth).round() as usize),
+        errors: metrics.predictions.errors_in(prepared.problem),
         estimate: Estimate { method: held_out.method, metrics },
         curve: candidate.checkpoints.iter().map(Checkpoint::step).collect(),
         notes,

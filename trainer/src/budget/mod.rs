@@ -9,7 +9,6 @@ mod trial;
 use treeforge_model::{Model, ensure, error};
 
 use crate::cart::Grower;
-use crate::metrics::Metrics;
 use crate::problem::Problem;
 use crate::support::progress::Progress;
 use crate::{Amount, Dataset, Error, Estimate, Fitted, MaxFeatures, Pruning, Trainer};
@@ -101,11 +100,14 @@ impl Trainer {
         let shape = trials[chosen.trial].largest_that_fits(chosen.shape)?.ok_or_else(too_small)?;
         let mut fitted = trials[chosen.trial].fit(shape)?;
 
-        let mut metrics = Metrics::new(&data.model_targets());
+        let mut metrics = problems[0].metrics();
         for fold in 0..chosen.losses.len() {
             let unbiased = best(&candidates, Some(fold)).unwrap_or(chosen);
             trials[unbiased.trial].score(fold, unbiased.shape, &mut metrics)?;
         }
+        let mut parts = fitted.model.into_parts();
+        parts.training.held_out_errors = metrics.predictions.errors_in(&problems[0]);
+        fitted.model = Model::new(parts)?;
         fitted.report.estimate = (metrics.rows() > 0).then_some(Estimate { method, metrics });
         Ok(fitted)
     }

@@ -73,6 +73,9 @@ fn join(whole: &mut ModelParts, part: &ModelParts) -> Result<(), Error> {
             "was trained with other options: {name} is {this}, but {first} in part 1"
         );
     }
+    if whole.training.held_out_errors.is_empty() {
+        whole.training.held_out_errors.clone_from(&part.training.held_out_errors);
+    }
     if part.input_precision == Precision::F64 {
         whole.input_precision = Precision::F64;
     }

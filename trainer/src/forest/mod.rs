@@ -5,12 +5,15 @@ mod merge;
 mod pilot;
 mod score;
 
+use std::ops::Range;
+
 use treeforge_model::{Combine, Json, ModelParts, Target, Tree};
 
 use crate::cart::shrink::{Shrinkage, Smoothing, floors};
 use crate::cart::{Grower, Rules, pruned_as_asked};
 use crate::copies::Copies;
 use crate::draft::{Draft, Grown};
+use crate::intervals::Predictions;
 use crate::metrics::Metrics;
 use crate::problem::Problem;
 use crate::record::digest;
@@ -26,8 +29,19 @@ const MOST_INHERITED: usize = 16;
 const FEW_CLASSES: usize = 4;
 /// A fold's forest has a quarter of the trees, but this many if there are as many.
 const FEWEST_FOLD_TREES: usize = 25;
+/// The trees whose out-of-bag errors are recorded. Of a fold, it is the fewest that it has.
+const FIRST_TREES: usize = 50;
 /// The parameter that says what each tree adds to the base scores of a target, all told.
 const FLOOR: &str = "chosen_floor";
+
+/// A tree of the forest, or of a fold's.
+struct Member {
+    grown: Grown,
+    /// The rows that it drew.
+    seen: RowSet,
+    /// Its leaves before pruning.
+    leaves: usize,
+}
 
 pub(crate) fn fit(problem: &Problem, callback: Callback) -> Result<Draft, Error> {
     let (options, data, rows) = (problem.options, problem.data, problem.rows());
@@ -36,13 +50,21 @@ pub(crate) fn fit(problem: &Problem, callback: Callback) -> Result<Draft, Error>
     let has_bags = bagging::bootstraps(options) && data.groups().is_none() && !options.time_ordered;
     let (folds, method) = if has_bags { (Vec::new(), Method::OutOfBag) } else { problem.folds() };
     let fold_trees = (indices.len() / 4).max(FEWEST_FOLD_TREES).min(indices.len());
+    // Merged parts must equal one run, so the recorded errors are those of the first trees alone.
+    // The part that starts the forest grows any of them that it lacks.
+    let first_trees = match indices.start == 0 && !data.is_classification() {
+        true => options.n_trees().min(if has_bags { FIRST_TREES } else { FEWEST_FOLD_TREES }),
+        false => 0,
+    };
 
     let rules = Rules::new(problem)?;
     let chooses = !problem.is_plain && (has_bags || !folds.is_empty());
     let pilot = chooses.then(|| Pilot::new(problem, &rules, (!has_bags).then_some(&folds)));
     let fold_rows: usize = folds.iter().map(|fold| fold.training.len()).sum();
-    let work =
-        pilot.as_ref().map_or(0, Pilot::work) + indices.len() * rows.len() + fold_trees * fold_rows;
+    let own_trees = if has_bags { indices.len().max(first_trees) } else { indices.len() };
+    let work = pilot.as_ref().map_or(0, Pilot::work)
+        + own_trees * rows.len()
+        + fold_trees.max(first_trees) * fold_rows;
     let progress = Progress::new(work, callback);
     let (rules, strength) = match pilot {
         Some(pilot) => pilot.choose(&progress)?,
@@ -55,43 +77,45 @@ pub(crate) fn fit(problem: &Problem, callback: Callback) -> Result<Draft, Error>
     // A plain forest draws copies one by one, and has seen a row if it drew any of them.
     let unmerged = (problem.is_plain && has_bags).then(|| Copies::find(data));
     let copies = unmerged.as_ref().unwrap_or(&problem.copies);
-    let members = bagging::grow(&grower, &rows, indices.clone(), &progress, |grown, drawn| {
-        let seen =
-            RowSet::new(data.n_rows(), drawn.iter().map(|&row| copies.original(row as usize)));
-        let leaves = grown.tree.n_leaves();
-        Ok((Grown { tree: finish(grown.tree)?, ..grown }, (seen, leaves)))
-    })?;
-    let (trees, (seen, leaves)): (Vec<_>, (Vec<_>, Vec<_>)) = members.into_iter().unzip();
+    let grow = |rows: &[u32], streams: Range<usize>| {
+        bagging::grow(&grower, rows, streams, &progress, |grown, drawn| {
+            let originals = drawn.iter().map(|&row| copies.original(row as usize));
+            let (seen, leaves) = (RowSet::new(data.n_rows(), originals), grown.tree.n_leaves());
+            Ok(Member { grown: Grown { tree: finish(grown.tree)?, ..grown }, seen, leaves })
+        })
+    };
+    let base_scores = smoothing.base_scores(problem);
+    let add = |members: &[Member], rows: &[u32], metrics: &mut Metrics| {
+        let trees = Vec::from_iter(members.iter().map(|member| &member.grown.tree));
+        let has_seen = |tree: usize, row| members[tree].seen.contains(copies.original(row));
+        score::add(&grower, (&trees, &base_scores), rows, has_seen, metrics);
+    };
 
-    let (mut metrics, base_scores) =
-        (Metrics::new(&data.model_targets()), smoothing.base_scores(problem));
-    if has_bags {
-        let has_seen = |tree: usize, row| seen[tree].contains(copies.original(row));
-        let trees = Vec::from_iter(trees.iter().map(|grown| &grown.tree));
-        score::add(
-            &grower,
-            (&trees, &base_scores),
-            &problem.with_copies(0..data.n_rows()),
-            has_seen,
-            &mut metrics,
-        );
-    }
+    // `for_errors` holds what the first trees alone predict.
+    let (mut metrics, mut for_errors) = (problem.metrics(), problem.metrics());
+    let mut grow_and_score = |rows: &[u32], count: usize, held_out: &[u32]| {
+        let mut members = grow(rows, indices.start..indices.start + count.max(first_trees))?;
+        add(&members[..count], held_out, &mut metrics);
+        if first_trees > 0 {
+            let sampled = Predictions::sample_of(held_out, data.n_rows(), data.targets().len());
+            add(&members[..first_trees], &sampled, &mut for_errors);
+        }
+        members.truncate(count);
+        Ok::<_, Error>(members)
+    };
+    let members = match has_bags {
+        true => grow_and_score(&rows, indices.len(), &problem.with_copies(0..data.n_rows()))?,
+        false => grow(&rows, indices.clone())?,
+    };
     for fold in &folds {
-        let streams = indices.start..indices.start + fold_trees;
-        let trees = bagging::grow(&grower, &fold.training, streams, &progress, |grown, _| {
-            finish(grown.tree)
-        })?;
-        score::add(
-            &grower,
-            (&Vec::from_iter(&trees), &base_scores),
-            &fold.held_out,
-            |_, _| false,
-            &mut metrics,
-        );
+        grow_and_score(&fold.training, fold_trees, &fold.held_out)?;
     }
+    let grown_leaves = members.iter().map(|member| member.leaves).sum();
+    let trees = members.into_iter().map(|member| member.grown).collect();
 
     let mut draft = draft(problem, trees);
-    draft.report.grown_leaves = leaves.iter().sum();
+    draft.parts.training.held_out_errors = for_errors.predictions.errors_in(problem);
+    draft.report.grown_leaves = grown_leaves;
     draft.report.shrinkage = strength;
     draft.report.estimate = (metrics.rows() > 0).then_some(Estimate { method, metrics });
     if chooses {

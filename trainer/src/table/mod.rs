@@ -12,6 +12,7 @@
 //! # Ok::<(), treeforge_trainer::Error>(())
 //! ```
 
+mod conformalize;
 mod score;
 
 use std::io::Read;
@@ -25,6 +26,7 @@ pub use treeforge_table::{
 use treeforge_table::{Columns, Provenance, Remarks};
 
 use crate::{Column, Dataset, Error, Values};
+pub use conformalize::conformalize;
 pub use score::{score, score_table};
 
 const _: () = assert!(treeforge_table::MISSING_CODE == crate::MISSING_CODE);

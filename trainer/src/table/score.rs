@@ -7,7 +7,7 @@ use crate::Error;
 use crate::metrics::Metrics;
 
 /// Few enough that their scores stay small, even with thousands of classes.
-const ROWS_AT_ONCE: usize = 1024;
+pub(super) const ROWS_AT_ONCE: usize = 1024;
 
 /// Scores rows that were read for the evaluator's model, with their targets.
 ///

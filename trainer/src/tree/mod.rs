@@ -37,7 +37,9 @@ pub(crate) fn fit(problem: &Problem, callback: Callback) -> Result<Draft, Error>
     training.parameters.insert("chosen_leaf_shrinkage".to_owned(), choice.shrinkage.child.into());
     report.grown_leaves = validation.grown_leaves();
     (report.shrinkage, report.leaf_shrinkage) = (choice.shrinkage.parent, choice.shrinkage.child);
-    report.estimate = Some(validation.estimate(folds.method())?);
+    let estimate = validation.estimate(folds.method())?;
+    training.held_out_errors = estimate.metrics.predictions.errors_in(problem);
+    report.estimate = Some(estimate);
     Ok(draft)
 }
 
@@ -51,19 +53,23 @@ fn plain(grower: &Grower, callback: Callback) -> Result<Draft, Error> {
     let shrinkage = problem.options.shrinkage.unwrap_or(0.0);
     grown.tree =
         Smoothing::fixed(shrinkage).apply(problem, pruned_as_asked(problem.options, grown.tree))?;
-    let mut estimate = None;
+    let (mut estimate, mut errors) = (None, Vec::new());
     if let Some(validation) = &problem.options.validation {
         let features = problem.features.clone();
         let mut parts = ModelParts::new(features, problem.data.model_targets(), vec![grown.tree]);
         parts.input_precision = grower.index.precision;
         let model = Model::new(parts)?;
+        let model = problem.options.threshold.into_iter().try_fold(model, Model::with_threshold)?;
         grown.tree = prune::by_validation(&model, validation, problem.criterion)?;
-        estimate = prune::estimate(&model, validation, problem.criterion)?;
+        if let Some(both) = prune::estimate(&model, validation, problem.criterion)? {
+            (estimate, errors) = (Some(both.0), both.1);
+        }
     }
     let mut draft = draft(grower, grown)?;
     draft.report.grown_leaves = grown_leaves;
     draft.report.shrinkage = shrinkage;
     draft.report.estimate = estimate;
+    draft.parts.training.held_out_errors = errors;
     Ok(draft)
 }
 

@@ -7,6 +7,7 @@ mod copies;
 mod defaults;
 mod edge_cases;
 mod forests;
+mod intervals;
 mod options;
 mod oracle;
 mod pruning;

@@ -7,7 +7,7 @@ use treeforge_model::{Explainer, Feature, Kind, Link, Model, ensure};
 use unicode_width::UnicodeWidthStr;
 
 use crate::Error;
-use crate::plain::aligned;
+use crate::plain::{aligned, safe, thresholds};
 use crate::tree::{Outline, check_tree};
 use crate::words::numbers::{exact, number_within, signed, to_match, whole_percent};
 use crate::words::{Room, member_score_names};
@@ -23,6 +23,7 @@ pub struct Explanation<'a> {
     row: &'a [f64],
     number: usize,
     tree: usize,
+    kept: &'a [(String, String)],
 }
 
 impl<'a> Explanation<'a> {
@@ -40,7 +41,13 @@ impl<'a> Explanation<'a> {
         check_tree(model, tree)?;
         let (given, wanted) = (row.len(), model.features.len());
         ensure!(given == wanted, Data, "the row has {given} values, not {wanted}");
-        Ok(Self { model, row, number, tree })
+        Ok(Self { model, row, number, tree, kept: &[] })
+    }
+
+    /// Names the row by these columns and their cells too, such as its id.
+    #[must_use]
+    pub fn keep(self, kept: &'a [(String, String)]) -> Self {
+        Self { kept, ..self }
     }
 }
 
@@ -50,6 +57,12 @@ impl fmt::Display for Explanation<'_> {
         let raw = model.predict_raw(self.row);
         let classes: Vec<usize> = model.classes_of(&raw).collect();
         writeln!(out, "Row {}: {}", count(number), self.prediction(&classes))?;
+        for (column, cell) in self.kept {
+            writeln!(out, "{} = {}", Room::LINE.label(column), safe(cell))?;
+        }
+        for rule in thresholds(model) {
+            writeln!(out, "Threshold: {}", safe(&rule))?;
+        }
         self.write_outside(out)?;
         self.write_path(out, tree)?;
 

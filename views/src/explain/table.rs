@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 use std::io::Write;
+use std::ops::Range;
 
 use rayon::prelude::*;
 use treeforge_model::{Evaluator, Explainer, Model};
-use treeforge_table::write::{push_number, text_cell};
+use treeforge_table::write::{end_line, giving_way, header_line, push_number, text_cell};
 use treeforge_table::{Findings, RowReader, Rows};
 
 use crate::Error;
@@ -16,7 +17,8 @@ const TASK_ROWS: usize = 256;
 const TASK_VALUES: usize = 1 << 19;
 
 /// Writes CSV with a line for each row and raw score: each feature's contribution, then the
-/// expected score and the raw score that they add up to. `reader` reads the rows for `model`.
+/// expected score and the raw score that they add up to. `reader` reads the rows for `model`, and its
+/// [kept](RowReader::keep) columns come last.
 ///
 /// # Errors
 /// If a cell does not fit its feature, or `out` fails.
@@ -30,16 +32,18 @@ pub fn write_contributions(
     let task_rows = (TASK_VALUES / (width * model.n_scores())).clamp(1, TASK_ROWS);
     let batch_rows = 4 * rayon::current_num_threads() * task_rows;
     // The header waits for the first rows, so that a table refused at once prints nothing.
-    let mut header = header(model);
+    let mut header = header_line(names(model), &reader);
     let mut passed = 0;
     let mut write_block = |rows: Rows| -> Result<(), Error> {
         out.write_all(std::mem::take(&mut header).as_bytes())?;
-        for batch in rows.inputs.chunks(batch_rows * width) {
-            let tasks = batch.par_chunks(task_rows * width).enumerate();
-            let texts = tasks.map(|(task, inputs)| lines.of(inputs, passed + task * task_rows));
+        for first in (0..rows.len()).step_by(batch_rows) {
+            let tasks =
+                (first..rows.len().min(first + batch_rows)).into_par_iter().step_by(task_rows);
+            let texts = tasks
+                .map(|start| lines.of(&rows, start..rows.len().min(start + task_rows), passed));
             texts.collect::<Vec<_>>().iter().try_for_each(|text| out.write_all(text.as_bytes()))?;
-            passed += batch.len() / width;
         }
+        passed += rows.len();
         Ok(())
     };
     let findings = reader.for_each(|rows| rows, &mut write_block)?;
@@ -48,20 +52,12 @@ pub fn write_contributions(
 }
 
 /// The features keep their names. The other columns give way, with a leading underscore.
-fn header(model: &Model) -> String {
+fn names(model: &Model) -> Vec<String> {
     let features = model.features.iter().map(|feature| feature.name.clone());
     let taken: HashSet<String> = features.clone().collect();
-    let unused = |name: &str| {
-        let mut name = name.to_owned();
-        while taken.contains(&name) {
-            name.insert(0, '_');
-        }
-        name
-    };
-    let names = ["row", "score"].map(unused).into_iter().chain(features);
-    let names: Vec<_> =
-        names.chain(["expected", "raw"].map(unused)).map(|n| text_cell(&n)).collect();
-    names.join(",") + "\n"
+    let own = |name| giving_way(name, |name| taken.contains(name));
+    let names = ["row", "score"].map(own).into_iter().chain(features);
+    names.chain(["expected", "raw"].map(own)).collect()
 }
 
 struct Lines<'m> {
@@ -78,9 +74,10 @@ impl<'m> Lines<'m> {
         Self { model, explainer: Explainer::new(model), evaluator: Evaluator::new(model), scores }
     }
 
-    /// The lines of some rows, which follow `passed` others.
-    fn of(&self, inputs: &[f64], passed: usize) -> String {
+    /// The lines of some rows of a block, which follows `passed` other rows.
+    fn of(&self, rows: &Rows, part: Range<usize>, passed: usize) -> String {
         let (width, n_scores) = (self.model.features.len(), self.scores.len());
+        let inputs = &rows.inputs[part.start * width..part.end * width];
         let mut contributions = vec![0.0; inputs.len() * n_scores];
         let mut raw = vec![0.0; contributions.len() / width];
         self.explainer.contributions(inputs, &mut contributions);
@@ -88,13 +85,13 @@ impl<'m> Lines<'m> {
 
         let mut text = String::new();
         for (line, (parts, raw)) in contributions.chunks(width).zip(&raw).enumerate() {
-            let (row, score) = (passed + line / n_scores + 1, line % n_scores);
-            text.extend([&row.to_string(), ",", &self.scores[score]]);
+            let (row, score) = (part.start + line / n_scores, line % n_scores);
+            text.extend([&(passed + row + 1).to_string(), ",", &self.scores[score]]);
             for &number in parts.iter().chain([&self.explainer.expected()[score], raw]) {
                 text.push(',');
                 push_number(&mut text, number);
             }
-            text.push('\n');
+            end_line(&mut text, rows, row);
         }
         text
     }

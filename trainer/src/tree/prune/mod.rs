@@ -63,6 +63,10 @@ fn only_tree(model: &Model) -> Result<&Tree, Error> {
 
 fn with_tree(model: &Model, tree: Tree, rule: Json) -> Result<Model, Error> {
     let mut parts = model.clone().into_parts();
+    // What held-out rows showed was of the tree as it stood.
+    if parts.trees[0] != tree {
+        parts.training.held_out_errors.clear();
+    }
     parts.trees = vec![tree];
     parts.training.parameters.insert("pruned_again".to_owned(), rule);
     Model::new(parts)

@@ -1,7 +1,8 @@
 //! Reduced-error pruning: cut every subtree that does no better than a leaf on other rows.
 
-use treeforge_model::{Model, Tree};
+use treeforge_model::{HeldOutErrors, Model, Tree};
 
+use crate::intervals::Truth;
 use crate::metrics::Metrics;
 use crate::support::matching::Matched;
 use crate::{Criterion, Dataset, Error, Estimate, Method};
@@ -21,7 +22,7 @@ pub(crate) fn estimate(
     model: &Model,
     data: &Dataset,
     criterion: Criterion,
-) -> Result<Option<Estimate>, Error> {
+) -> Result<Option<(Estimate, Vec<HeldOutErrors>)>, Error> {
     let rows = data.rows_with_weight();
     let (first, second) = rows.split_at(rows.len() / 2);
     if first.is_empty() {
@@ -43,9 +44,18 @@ pub(crate) fn estimate(
                 &truth,
                 data.weight(row),
             );
+            if !model.is_classifier() {
+                metrics.predictions.offer(&outputs, &[row as u32], rows.len());
+            }
         }
     }
-    Ok(Some(Estimate { method: Method::Validation, metrics }))
+    let errors = metrics.predictions.errors(&Truth {
+        rows: &rows,
+        value: &|row, target| targets[target].get(row),
+        weight: &|row| data.weight(row),
+        unit: &|row| data.groups().map_or(row as u32, |groups| groups[row]),
+    });
+    Ok(Some((Estimate { method: Method::Validation, metrics }, errors)))
 }
 
 fn inputs(features: &[Option<Matched>], row: usize) -> impl Iterator<Item = f64> {

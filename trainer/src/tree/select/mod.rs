@@ -11,7 +11,6 @@ use treeforge_model::{PruningStep, Tree};
 use crate::cart::shrink::{Shrinkage, Smoothing};
 use crate::cart::{Grower, Penalties, Sample, Step};
 use crate::draft::Grown;
-use crate::metrics::Metrics;
 use crate::problem::{Fold, UsableFolds};
 use crate::support::progress::{Callback, Progress};
 use crate::{Error, Estimate, Method, Pruning};
@@ -137,20 +136,20 @@ impl<'a> CrossValidation<'a> {
     /// Scores each fold at the choice that the other folds make. The winning score itself would
     /// be flattered by having been picked from many.
     pub(crate) fn estimate(&self, method: Method) -> Result<Estimate, Error> {
-        let data = self.grower.problem.data;
+        let problem = self.grower.problem;
         let score = |(index, fold): (usize, &FoldTree)| {
             let choice = self.choose(Some(index));
             let pruned = fold.penalties.prune(&fold.tree, self.alphas[choice.size]);
             let (tree, base_scores) = self.smoothed(pruned, choice.shrinkage)?;
-            let (mut metrics, mut value) = (Metrics::new(&data.model_targets()), Vec::new());
+            let (mut metrics, mut value) = (problem.metrics(), Vec::new());
             self.grower.router().leaves(&tree, &mut fold.held_out.clone(), |leaf, rows| {
                 value.clone_from(&base_scores);
                 tree.entries(leaf).for_each(|(position, entry)| value[position] += entry);
-                metrics.add_rows(&value, data, rows);
+                metrics.add_rows(&value, problem.data, rows);
             });
             Ok(metrics)
         };
-        let mut metrics = Metrics::new(&data.model_targets());
+        let mut metrics = problem.metrics();
         let by_fold: Result<Vec<_>, Error> = self.folds.par_iter().enumerate().map(score).collect();
         by_fold?.iter().for_each(|fold| metrics.merge(fold));
         Ok(Estimate { method, metrics })
