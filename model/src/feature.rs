@@ -1,6 +1,7 @@
 //! A model's inputs.
 
 use crate::Precision;
+use crate::date::{self, Clock, DateOrder};
 use crate::limits::MAX_CATEGORIES;
 use crate::text::Match;
 
@@ -13,7 +14,7 @@ pub const UNSEEN: f64 = f64::from_bits(0x7ff8_0000_2000_0000);
 pub struct Feature {
     /// The column's name, unique within the model.
     pub name: String,
-    /// Whether it holds numbers or categories.
+    /// Whether it holds numbers, categories, dates or times.
     pub kind: Kind,
     /// Category names; a name's position is its code. Empty when only the codes are known.
     pub categories: Vec<String>,
@@ -36,6 +37,10 @@ pub struct Feature {
     pub has_missing: bool,
     /// Whether every training value was a whole number, where known.
     pub whole_numbers: Option<bool>,
+    /// How the training table wrote a date such as `04/03/2021`, if it had any.
+    pub date_order: Option<DateOrder>,
+    /// The clock of a date or time, if the training table's offsets from UTC showed it.
+    pub clock: Option<Clock>,
 }
 
 /// What a [`Feature`] holds.
@@ -45,6 +50,18 @@ pub enum Kind {
     Numeric,
     /// Category codes.
     Categorical,
+    /// Dates, with or without a time, as [seconds since 1970](crate::date). An `f32` cannot hold
+    /// those, so a model that has one takes `f64` inputs.
+    Date,
+    /// Times of day, as seconds since midnight.
+    Time,
+}
+
+impl Kind {
+    /// Whether it is [`Kind::Date`] or [`Kind::Time`].
+    pub fn is_date_or_time(self) -> bool {
+        matches!(self, Self::Date | Self::Time)
+    }
 }
 
 /// Which inputs count as category codes. Fractions are truncated, and NaN is always missing.
@@ -89,12 +106,19 @@ impl Feature {
             range: None,
             has_missing: false,
             whole_numbers: None,
+            date_order: None,
+            clock: None,
         }
     }
 
     /// A categorical feature whose unseen categories follow the missing route.
     pub fn categorical(name: impl Into<String>, categories: Vec<String>) -> Self {
         Self { kind: Kind::Categorical, categories, ..Self::numeric(name) }
+    }
+
+    /// A date of which nothing else is known.
+    pub fn date(name: impl Into<String>) -> Self {
+        Self { kind: Kind::Date, ..Self::numeric(name) }
     }
 
     /// The number of categories that are known, by name or by hash.
@@ -147,9 +171,13 @@ impl Feature {
     }
 
     /// The least and greatest input that training can have seen: the recorded range, or else the
-    /// codes of the categories.
+    /// codes of the categories. A date's runs on to the year 9999, since a model is made to be used
+    /// after its training.
     pub fn training_range(&self) -> Option<[f64; 2]> {
-        self.range.or_else(|| Some([0.0, self.n_categories().checked_sub(1)? as f64]))
+        match self.range {
+            Some([first, _]) if self.kind == Kind::Date => Some([first, date::RANGE[1]]),
+            range => range.or_else(|| Some([0.0, self.n_categories().checked_sub(1)? as f64])),
+        }
     }
 
     /// Whether `x` is [`UNSEEN`] or lies outside the training range, where a tree's prediction stays

@@ -23,6 +23,8 @@
 
 #![forbid(unsafe_code)]
 
+pub mod column;
+pub mod date;
 mod document;
 mod error;
 mod evaluate;
@@ -52,7 +54,7 @@ pub use feature::{Codes, Feature, Kind, Naming, UNSEEN};
 pub use import::{Imported, Importer};
 pub use json::Json;
 pub use link::Link;
-pub use model::{Combine, Cross, Curve, Derived, Factor, Model, ModelParts, Recode};
+pub use model::{Combine, Cross, Curve, DateParts, Derived, Factor, Model, ModelParts, Recode};
 pub use model::{HeldOutErrors, Interval, Spread};
 pub use precision::Precision;
 pub use save::{check_writable, replace_file};

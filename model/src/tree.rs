@@ -121,7 +121,8 @@ impl Tree {
         &self.nodes
     }
 
-    pub(crate) fn splits_mut(&mut self) -> impl Iterator<Item = &mut Split> {
+    /// The splits, to change what they test.
+    pub fn splits_mut(&mut self) -> impl Iterator<Item = &mut Split> {
         self.nodes.iter_mut().flat_map(|node| &mut node.split)
     }
 

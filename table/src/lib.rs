@@ -36,9 +36,8 @@ mod table;
 pub mod verify;
 pub mod write;
 
-pub use columns::column::{Column, Columns, MISSING_CODE, Values};
 pub use columns::selection::{Selection, Task};
-pub use columns::{LeftOut, Remarks};
+pub use columns::{Columns, LeftOut, Remarks};
 pub use file::typed::Cells;
 pub use format::{Decimal, Encoding, Format};
 pub use provenance::Provenance;
@@ -48,6 +47,7 @@ pub use rows::findings::Findings;
 pub use rows::reader::RowReader;
 pub use scan::block::Place;
 pub use table::Table;
+pub use treeforge_model::column::{Column, MISSING_CODE, Values};
 pub use treeforge_model::{Error, ErrorKind};
 
 /// Most rows in a table that is read as [`Columns`].

@@ -3,11 +3,10 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use treeforge_model::limits::{MAX_FEATURES, MAX_SCORES};
-use treeforge_model::{Target, ensure};
+use treeforge_model::limits::{MAX_CATEGORIES, MAX_FEATURES, MAX_SCORES};
+use treeforge_model::{Target, date, ensure, error};
 
-use crate::column::pick;
-use crate::{Column, Error, Values};
+use crate::{Column, Error, MISSING_CODE, Values};
 
 /// Most rows in a [`Dataset`].
 pub const MAX_ROWS: usize = (1 << 31) - 1;
@@ -30,8 +29,8 @@ impl Dataset {
     /// A data set from its columns.
     ///
     /// # Errors
-    /// If there are no rows, features or targets; if columns differ in length or share a name;
-    /// or if a target has a value that is missing or beyond [`MAX_TARGET`].
+    /// If there are no rows, features or targets; if columns differ in length or share a name; if
+    /// a date is outside the years 1 to 9999; or if a target has a value that is missing or beyond [`MAX_TARGET`].
     pub fn new(features: Vec<Column>, targets: Vec<Column>) -> Result<Self, Error> {
         ensure!(!targets.is_empty(), Data, "there is no target column");
         ensure!(!features.is_empty(), Data, "there are no feature columns");
@@ -47,7 +46,8 @@ impl Dataset {
         let mut names = HashSet::new();
         for column in features.iter().chain(&targets) {
             ensure!(names.insert(&column.name), Data, "two columns are named {:?}", column.name);
-            column.check(rows).map_err(|e| e.at(format_args!("column {:?}", column.name)))?;
+            check_column(column, rows)
+                .map_err(|e| e.at(format_args!("column {:?}", column.name)))?;
         }
         for target in &targets {
             check_target(target, &targets[0])
@@ -128,13 +128,19 @@ impl Dataset {
     /// # Panics
     /// If a row is out of range.
     pub fn select(&self, rows: &[usize]) -> Result<Self, Error> {
-        let select = |columns: &[Column]| columns.iter().map(|c| c.select(rows)).collect();
+        let select = |columns: &[Column]| columns.iter().map(|c| select_rows(c, rows)).collect();
         let mut data = Self::new(select(&self.features), select(&self.targets))?;
         data.groups = self.groups().map(|groups| pick(groups, rows));
         match self.weights() {
             Some(weights) => data.with_weights(pick(weights, rows)),
             None => Ok(data),
         }
+    }
+
+    /// The same rows, targets, weights and groups, with other features of the same length.
+    pub(crate) fn with_features(&self, features: Vec<Column>) -> Self {
+        let (weights, groups) = (self.weights.clone(), self.groups.clone());
+        Self { features, targets: self.targets.clone(), weights, groups }
     }
 
     /// The number of rows.
@@ -220,7 +226,48 @@ impl Dataset {
     }
 }
 
+fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
+    rows.iter().map(|&row| values[row]).collect()
+}
+
+fn select_rows(column: &Column, rows: &[usize]) -> Column {
+    let values = match &column.values {
+        Values::Numbers(numbers) => Values::Numbers(pick(numbers, rows)),
+        Values::Dates(seconds) => Values::Dates(pick(seconds, rows)),
+        Values::Times(seconds) => Values::Times(pick(seconds, rows)),
+        Values::Categories { codes, names } => {
+            Values::Categories { codes: pick(codes, rows), names: names.clone() }
+        }
+    };
+    Column { name: column.name.clone(), values }
+}
+
+fn check_column(column: &Column, rows: usize) -> Result<(), Error> {
+    let own = column.n_rows();
+    ensure!(own == rows, Data, "has {own} rows, but the target has {rows}");
+    let check_seconds = |all: &[f64], [first, last]: [f64; 2], what: &str| {
+        let Some(row) = all.iter().position(|&x| x < first || x > last) else { return Ok(()) };
+        Err(error!(Data, "row {}: {} is not the seconds {what}", row + 1, all[row]))
+    };
+    match &column.values {
+        Values::Numbers(_) => Ok(()),
+        Values::Dates(all) => check_seconds(all, date::RANGE, "from 1970 to a year from 1 to 9999"),
+        Values::Times(all) => check_seconds(all, [0.0, date::DAY as f64], "since midnight"),
+        Values::Categories { codes, names } => {
+            ensure!(
+                names.len() <= MAX_CATEGORIES,
+                Limit,
+                "has more than {MAX_CATEGORIES} categories"
+            );
+            let is_unnamed = |&code: &u32| code != MISSING_CODE && code as usize >= names.len();
+            let Some(row) = codes.iter().position(is_unnamed) else { return Ok(()) };
+            Err(error!(Data, "the code in row {} has no name", row + 1))
+        }
+    }
+}
+
 fn check_target(target: &Column, first: &Column) -> Result<(), Error> {
+    ensure!(!target.kind().is_date_or_time(), Data, "a date or time cannot be predicted");
     let same_task = target.names().is_some() == first.names().is_some();
     ensure!(same_task, Data, "either every target holds classes, or every target holds numbers");
     for row in 0..target.n_rows() {

@@ -1,5 +1,6 @@
 //! The way in to each kind of model.
 
+use crate::dates::Expansion;
 use crate::problem::Problem;
 use crate::{Dataset, Error, Fitted, Trainer, boost, forest, tree};
 
@@ -21,6 +22,9 @@ impl Trainer {
         data: &Dataset,
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Result<Fitted, Error> {
+        if let Some(dates) = Expansion::of(self, data)? {
+            return dates.finish(dates.options.fit_with_progress(&dates.data, progress)?);
+        }
         let problem = Problem::new(self, data)?;
         let draft = if self.boosting.is_on {
             boost::fit(&problem, progress)?

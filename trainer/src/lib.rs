@@ -20,9 +20,9 @@ mod boost;
 mod budget;
 mod cancel;
 mod cart;
-mod column;
 mod copies;
 mod dataset;
+mod dates;
 mod draft;
 mod fit;
 mod folds;
@@ -42,7 +42,6 @@ mod tree;
 
 pub use budget::Budget;
 pub use cancel::Cancel;
-pub use column::{Column, MISSING_CODE, Values};
 pub use dataset::{Dataset, MAX_ROWS, MAX_TARGET};
 pub use folds::{Folding, Folds};
 pub use forest::merge;
@@ -50,5 +49,6 @@ pub use options::{Amount, ClassWeight, Criterion, MaxFeatures, Monotonic, Prunin
 pub use report::{Estimate, Fitted, Method, Report, Splitting};
 pub use trainer::{MAX_TREES, Trainer};
 pub use tree::prune;
+pub use treeforge_model::column::{Column, MISSING_CODE, Values};
 pub use treeforge_model::{Error, ErrorKind};
 pub use treeforge_model::{Model, Precision};

@@ -177,7 +177,7 @@ impl Trainer {
         })
     }
 
-    fn constraints(&self, data: &Dataset) -> Result<Vec<Option<Monotonic>>, Error> {
+    pub(crate) fn constraints(&self, data: &Dataset) -> Result<Vec<Option<Monotonic>>, Error> {
         if self.monotonic.is_empty() {
             return Ok(Vec::new());
         }

@@ -3,15 +3,18 @@
 use std::io::{self, Write};
 
 use super::header::number;
+use super::keyword::Keyword;
 use super::write_tree::array;
+use crate::date::DatePart;
 use crate::document::{Value, each};
 use crate::prose::excerpt;
-use crate::{Cross, Derived, Error, Factor, Json, Recode, Side, Split, Test, error};
+use crate::{Cross, DateParts, Derived, Error, Factor, Json, Recode, Side, Split, Test, error};
 
 pub(super) fn read(derived: &Value<'_>) -> Result<Derived, Error> {
     match derived.read("kind", Value::text)? {
         "cross" => read_cross(derived).map(Derived::Cross),
         "recode" => read_recode(derived).map(Derived::Recode),
+        "date_parts" => read_date_parts(derived).map(Derived::DateParts),
         other => Err(error!(Model, "there is no kind {}", excerpt(other))),
     }
 }
@@ -20,6 +23,7 @@ pub(super) fn write(out: &mut impl Write, derived: &Derived) -> io::Result<()> {
     match derived {
         Derived::Cross(cross) => write_cross(out, cross),
         Derived::Recode(recode) => write_recode(out, recode),
+        Derived::DateParts(date) => write_date_parts(out, date),
     }
 }
 
@@ -97,4 +101,17 @@ fn write_recode(out: &mut impl Write, recode: &Recode) -> io::Result<()> {
     array(out, "edges", recode.edges.iter().copied().map(number))?;
     array(out, "values", recode.values.iter().map(value))?;
     out.write_all(b"}")
+}
+
+fn read_date_parts(date: &Value<'_>) -> Result<DateParts, Error> {
+    date.check_keys(&["kind", "feature", "parts"])?;
+    Ok(DateParts {
+        feature: date.read("feature", Value::number)?,
+        parts: each("part", date.read("parts", Value::list)?, DatePart::read)?,
+    })
+}
+
+fn write_date_parts(out: &mut impl Write, date: &DateParts) -> io::Result<()> {
+    let parts = Json::from_iter(date.parts.iter().map(|part| part.word()));
+    write!(out, "{{\"kind\":\"date_parts\",\"feature\":{},\"parts\":{parts}}}", date.feature)
 }

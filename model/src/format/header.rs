@@ -1,6 +1,7 @@
 //! The parts of a model file that say what it takes and gives, each with its reader beside its writer.
 
 use super::keyword::Keyword;
+use crate::date::{Clock, DateOrder};
 use crate::document::Value;
 use crate::{Codes, Error, Feature, Json, Kind, Link, Naming, Quantile, Target, Threshold, error};
 
@@ -64,6 +65,8 @@ pub(super) fn read_feature(feature: &Value<'_>) -> Result<Feature, Error> {
         "range",
         "has_missing",
         "whole_numbers",
+        "date_order",
+        "clock",
     ])?;
     Ok(Feature {
         name: feature.read("name", Value::text)?.to_owned(),
@@ -77,6 +80,8 @@ pub(super) fn read_feature(feature: &Value<'_>) -> Result<Feature, Error> {
         range: feature.read_optional("range", read_pair)?,
         has_missing: feature.read_or_default("has_missing", Value::number)?,
         whole_numbers: feature.read_optional("whole_numbers", Value::number)?,
+        date_order: feature.read_optional("date_order", DateOrder::read)?,
+        clock: feature.read_optional("clock", Clock::read)?,
     })
 }
 
@@ -97,6 +102,8 @@ impl From<&Feature> for Json {
             ("range", unless_empty(feature.range.into_iter().flatten().map(number))),
             ("has_missing", feature.has_missing.into()),
             ("whole_numbers", feature.whole_numbers.into()),
+            ("date_order", feature.date_order.map(Keyword::word).into()),
+            ("clock", feature.clock.map(Keyword::word).into()),
         ])
     }
 }

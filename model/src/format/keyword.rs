@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::date::{Clock, DateOrder, DatePart};
 use crate::document::Value;
 use crate::prose::{excerpt, listed};
 use crate::{Codes, Combine, Error, Json, Kind, Link, Naming, Precision, error};
@@ -46,8 +47,32 @@ impl Keyword for Combine {
 }
 
 impl Keyword for Kind {
+    const WORDS: &[(Self, &str)] = &[
+        (Self::Numeric, "numeric"),
+        (Self::Categorical, "categorical"),
+        (Self::Date, "date"),
+        (Self::Time, "time"),
+    ];
+}
+
+impl Keyword for DateOrder {
     const WORDS: &[(Self, &str)] =
-        &[(Self::Numeric, "numeric"), (Self::Categorical, "categorical")];
+        &[(Self::DayFirst, "dmy"), (Self::MonthFirst, "mdy"), (Self::YearFirst, "ymd")];
+}
+
+impl Keyword for Clock {
+    const WORDS: &[(Self, &str)] = &[(Self::Utc, "utc"), (Self::Local, "local")];
+}
+
+impl Keyword for DatePart {
+    const WORDS: &[(Self, &str)] = &[
+        (Self::Month, "month"),
+        (Self::DayOfYear, "day_of_year"),
+        (Self::Day, "day"),
+        (Self::Weekday, "weekday"),
+        (Self::Hour, "hour"),
+        (Self::TimeOfDay, "time_of_day"),
+    ];
 }
 
 impl Keyword for Codes {
@@ -81,16 +106,22 @@ impl Keyword for Link {
     ];
 }
 
-impl fmt::Display for Precision {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.word())
-    }
-}
+/// Lets an option be displayed as its word, and parsed from it.
+macro_rules! spelled {
+    ($($option:ty),*) => {$(
+        impl fmt::Display for $option {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(self.word())
+            }
+        }
 
-impl FromStr for Precision {
-    type Err = Error;
+        impl FromStr for $option {
+            type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, Error> {
-        Self::from_word(text).map_err(|error| error!(Options, "{error}"))
-    }
+            fn from_str(text: &str) -> Result<Self, Error> {
+                Self::from_word(text).map_err(|error| error!(Options, "{error}"))
+            }
+        }
+    )*};
 }
+spelled!(Precision, DateOrder);

@@ -35,6 +35,7 @@ pub(super) fn name(
     for derived in &mut parts.derived {
         let cross = match derived {
             Derived::Cross(cross) => cross,
+            Derived::DateParts(_) => continue,
             Derived::Recode(recode) => {
                 if let Some(Recoding { moved, added }) = recodings.get(&recode.feature)
                     && recode.edges.is_empty()

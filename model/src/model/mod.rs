@@ -15,7 +15,7 @@ use std::sync::Arc;
 use crate::text::Vocabulary;
 use crate::{Error, Feature, Link, Naming, Precision, Target, Training, Tree};
 pub use calibration::Curve;
-pub use derived::{Cross, Derived, Factor, Recode};
+pub use derived::{Cross, DateParts, Derived, Factor, Recode};
 pub use interval::{HeldOutErrors, Interval, Spread};
 
 /// Whether the sum over the trees is divided by the number of [rounds](Model::n_rounds).

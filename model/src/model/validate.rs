@@ -19,7 +19,8 @@ pub(crate) fn check(model: &ModelParts, derived: &[Column]) -> Result<(), Error>
     );
     check_distinct("feature", model.features.iter().map(|feature| &feature.name))?;
     for feature in &model.features {
-        check_feature(feature).map_err(|e| e.at(format_args!("feature {:?}", feature.name)))?;
+        check_feature(feature, model.input_precision)
+            .map_err(|e| e.at(format_args!("feature {:?}", feature.name)))?;
     }
     check_outputs(model)?;
     model.check_held_out_errors()?;
@@ -61,10 +62,10 @@ fn check_distinct<'a>(
     Ok(())
 }
 
-fn check_feature(feature: &Feature) -> Result<(), Error> {
+fn check_feature(feature: &Feature, precision: Precision) -> Result<(), Error> {
     let listed = feature.n_categories();
     match feature.kind {
-        Kind::Numeric => {
+        Kind::Numeric | Kind::Date | Kind::Time => {
             ensure!(
                 !feature.takes_text() && feature.codes == Codes::Listed,
                 Model,
@@ -80,6 +81,8 @@ fn check_feature(feature: &Feature) -> Result<(), Error> {
         Model,
         "its unseen code must be that of a named category, or the next"
     );
+    let is_exact = feature.kind != Kind::Date || precision == Precision::F64;
+    ensure!(is_exact, Model, "is a date, so the input precision must be f64");
     let has_nan = feature.missing_values.iter().any(|x| x.is_nan());
     ensure!(!has_nan, Model, "NaN is always missing, and cannot be listed as a missing value");
     if let Some([low, high]) = feature.range {

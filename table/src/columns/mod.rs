@@ -2,7 +2,6 @@
 
 mod categories;
 mod collect;
-pub(crate) mod column;
 mod guess;
 pub(crate) mod selection;
 
@@ -14,9 +13,23 @@ use crate::scan::block::Block;
 use crate::scan::role::Role;
 use crate::scan::shape::Shape;
 use crate::scan::totals::Totals;
-use crate::{Column, Columns, Error, MAX_ROWS, Table, Values, scan};
+use crate::{Column, Error, MAX_ROWS, Table, Values, scan};
 use collect::{Collector, Outcome, Part};
 use selection::{Selection, Task};
+
+/// The columns to train on, all of one length.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Columns {
+    /// The features, in order.
+    pub features: Vec<Column>,
+    /// The targets. None has a missing value.
+    pub targets: Vec<Column>,
+    /// Each row's weight, if the rows have weights.
+    pub weights: Option<Vec<f64>>,
+    /// Each row's group, if the rows have groups.
+    pub groups: Option<Vec<u32>>,
+}
 
 /// What the owner of a table should know about how it was read as [`Columns`].
 #[derive(Debug)]
@@ -169,7 +182,7 @@ fn assemble(
 fn classify_flags(targets: &mut [Column]) {
     let holds_amounts = |target: &Column| match &target.values {
         Values::Numbers(numbers) => numbers.iter().any(|&x| x != 0.0 && x != 1.0),
-        Values::Categories { .. } => false,
+        _ => false,
     };
     if targets.iter().any(holds_amounts) {
         return;

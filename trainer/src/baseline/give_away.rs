@@ -24,7 +24,9 @@ pub(super) fn columns(data: &Dataset, target: usize) -> Vec<usize> {
     let truths = Scaled::new(truths);
     let numbers =
         data.features().iter().enumerate().filter_map(|(at, column)| match &column.values {
-            Values::Numbers(values) => Some((at, Scaled::new(values))),
+            Values::Numbers(values) | Values::Dates(values) | Values::Times(values) => {
+                Some((at, Scaled::new(values)))
+            }
             Values::Categories { .. } => None,
         });
     let numbers: Vec<_> = numbers.collect();

@@ -1,8 +1,10 @@
 //! What a tree has to beat: a constant, and a plain linear model, scored on the tree's folds.
 //!
 //! The linear model is ordinary least squares, with an indicator for each category and for each
-//! column's missing values. To classify, it fits one indicator for each class, and the greatest
-//! wins. Its cost stays a small part of a tree's, because it uses:
+//! column's missing values, and a date's parts as columns of their own. To classify, it fits one
+//! indicator for each class, and the greatest wins.
+//!
+//! Its cost stays a small part of a tree's, because it uses:
 //!
 //! - at most 256 terms, so that only the commonest categories get an indicator;
 //! - of more than 128 numeric columns, the 64 that best follow the target in each fold;
@@ -32,7 +34,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::{Dataset, Folding, Folds};
+use crate::{Dataset, Folding, Folds, dates};
 use least_squares::{Coefficients, NormalEquations};
 use response::Response;
 use terms::{Row, Terms};
@@ -71,6 +73,7 @@ pub(crate) fn score_some(data: &Dataset, folds: &Folds, used: Range<usize>) -> V
     if used.is_empty() {
         return Vec::new();
     }
+    let data = &*dates::with_parts(data);
     let response = Response::new(data);
     let parts = Partition::new(folds);
     let terms = Terms::new(data);

@@ -27,7 +27,9 @@ impl<'a> Response<'a> {
         let mut end = 0;
         let targets = data.targets().iter().map(|column| {
             let (truth, width) = match &column.values {
-                Values::Numbers(values) => (Truth::Number(Scaled::new(values)), 1),
+                Values::Numbers(values) | Values::Dates(values) | Values::Times(values) => {
+                    (Truth::Number(Scaled::new(values)), 1)
+                }
                 Values::Categories { codes, names } => {
                     let n_classes = names.len();
                     let width = if n_classes <= MOST_CLASSES { n_classes } else { 0 };

@@ -39,7 +39,9 @@ pub(super) struct Terms<'a> {
 impl<'a> Terms<'a> {
     pub(super) fn new(data: &'a Dataset) -> Self {
         let scaled = |column: &'a Column| match &column.values {
-            Values::Numbers(values) => Some(Scaled::new(values)),
+            Values::Numbers(values) | Values::Dates(values) | Values::Times(values) => {
+                Some(Scaled::new(values))
+            }
             Values::Categories { .. } => None,
         };
         let numbers = data.features().par_iter().filter_map(scaled).collect();

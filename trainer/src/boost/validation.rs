@@ -78,7 +78,9 @@ impl Joined {
 fn extended(column: &Column, more: impl Iterator<Item = f64>) -> Column {
     let mut column = column.clone();
     match &mut column.values {
-        Values::Numbers(numbers) => numbers.extend(more),
+        Values::Numbers(numbers) | Values::Dates(numbers) | Values::Times(numbers) => {
+            numbers.extend(more)
+        }
         Values::Categories { codes, .. } => {
             codes.extend(more.map(|code| if code.is_nan() { MISSING_CODE } else { code as u32 }));
         }

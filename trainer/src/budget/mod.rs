@@ -9,6 +9,7 @@ mod trial;
 use treeforge_model::{Model, ensure, error};
 
 use crate::cart::Grower;
+use crate::dates::Expansion;
 use crate::problem::Problem;
 use crate::support::progress::Progress;
 use crate::{Amount, Dataset, Error, Estimate, Fitted, MaxFeatures, Pruning, Trainer};
@@ -78,6 +79,13 @@ impl Trainer {
             "`max_bytes` chooses the size itself, so it takes no `prune`, `validation` or `tree_range`"
         );
 
+        if let Some(dates) = Expansion::of(self, data)? {
+            let size = &|model: &Model| {
+                (budget.size)(&dates.restore(model.clone()).map_err(|error| error.to_string())?)
+            };
+            let budget = Budget { size, ..budget };
+            return dates.finish(dates.options.fit_within(&dates.data, budget, progress)?);
+        }
         let ways = self.ways_to_grow(data, budget);
         let problems = ways
             .iter()

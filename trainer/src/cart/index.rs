@@ -96,7 +96,7 @@ impl<'a> Index<'a> {
         let keeps_lists = columns.len() <= RESORT_RATIO * usage.features_per_split;
         let mut forms = map_sorting(columns, is_large, |sorter, column| match &column.values {
             Values::Categories { codes, names } => categorical(problem, codes, names.len(), usage),
-            Values::Numbers(values) => {
+            Values::Numbers(values) | Values::Dates(values) | Values::Times(values) => {
                 let numbers = Numbers::new(values, usage.precision);
                 if usage.random_thresholds {
                     return Form::Unsorted(numbers);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use treeforge_model::{Combine, Model, ModelParts, Precision, ensure, error};
 
-use crate::{Error, Trainer};
+use crate::{Error, Trainer, dates};
 
 /// One forest from parts that were grown with [`Trainer::tree_range`], given in any order.
 ///
@@ -40,6 +40,7 @@ pub fn merge(parts: Vec<Model>) -> Result<Model, Error> {
         if trees.len() < total { trees.keys().copied().collect() } else { Vec::new() };
     super::set_base_scores(&mut whole, trees.len());
     whole.trees = trees.into_values().map(|(_, tree)| tree).collect();
+    dates::drop_unused_parts(&mut whole);
     Model::new(whole)
 }
 

@@ -25,11 +25,9 @@ pub use treeforge_table::{
 };
 use treeforge_table::{Columns, Provenance, Remarks};
 
-use crate::{Column, Dataset, Error, Values};
+use crate::{Column, Dataset, Error};
 pub use conformalize::conformalize;
 pub use score::{score, score_table};
-
-const _: () = assert!(treeforge_table::MISSING_CODE == crate::MISSING_CODE);
 
 /// A [`treeforge_table::Table`] that can also be read as a [`Dataset`].
 pub struct Table<'a>(treeforge_table::Table<'a>);
@@ -149,8 +147,7 @@ impl TryFrom<Columns> for Dataset {
     fn try_from(
         Columns { features, targets, weights, groups, .. }: Columns,
     ) -> Result<Self, Error> {
-        let convert = |columns: Vec<_>| columns.into_iter().map(Column::from).collect();
-        let mut dataset = Self::new(convert(features), convert(targets))?;
+        let mut dataset = Self::new(features, targets)?;
         if let Some(weights) = weights {
             dataset = dataset.with_weights(weights)?;
         }
@@ -158,17 +155,5 @@ impl TryFrom<Columns> for Dataset {
             Some(groups) => dataset.with_groups(groups),
             None => Ok(dataset),
         }
-    }
-}
-
-impl From<treeforge_table::Column> for Column {
-    fn from(column: treeforge_table::Column) -> Self {
-        let values = match column.values {
-            treeforge_table::Values::Numbers(numbers) => Values::Numbers(numbers),
-            treeforge_table::Values::Categories { codes, names } => {
-                Values::Categories { codes, names }
-            }
-        };
-        Self { name: column.name, values }
     }
 }

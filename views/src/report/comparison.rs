@@ -109,7 +109,7 @@ fn dataset(model: &Model, rows: &Rows) -> Option<Dataset> {
     let data = data.select(&spread(data.n_rows(), most).collect::<Vec<_>>()).ok()?;
     // Categories without names are read as numbers, but have no order for a line to follow.
     let features = model.features.iter().zip(data.features()).map(|(feature, column)| {
-        if feature.kind == Kind::Numeric || column.names().is_some() {
+        if feature.kind != Kind::Categorical || column.names().is_some() {
             return column.clone();
         }
         let codes =

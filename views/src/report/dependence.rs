@@ -67,7 +67,7 @@ impl<'a> PartialDependence<'a> {
     /// The chart of one feature, unless the data has no value of it.
     fn chart(&self, feature: usize) -> Option<Chart> {
         match self.model.features[feature].kind {
-            Kind::Numeric => self.along_numbers(feature),
+            Kind::Numeric | Kind::Date | Kind::Time => self.along_numbers(feature),
             Kind::Categorical => self.along_categories(feature),
         }
     }

@@ -69,6 +69,7 @@ fn arithmetic(parts: &ModelParts) -> (Link, Precision, Precision, Combine, usize
 fn move_sources(derived: &mut Derived, by: usize) {
     match derived {
         Derived::Recode(recode) => recode.feature += by,
+        Derived::DateParts(date) => date.feature += by,
         Derived::Cross(cross) => {
             for factor in &mut cross.factors {
                 let (Factor::Category(feature) | Factor::Side(Split { feature, .. })) = factor;

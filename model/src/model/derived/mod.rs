@@ -8,13 +8,15 @@
 //! and in the code generator and the views.
 
 mod cross;
+mod date_parts;
 mod recode;
 
 use std::borrow::Cow;
 
 use crate::limits::MAX_DERIVED_COLUMNS;
-use crate::{Error, Feature, Model, ModelParts, Split, Test, ensure};
+use crate::{Error, Feature, Model, ModelParts, Precision, Split, Test, ensure};
 pub use cross::{Cross, Factor};
+pub use date_parts::DateParts;
 pub use recode::Recode;
 
 /// One computation over a row's features, which fills one or more columns.
@@ -25,6 +27,8 @@ pub enum Derived {
     Cross(Cross),
     /// A number for each interval or category of one feature.
     Recode(Recode),
+    /// The month, weekday, hour and so on of a date.
+    DateParts(DateParts),
 }
 
 impl Derived {
@@ -33,6 +37,7 @@ impl Derived {
         match self {
             Self::Cross(cross) => cross.unlisted.len(),
             Self::Recode(_) => 1,
+            Self::DateParts(date) => date.parts.len(),
         }
     }
 
@@ -41,6 +46,7 @@ impl Derived {
         let mut sources = match self {
             Self::Cross(cross) => Vec::from_iter(cross.factors.iter().map(Factor::feature)),
             Self::Recode(recode) => vec![recode.feature],
+            Self::DateParts(date) => vec![date.feature],
         };
         sources.sort_unstable();
         sources.dedup();
@@ -64,16 +70,19 @@ impl Derived {
     pub fn splits(&self) -> impl Iterator<Item = &Split> {
         let factors = match self {
             Self::Cross(cross) => &cross.factors[..],
-            Self::Recode(_) => &[],
+            Self::Recode(_) | Self::DateParts(_) => &[],
         };
         factors.iter().filter_map(Factor::split)
     }
 
     /// What each of its columns holds.
-    fn columns(&self) -> Vec<Feature> {
+    fn columns(&self, features: &[Feature]) -> Vec<Feature> {
         match self {
             Self::Cross(_) => vec![Feature::numeric(""); self.width()],
             Self::Recode(_) => vec![Recode::column()],
+            Self::DateParts(date) => {
+                date.parts.iter().map(|part| part.column(&features[date.feature].name)).collect()
+            }
         }
     }
 
@@ -82,6 +91,10 @@ impl Derived {
         match self {
             Self::Cross(cross) => cross.look_up(model, row).iter().map(|&x| x.into()).for_each(put),
             Self::Recode(recode) => put(recode.look_up(model, row)),
+            Self::DateParts(date) => {
+                let x = model.features[date.feature].input(row[date.feature], Precision::F64);
+                date.parts.iter().for_each(|part| put(part.of(x).map_or(f64::NAN, f64::from)));
+            }
         }
     }
 
@@ -89,6 +102,7 @@ impl Derived {
         match self {
             Self::Cross(cross) => cross.check(features),
             Self::Recode(recode) => recode.check(features),
+            Self::DateParts(date) => date.check(features),
         }
     }
 }
@@ -111,7 +125,7 @@ pub(crate) fn columns(model: &ModelParts) -> Result<Vec<Column>, Error> {
             Limit,
             "the model has more than {MAX_DERIVED_COLUMNS} derived columns"
         );
-        let own = derived.columns().into_iter().enumerate();
+        let own = derived.columns(&model.features).into_iter().enumerate();
         columns.extend(own.map(|(position, holds)| Column { holds, origin: (index, position) }));
     }
     Ok(columns)
@@ -179,18 +193,23 @@ impl ModelParts {
         });
         let recodings = self.derived.iter().filter_map(|derived| match derived {
             Derived::Recode(recode) => Some(recode),
-            Derived::Cross(_) => None,
+            Derived::Cross(_) | Derived::DateParts(_) => None,
         });
         tested.chain(recodings.flat_map(|own| own.edges.iter().map(|&edge| (own.feature, edge))))
     }
 
-    /// Whether any split depends on each feature.
-    pub fn used_features(&self) -> Vec<bool> {
+    /// Whether some tree tests each column.
+    fn used_columns(&self) -> Vec<bool> {
         let derived_columns: usize = self.derived.iter().map(Derived::width).sum();
         let mut used = vec![false; self.features.len() + derived_columns];
         let nodes = self.trees.iter().flat_map(|tree| tree.nodes());
         nodes.flat_map(|node| &node.split).for_each(|split| used[split.feature] = true);
+        used
+    }
 
+    /// Whether any split depends on each feature.
+    pub fn used_features(&self) -> Vec<bool> {
+        let mut used = self.used_columns();
         let mut columns = used.split_off(self.features.len()).into_iter();
         for derived in &self.derived {
             if columns.by_ref().take(derived.width()).fold(false, |any, is_used| any | is_used) {

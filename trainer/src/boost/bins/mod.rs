@@ -73,7 +73,9 @@ impl Bins {
         let max_bins = problem.options.boosting.max_bins.unwrap_or(MAX_BINS);
         let sample = numbers::sample(problem);
         let bin = |column: &crate::Column| match &column.values {
-            Values::Numbers(values) => numbers::bin(values, problem, &sample, max_bins),
+            Values::Numbers(values) | Values::Dates(values) | Values::Times(values) => {
+                numbers::bin(values, problem, &sample, max_bins)
+            }
             Values::Categories { codes, names } => categories::bin(codes, names.len(), problem),
         };
         let features: Vec<_> = problem.data.features().par_iter().map(bin).collect();

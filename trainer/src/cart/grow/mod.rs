@@ -38,7 +38,9 @@ impl<'a> Labels<'a> {
         let (mut numbers, mut classes, mut offset) = (Vec::new(), Vec::new(), 0);
         for target in data.targets() {
             match &target.values {
-                Values::Numbers(values) => numbers.push(values.as_slice()),
+                Values::Numbers(values) | Values::Dates(values) | Values::Times(values) => {
+                    numbers.push(values.as_slice())
+                }
                 Values::Categories { codes, names } => {
                     classes.push(match offset {
                         0 => Cow::from(codes),

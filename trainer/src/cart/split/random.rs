@@ -1,10 +1,10 @@
 //! The one random threshold that an extremely randomised tree tries for a feature.
 
 use treeforge_model::Side;
+use treeforge_model::column::range;
 
 use super::{Cut, FeatureSearch, Scratch};
 use crate::cart::score::Scorer;
-use crate::column::range;
 use crate::support::buffer::at_least;
 use crate::support::route::Numbers;
 

@@ -2,7 +2,7 @@
 
 mod reduced_error;
 
-use treeforge_model::{Json, Link, Model, Tree, ensure};
+use treeforge_model::{Derived, Json, Link, Model, Tree, ensure};
 
 use crate::cart::Penalties;
 pub use crate::cart::Step;
@@ -33,11 +33,11 @@ pub fn at_alpha(model: &Model, alpha: f64) -> Result<Model, Error> {
 /// Columns, categories and classes are matched by name.
 ///
 /// # Errors
-/// If `validation` lacks a column that the model uses, if the model has derived columns, and as
-/// for [`path`].
+/// If `validation` lacks a column that the model uses, if the model has derived columns other
+/// than the parts of dates, and as for [`path`].
 pub fn reduced_error(model: &Model, validation: &Dataset) -> Result<Model, Error> {
     only_tree(model)?;
-    let is_plain = model.derived.is_empty();
+    let is_plain = model.derived.iter().all(|derived| matches!(derived, Derived::DateParts(_)));
     ensure!(is_plain, Options, "a tree with derived columns cannot be pruned against a table");
     let criterion = Trainer::recorded(&model.training).and_then(|options| options.criterion);
     let tree = by_validation(model, validation, criterion.unwrap_or(Criterion::SquaredError))?;
@@ -68,6 +68,7 @@ fn with_tree(model: &Model, tree: Tree, rule: Json) -> Result<Model, Error> {
         parts.training.held_out_errors.clear();
     }
     parts.trees = vec![tree];
+    parts.drop_unused_date_parts();
     parts.training.parameters.insert("pruned_again".to_owned(), rule);
     Model::new(parts)
 }

@@ -1,16 +1,13 @@
-//! One named column of numbers or categories.
+//! One named column to train on, as the table reader gives it and the trainer takes it.
 
 use std::collections::BTreeSet;
 
-use treeforge_model::limits::MAX_CATEGORIES;
-use treeforge_model::{Feature, ensure, error};
-
-use crate::Error;
+use crate::{Feature, Kind};
 
 /// The category code of a missing value.
 pub const MISSING_CODE: u32 = u32::MAX;
 
-/// One named column of a [`Dataset`](crate::Dataset).
+/// One named column of a table.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Column {
     /// The name that the model will know it by.
@@ -31,6 +28,10 @@ pub enum Values {
         /// The distinct names.
         names: Vec<String>,
     },
+    /// Dates, as [seconds since 1970](crate::date), with NaN for a missing one.
+    Dates(Vec<f64>),
+    /// Times of day, as seconds since midnight, with NaN for a missing one.
+    Times(Vec<f64>),
 }
 
 impl Column {
@@ -53,10 +54,31 @@ impl Column {
         Self::categories(name, labels.iter().map(code).collect(), names)
     }
 
+    /// A column of dates, from their [seconds since 1970](crate::date), with NaN for a missing one.
+    /// A model of it can test the month, the weekday, the hour and so on.
+    pub fn dates(name: impl Into<String>, seconds: &[f64]) -> Self {
+        Self { name: name.into(), values: Values::Dates(seconds.to_vec()) }
+    }
+
+    /// A column of times of day, from their seconds since midnight, with NaN for a missing one.
+    pub fn times(name: impl Into<String>, seconds: &[f64]) -> Self {
+        Self { name: name.into(), values: Values::Times(seconds.to_vec()) }
+    }
+
+    /// The kind of feature that it makes.
+    pub fn kind(&self) -> Kind {
+        match self.values {
+            Values::Numbers(_) => Kind::Numeric,
+            Values::Categories { .. } => Kind::Categorical,
+            Values::Dates(_) => Kind::Date,
+            Values::Times(_) => Kind::Time,
+        }
+    }
+
     /// The number of rows.
     pub fn n_rows(&self) -> usize {
         match &self.values {
-            Values::Numbers(numbers) => numbers.len(),
+            Values::Numbers(all) | Values::Dates(all) | Values::Times(all) => all.len(),
             Values::Categories { codes, .. } => codes.len(),
         }
     }
@@ -65,69 +87,37 @@ impl Column {
     #[inline]
     pub fn get(&self, row: usize) -> f64 {
         match &self.values {
-            Values::Numbers(numbers) => numbers[row],
+            Values::Numbers(all) | Values::Dates(all) | Values::Times(all) => all[row],
             Values::Categories { codes, .. } if codes[row] == MISSING_CODE => f64::NAN,
             Values::Categories { codes, .. } => f64::from(codes[row]),
         }
     }
 
-    /// The category names, or `None` for a column of numbers.
+    /// The category names, or `None` for any other column.
+    #[inline]
     pub fn names(&self) -> Option<&[String]> {
         match &self.values {
-            Values::Numbers(_) => None,
             Values::Categories { names, .. } => Some(names),
+            _ => None,
         }
     }
 
     /// The column as a model's input.
     pub fn to_feature(&self) -> Feature {
         match &self.values {
-            Values::Numbers(numbers) => describe_numbers(&self.name, numbers),
+            Values::Numbers(all) | Values::Dates(all) | Values::Times(all) => {
+                Feature { kind: self.kind(), ..describe_numbers(&self.name, all) }
+            }
             Values::Categories { codes, names } => Feature {
                 has_missing: codes.contains(&MISSING_CODE),
                 ..Feature::categorical(&self.name, names.clone())
             },
         }
     }
-
-    pub(crate) fn select(&self, rows: &[usize]) -> Self {
-        let values = match &self.values {
-            Values::Numbers(numbers) => Values::Numbers(pick(numbers, rows)),
-            Values::Categories { codes, names } => {
-                Values::Categories { codes: pick(codes, rows), names: names.clone() }
-            }
-        };
-        Self { name: self.name.clone(), values }
-    }
-
-    pub(crate) fn check(&self, rows: usize) -> Result<(), Error> {
-        ensure!(
-            self.n_rows() == rows,
-            Data,
-            "has {} rows, but the target has {rows}",
-            self.n_rows()
-        );
-        if let Values::Categories { codes, names } = &self.values {
-            ensure!(
-                names.len() <= MAX_CATEGORIES,
-                Limit,
-                "has more than {MAX_CATEGORIES} categories"
-            );
-            let is_unnamed = |&code: &u32| code != MISSING_CODE && code as usize >= names.len();
-            if let Some(row) = codes.iter().position(is_unnamed) {
-                return Err(error!(Data, "the code in row {} has no name", row + 1));
-            }
-        }
-        Ok(())
-    }
-}
-
-pub(crate) fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
-    rows.iter().map(|&row| values[row]).collect()
 }
 
 /// The least and greatest of the numbers that are not NaN; reversed infinities if there are none.
-pub(crate) fn range(numbers: &[f64]) -> [f64; 2] {
+pub fn range(numbers: &[f64]) -> [f64; 2] {
     let (mut lows, mut highs) = ([f64::INFINITY; 4], [f64::NEG_INFINITY; 4]);
     let mut take = |four: &[f64]| {
         for ((low, high), &x) in lows.iter_mut().zip(&mut highs).zip(four) {
