@@ -86,6 +86,8 @@ choice! {
         WalkListed = "walk-listed",
         /// A walk that converts an input each time that it is tested.
         WalkOnDemand = "walk-on-demand",
+        /// A walk that compares ranks, which are narrower than `f64` inputs.
+        WalkRanked = "walk-ranked",
         /// A bit for each row of a batch goes through every split.
         Slices = "slices",
         /// Small nodes, and hundreds of trees or rows that take their steps in turn.

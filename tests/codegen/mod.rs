@@ -6,6 +6,7 @@ mod cases;
 mod command;
 mod contributions;
 mod differential;
+mod encodings;
 mod firmware;
 mod hygiene;
 mod portable;

@@ -1,7 +1,7 @@
 //! Random models whose splits test recodings of their features.
 
 use fastrand::Rng;
-use treeforge_codegen::Layout;
+use treeforge_codegen::{Form, Layout};
 use treeforge_model::{
     Derived, Feature, Kind, Model, Node, Recode, Side, Split, Test, TreeBuilder,
 };
@@ -65,8 +65,13 @@ fn every_input_type_finds_its_piece() {
         };
         settings.push((options, scales));
     }
-    let cases = samples.iter().zip(settings).map(|((label, model, rows), (options, scales))| {
-        Case { scales, ..Case::new(label, model, Layout::Auto, rows).with(&options) }
-    });
-    assert_agree_with_interpreter(&Vec::from_iter(cases));
+    let mut cases = Vec::new();
+    for ((label, model, rows), (options, scales)) in samples.iter().zip(settings) {
+        let sliced = Case::in_form(label, model, Form::Slices, rows);
+        let sliced = (!options.contains("no_fpu")).then_some(sliced);
+        for case in [Case::new(label, model, Layout::Auto, rows)].into_iter().chain(sliced) {
+            cases.push(Case { scales: scales.clone(), ..case.with(&options) });
+        }
+    }
+    assert_agree_with_interpreter(&cases);
 }

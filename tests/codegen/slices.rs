@@ -53,5 +53,5 @@ fn kinds_of_column() {
         categories,
         ..Recipe::SMALL
     });
-    check(recipes, &["GATES", "SET_BITS", "HEAPS", "BYTE_COUNTS"]);
+    check(recipes, &["GATES", "RANK_BYTES", "HEAPS", "BYTE_COUNTS"]);
 }

@@ -78,6 +78,12 @@ pub(super) mod walk {
     pub(crate) const ONE_ROW_FACTOR: f64 = 1.35;
 }
 
+pub(super) mod chains {
+    /// To set one key from a category, and to clear one.
+    pub(crate) const BUNDLE: f64 = 3.0;
+    pub(crate) const CHAIN: f64 = 0.2;
+}
+
 pub(super) mod slices {
     /// For each row: to find an input's bucket, and to look up eight sets.
     pub(crate) const RANK: f64 = 2.0;

@@ -24,7 +24,7 @@ use crate::types::Type;
 
 pub(crate) const WORD_BITS: usize = 64;
 /// Each column has code of its own.
-const MAX_COLUMNS: usize = 128;
+pub(super) const MAX_COLUMNS: usize = 128;
 const MAX_TABLE_BYTES: usize = 8 << 20;
 const MAX_TIERED_TABLE_BYTES: usize = 512 << 10;
 
@@ -91,7 +91,7 @@ impl TieredMasks {
     }
 }
 
-fn cycles_to_rank(ranks: &[Ranks]) -> f64 {
+pub(super) fn cycles_to_rank(ranks: &[Ranks]) -> f64 {
     ranks.iter().map(|ranks| cost::masks::RANK + SEARCH_STEP * ranks.search_steps() as f64).sum()
 }
 

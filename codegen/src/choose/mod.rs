@@ -3,6 +3,7 @@
 //! Each form has a module here that says whether it suits a forest, shapes its tables and
 //! estimates its [cost]. None writes code: that is for the form's module in `emit/kernels/`.
 
+pub(crate) mod chains;
 pub(crate) mod compact;
 pub(crate) mod contributions;
 mod cost;
@@ -117,7 +118,7 @@ fn candidate(problem: &Problem, form: Form) -> Option<Candidate> {
     }
     match form {
         Form::IfElse => of(Kernel::IfElse, Some(if_else::IfElse::new(problem))),
-        Form::Walk | Form::WalkListed | Form::WalkOnDemand => {
+        Form::Walk | Form::WalkListed | Form::WalkOnDemand | Form::WalkRanked => {
             of(Kernel::Walk, walk::Walk::new(problem, form))
         }
         Form::Slices => of(Kernel::Slices, slices::Slices::new(problem)),

@@ -15,6 +15,7 @@ fn job(forest: Forest, n_scores: usize) -> Job {
     let summation = Some(Summation { arithmetic, n_scores, substitute: None });
     Job {
         crossing_bytes: Some(0),
+        recodings: Vec::new(),
         forest,
         summation,
         entries: vec![Entry::Predict],

@@ -1,6 +1,7 @@
 //! How a row's derived columns are computed, in terms of the inputs that generated code takes.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use treeforge_model::{self as model, Derived, Error, Factor, Side, error};
 
@@ -14,7 +15,7 @@ use crate::types::Type;
 pub(crate) enum Derivation<'a> {
     /// Neighbouring crosses go together, since they share their digits and their loops.
     Crosses(Crosses<'a>),
-    Recoding(Recoding),
+    Recoding(Rc<Recoding>),
 }
 
 pub(crate) struct Crosses<'a> {
@@ -50,7 +51,7 @@ pub(super) fn derivations<'a>(
         steps.push(match &run[0] {
             Derived::Cross(_) => Derivation::Crosses(Crosses::new(model, lowering, run, column)?),
             Derived::Recode(recode) => {
-                Derivation::Recoding(Recoding::new(model, lowering.domain, recode, column)?)
+                Derivation::Recoding(Recoding::new(model, lowering.domain, recode, column)?.into())
             }
             _ => return Err(error!(Unsupported, "this kind of derived column cannot be compiled")),
         });
@@ -61,13 +62,22 @@ pub(super) fn derivations<'a>(
 
 /// See [`Job::crossing_bytes`](super::Job::crossing_bytes). A row has its sources and a key.
 pub(super) fn crossing_bytes(derivations: &[Derivation], inputs: Inputs) -> Option<usize> {
-    match derivations {
+    let others = derivations.iter().filter(|step| !matches!(step, Derivation::Recoding(_)));
+    match Vec::from_iter(others)[..] {
         [] => Some(0),
         [Derivation::Crosses(crosses)] => {
             Some(crosses.sources(inputs)?.len() * Type::U32.bytes() + Type::U64.bytes())
         }
         _ => None,
     }
+}
+
+pub(super) fn recodings(derivations: &[Derivation]) -> Vec<Rc<Recoding>> {
+    let recoding = |step: &Derivation| match step {
+        Derivation::Recoding(recoding) => Some(recoding.clone()),
+        _ => None,
+    };
+    derivations.iter().filter_map(recoding).collect()
 }
 
 impl<'a> Crosses<'a> {

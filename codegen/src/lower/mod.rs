@@ -14,6 +14,8 @@ pub(crate) mod rewrite;
 pub(crate) mod samples;
 mod trees;
 
+use std::rc::Rc;
+
 use treeforge_model::{Error, Link, Model};
 
 use crate::options::{Entry, Options};
@@ -21,7 +23,7 @@ use crate::target::{Stack, Target};
 use crate::types::Type;
 use arithmetic::Arithmetic;
 use contributions::Contributions;
-use derived::Derivation;
+use derived::{Derivation, Recoding};
 use domain::Domain;
 use forest::Forest;
 use rewrite::Rewritten;
@@ -52,6 +54,8 @@ pub(crate) struct Job {
     /// What each row of a tile takes if its derived columns are found a column at a time, or `None`
     /// if they cannot be.
     pub(crate) crossing_bytes: Option<usize>,
+    /// The derived columns that a tile finds from the ranks of their features, in order.
+    pub(crate) recodings: Vec<Rc<Recoding>>,
 }
 
 /// How a job's leaves are added up.
@@ -74,15 +78,11 @@ pub(crate) fn lower<'a>(
     let contributions =
         options.contributions.then(|| Contributions::new(model, &lowering)).transpose()?;
     let crossing_bytes = derived::crossing_bytes(&derivations, domain.inputs);
-    jobs.iter_mut().for_each(|job| job.crossing_bytes = crossing_bytes);
-    Ok(Lowered {
-        domain,
-        rewritten,
-        derivations,
-        output: options.output_type(),
-        jobs,
-        contributions,
-    })
+    for job in &mut jobs {
+        (job.crossing_bytes, job.recodings) = (crossing_bytes, derived::recodings(&derivations));
+    }
+    let output = options.output_type();
+    Ok(Lowered { domain, rewritten, derivations, output, jobs, contributions })
 }
 
 /// Shares out the wanted functions: first those that have a short cut, then the rest.
@@ -109,6 +109,7 @@ fn jobs(model: &Model, domain: &Domain, options: &Options, target: Target) -> Ve
             forest: trees::of_answers(model, domain, ty),
             summation: None,
             crossing_bytes: None,
+            recodings: Vec::new(),
             entries: entries.extract_if(.., takes).collect(),
             batches: batches.extract_if(.., takes).collect(),
         });
@@ -139,7 +140,8 @@ impl Summation {
     fn job(self, model: &Model, domain: &Domain, entries: Vec<Entry>, batches: Vec<Entry>) -> Job {
         let model = self.substitute.as_ref().unwrap_or(model);
         let forest = trees::of_terms(model, domain, self.arithmetic);
-        Job { forest, summation: Some(self), entries, batches, crossing_bytes: None }
+        let summation = Some(self);
+        Job { forest, summation, entries, batches, crossing_bytes: None, recodings: Vec::new() }
     }
 
     /// The size of one row's sums.

@@ -1,6 +1,6 @@
-//! A [`Recode`] as a table of inputs, and the way to find a row's place in it.
+//! A [`Recode`] as a table of values, and the way to find a row's place in it.
 
-use treeforge_model::{Codes, Error, Model, Recode, Side, ensure};
+use treeforge_model::{Codes, Error, Model, Recode, ensure};
 
 use super::domain::Domain;
 use super::forest::{Categories, Column, View};
@@ -10,11 +10,11 @@ pub(crate) struct Recoding {
     pub(crate) column: usize,
     /// A category, whose index is the place, or a number.
     pub(crate) source: Column,
-    /// For a number: ascending [keys](super::inputs), of which the place counts those below its
-    /// own. They are padded to one less than a power of two, so that a search has fixed steps.
-    pub(crate) edges: Vec<u64>,
-    /// The bits of the input for each place.
-    pub(crate) values: Vec<u64>,
+    /// For a number: ascending inputs up to infinity, of which the place counts those below its
+    /// own. A missing value has the place after them all.
+    pub(crate) edges: Vec<f64>,
+    /// For each place; `None` is a missing value.
+    pub(crate) values: Vec<Option<u32>>,
 }
 
 impl Recoding {
@@ -36,15 +36,11 @@ impl Recoding {
             Options,
             "{name:?} has too many intervals for `input = i16`"
         );
-        let bits = |value: Option<u32>| {
-            value.map_or(inputs.missing_bits(), |x| inputs.ty.encode(x.into()))
-        };
-        let values = values.into_iter().map(bits).collect();
         Ok(Self { column, source: Column { feature, view }, edges, values })
     }
 }
 
-type Places = (View, Vec<u64>, Vec<Option<u32>>);
+type Places = (View, Vec<f64>, Vec<Option<u32>>);
 
 fn by_category(model: &Model, recode: &Recode) -> Places {
     let (feature, last) = (&model.features[recode.feature], recode.values.len() - 1);
@@ -57,22 +53,21 @@ fn by_category(model: &Model, recode: &Recode) -> Places {
 
 fn by_number(domain: &Domain, recode: &Recode) -> Places {
     let (feature, inputs) = (recode.feature, domain.inputs);
-    // Missing values have the greatest keys, so one more edge gives them a place.
     let ends = recode.edges.iter().chain([&f64::INFINITY]).map(|&edge| domain.floor(feature, edge));
     let mut pieces = Vec::from_iter(ends.zip(recode.values.iter().copied()));
     let mut missing = recode.missing;
     if !inputs.ty.is_float() {
         // The least integer has the key of a missing value, even where it is a number.
-        let least = inputs.ty.range()[0];
+        let [least, greatest] = inputs.ty.range();
         if !domain.can_be_missing[feature] {
             missing = pieces.iter().find(|(end, _)| *end >= least).and_then(|(_, value)| *value);
         }
         pieces.retain(|(end, _)| *end > least);
+        // As in a split, infinity stands for the greatest input.
+        let ends = pieces.iter_mut().map(|(end, _)| end);
+        ends.filter(|end| **end == greatest).for_each(|end| *end = f64::INFINITY);
     }
-    let mut edges = Vec::from_iter(pieces.iter().map(|(end, _)| inputs.key_of(*end, Side::Right)));
-    let mut values = Vec::from_iter(pieces.iter().map(|(_, value)| *value));
-    let places = (pieces.len() + 1).next_power_of_two();
-    edges.resize(places - 1, inputs.key_type().ones());
-    values.resize(places, missing);
+    let (edges, mut values): (_, Vec<_>) = pieces.into_iter().unzip();
+    values.push(missing);
     (View::Number, edges, values)
 }

@@ -11,8 +11,9 @@
 //! A missing value has the greatest rank, and so goes right. Tests that send it left have their
 //! own high slices, with those rows cleared.
 //!
-//! A set of few categories is a function of the planes of the [rank](super::categories), like any other. Sets of many
-//! are looked up eight at a time: the planes of a table's bytes are their slices.
+//! A set is a function of the planes of its [source](super::source)'s rank, like any other, and one
+//! category or a run of them takes no more gates than a threshold. Sets that would take many are
+//! looked up eight at a time: the planes of a table's bytes are their slices.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -21,7 +22,7 @@ use std::rc::Rc;
 use treeforge_model::Side;
 
 use super::MAX_RANKS;
-use super::categories::CategoryRanks;
+use super::source::Source;
 use crate::choose::problem::Problem;
 use crate::choose::ranks::Ranks;
 use crate::lower::forest::{self, Forest, Split};
@@ -33,9 +34,14 @@ pub(crate) const ALL: usize = 1;
 /// The planes of the column in hand come next, lowest bit first.
 const PLANES: usize = 2;
 const FIRST_FREE: usize = PLANES + 16;
-/// A set over this many ranks takes at most seven gates, which is what a look-up costs.
-const MAX_GATED_RANKS: usize = 32;
-const MAX_SET_TABLE_BYTES: usize = 1 << 20;
+/// What looking up a set costs.
+const GATES_PER_SET: usize = 7;
+/// The gates of one column's sets each take a slice for a while, and longer ranks take long to wire.
+const MAX_SET_GATES: usize = 512;
+const MAX_GATED_BITS: usize = 10;
+/// A set takes at most [`GATES_PER_SET`] if a rank has no more bits than this.
+const ALWAYS_GATED_BITS: usize = 5;
+const MAX_TABLE_BYTES: usize = 1 << 20;
 
 /// The rows that go right are `slices[high + 1] | (slices[high] & slices[low])`.
 #[derive(Clone, Copy, Default)]
@@ -51,20 +57,22 @@ pub(crate) struct Gate {
 }
 
 pub(crate) struct Circuit {
-    /// For each of the forest's columns.
+    /// The forest's columns, in the order of those that they are ranked by.
     pub(crate) columns: Vec<ColumnCircuit>,
     pub(crate) gates: Vec<Gate>,
     pub(crate) slices: usize,
     /// Whether every test has a slice of its own, so that its `low` is [`NONE`].
     pub(crate) is_direct: bool,
+    /// For each of the forest's columns, in its order.
+    ranks: Rc<[Ranks]>,
     tests: Vec<Tests>,
 }
 
 pub(crate) struct ColumnCircuit {
     pub(crate) ranks: Ranks,
-    /// For each eight sets and each rank, the bits of the sets that send it right. If this is empty,
-    /// the column's bytes are those of its rank.
-    pub(crate) set_table: Vec<u64>,
+    /// For each of the column's bytes and each rank: the bits of eight sets that send it right, or a
+    /// byte of a recoded column's own rank. If this is empty, the bytes are those of the rank.
+    pub(crate) table: Vec<u64>,
     /// The bytes of each row that become planes, and the slice of the first plane.
     pub(crate) bytes: usize,
     pub(crate) first_plane: usize,
@@ -96,61 +104,60 @@ impl Circuit {
         let is_direct = tests.iter().map(Tests::count).sum::<usize>() <= most_direct;
         let (mut columns, mut gates, mut slices) = (Vec::new(), Vec::new(), FIRST_FREE);
         let (mut next, mut table_bytes) = (FIRST_FREE, 0);
-        for (ranks, tests) in ranks.iter().zip(&mut tests) {
-            let (mut wiring, mut set_table) = (Wiring::new(next), Vec::new());
-            let ranks = match (tests, ranks.column.categories()) {
-                (Tests::Sets(sets), Some(categories)) => {
-                    let members = sets.keys().flat_map(|members| members.iter().copied());
-                    let codes = CategoryRanks::new(categories, members);
-                    let ranks =
-                        codes.ranks(ranks.column.feature, problem.inputs, problem.target)?;
-                    let count = ranks.count();
-                    if count <= MAX_GATED_RANKS {
-                        for (members, test) in sets {
-                            *test =
-                                wiring.set(&codes.held(members, 1 << bits(&ranks)), bits(&ranks));
-                        }
-                    } else {
-                        table_bytes += sets.len().div_ceil(8) * count;
-                        if table_bytes > MAX_SET_TABLE_BYTES {
+        let source = |(own, tests): (&Ranks, &Tests)| match tests {
+            Tests::Cuts(_) => Source::new(problem, own, []),
+            Tests::Sets(sets) => Source::new(problem, own, sets.keys().map(|members| &**members)),
+        };
+        let sources: Vec<_> = ranks.iter().zip(&tests).map(source).collect::<Option<_>>()?;
+        let mut each = Vec::from_iter(sources.into_iter().zip(ranks.iter().zip(&mut tests)));
+        each.sort_by_key(|(source, _)| source.ranks.column.feature);
+        for (source, (own, tests)) in each {
+            let (mut wiring, mut table) = (Wiring::new(next), Vec::new());
+            let (mut bytes, mut first_plane) = (bits(&source.ranks).div_ceil(8), PLANES);
+            let count = source.ranks.count();
+            match tests {
+                Tests::Cuts(cuts) => {
+                    wiring.cuts(cuts, bits(own), own.last_at_most(f64::INFINITY), is_direct);
+                    bytes = bits(own).div_ceil(8);
+                    for byte in 0..bytes {
+                        table.extend(
+                            source.own.iter().map(|rank| u64::from(rank.to_le_bytes()[byte])),
+                        );
+                    }
+                }
+                Tests::Sets(sets) => {
+                    if !wiring.sets(sets, &source) {
+                        (bytes, first_plane) = (sets.len().div_ceil(8), next);
+                        table_bytes += bytes * count;
+                        if table_bytes > MAX_TABLE_BYTES {
                             return None;
                         }
-                        set_table = tabulate(sets, &codes, count, next);
-                        wiring.first_output += sets.len().next_multiple_of(8);
+                        table = tabulate(sets, &source, next);
+                        wiring = Wiring::new(next + 8 * bytes);
                     }
-                    ranks
                 }
-                (Tests::Cuts(cuts), _) => {
-                    wiring.cuts(cuts, bits(ranks), ranks.last_at_most(f64::INFINITY), is_direct);
-                    ranks.clone()
-                }
-                _ => unreachable!("only categories have sets"),
-            };
-            let (bytes, first_plane) = match set_table.len() {
-                0 => (bits(&ranks).div_ceil(8), PLANES),
-                length => (length / ranks.count(), next),
-            };
+            }
             next = wiring.first_output + wiring.outputs.len();
             slices = slices.max(wiring.finish(&mut gates));
-            if slices > most_slices || ranks.count() > MAX_RANKS {
+            if slices > most_slices || count.max(own.cuts.len() + 1) > MAX_RANKS {
                 return None;
             }
             columns.push(ColumnCircuit {
-                ranks,
-                set_table,
+                ranks: source.ranks,
+                table,
                 bytes,
                 first_plane,
                 gates_end: gates.len(),
             });
         }
-        Some(Self { columns, gates, slices, is_direct, tests })
+        Some(Self { columns, gates, slices, is_direct, ranks, tests })
     }
 
     pub(crate) fn test(&self, forest: &Forest, split: &Split) -> Test {
         let column = forest.column_of(split);
         match (&self.tests[column], &split.test) {
             (Tests::Cuts(cuts), &forest::Test::AtMost { threshold, missing }) => {
-                let rank = self.columns[column].ranks.last_at_most(threshold);
+                let rank = self.ranks[column].last_at_most(threshold);
                 cuts[rank][usize::from(missing == Side::Left)].expect("every test is wired")
             }
             (Tests::Sets(sets), forest::Test::OneOf(members)) => sets[members],
@@ -189,18 +196,14 @@ fn bits(ranks: &Ranks) -> usize {
     width_of(ranks.missing() as u64)
 }
 
-/// See [`ColumnCircuit::set_table`]. The sets get the slices from `first` on.
-fn tabulate(
-    sets: &mut BTreeMap<Rc<[u32]>, Test>,
-    codes: &CategoryRanks,
-    ranks: usize,
-    first: usize,
-) -> Vec<u64> {
-    let mut table = vec![0xff; sets.len().div_ceil(8) * ranks];
+/// See [`ColumnCircuit::table`]. The sets get the slices from `first` on.
+fn tabulate(sets: &mut BTreeMap<Rc<[u32]>, Test>, source: &Source, first: usize) -> Vec<u64> {
+    let ranks = source.ranks.count();
+    let mut table = vec![0; sets.len().div_ceil(8) * ranks];
     for (at, (members, test)) in sets.iter_mut().enumerate() {
         *test = Test::direct(first + at);
-        for rank in codes.held(members, ranks) {
-            table[at / 8 * ranks + rank] ^= 1 << (at % 8);
+        for (byte, is_held) in table[at / 8 * ranks..].iter_mut().zip(source.held(members)) {
+            *byte |= u64::from(!is_held) << (at % 8);
         }
     }
     table
@@ -301,14 +304,25 @@ impl Wiring {
         }
     }
 
-    /// Wires the test of a set, from the ranks that it holds.
-    fn set(&mut self, held: &[usize], bits: usize) -> Test {
-        let mut signals = vec![ALL; 1 << bits];
-        held.iter().for_each(|rank| signals[*rank] = NONE);
-        for plane in PLANES..PLANES + bits {
-            signals = signals.chunks(2).map(|pair| self.gate(plane, pair[1], pair[0])).collect();
-        }
-        Test::direct(self.output(signals[0]))
+    /// Wires the tests of sets, or gives up once a table would be quicker.
+    fn sets(&mut self, sets: &mut BTreeMap<Rc<[u32]>, Test>, source: &Source) -> bool {
+        let bits = bits(&source.ranks);
+        let most_gates = match bits {
+            ..=ALWAYS_GATED_BITS => usize::MAX,
+            _ => MAX_SET_GATES.min(GATES_PER_SET * sets.len().next_multiple_of(8)),
+        };
+        let wire = |(members, test): (&Rc<[u32]>, &mut Test)| {
+            let side = |is_held| if is_held { NONE } else { ALL };
+            let mut signals = Vec::from_iter(source.held(members).map(side));
+            signals.resize(1 << bits, signals[signals.len() - 1]);
+            for plane in PLANES..PLANES + bits {
+                signals =
+                    signals.chunks(2).map(|pair| self.gate(plane, pair[1], pair[0])).collect();
+            }
+            *test = Test::direct(self.output(signals[0]));
+            self.gates.len() <= most_gates
+        };
+        bits <= MAX_GATED_BITS && sets.iter_mut().all(wire)
     }
 
     /// Appends the gates, and gives the number of slices that they need. The gates that no split

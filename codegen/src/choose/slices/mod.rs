@@ -9,10 +9,10 @@
 //!    [symmetric] trees are their tests' own slices.
 //! 3. Those planes become a byte or two for each row, which select its leaf.
 
-mod categories;
 pub(crate) mod circuit;
 pub(crate) mod levels;
 mod numbering;
+mod source;
 pub(crate) mod steps;
 
 use super::cost::slices::{
@@ -134,7 +134,7 @@ impl Slices {
         let room = if fits(tile_rows, masked) { masked } else { circuit.slices + 1 };
 
         let column_cycles = circuit.columns.iter().map(|column| {
-            let look_ups = if column.set_table.is_empty() { 0 } else { column.bytes };
+            let look_ups = if column.table.is_empty() { 0 } else { column.bytes };
             RANK + SEARCH_STEP * column.ranks.search_steps() as f64 + SET_BYTE * look_ups as f64
         });
         let leaf_cycles = match forest.payload {

@@ -1,9 +1,11 @@
 //! The keys, of at most 32 bits, that a sweep's thresholds are compared with.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use treeforge_model::Side;
 
+use crate::choose::chains::Chains;
 use crate::lower::forest::{Column, Forest, Test, View};
 use crate::lower::inputs::Inputs;
 use crate::types::{Type, width_of};
@@ -16,6 +18,8 @@ pub(crate) struct Keys {
     /// Whether a slot holds the count of its cuts that are below a number's
     /// [key](crate::lower::inputs), rather than that key. Counts take far fewer bits.
     pub(crate) are_ranks: bool,
+    /// If sets are tested as thresholds, their keys follow the slots.
+    pub(crate) chains: Option<Rc<Chains>>,
 }
 
 /// A column, with one route for its missing values.
@@ -32,7 +36,7 @@ fn sort_order(column: Column, missing: Side) -> (View, bool, usize) {
 }
 
 impl Keys {
-    pub(super) fn new(forest: &Forest, inputs: Inputs) -> Self {
+    pub(super) fn new(forest: &Forest, inputs: Inputs, chains: Option<Rc<Chains>>) -> Self {
         let mut slots = BTreeMap::new();
         for split in forest.splits() {
             if let Test::AtMost { threshold, missing } = split.test {
@@ -46,16 +50,25 @@ impl Keys {
             slot.cuts.sort_unstable();
             slot.cuts.dedup();
         }
-        Self { inputs, slots, are_ranks: inputs.key_type() == Type::U64 }
+        Self { inputs, slots, are_ranks: inputs.key_type() == Type::U64, chains }
     }
 
-    pub(super) fn most_cuts(&self) -> usize {
+    pub(super) fn count(&self) -> usize {
+        self.slots.len() + self.chains.as_ref().map_or(0, |chains| chains.count())
+    }
+
+    /// The most that a key can be, if those of numbers are ranks.
+    pub(super) fn greatest_rank(&self) -> u64 {
+        (self.most_cuts() as u64).max(self.chains.as_ref().map_or(0, |chains| chains.greatest()))
+    }
+
+    fn most_cuts(&self) -> usize {
         self.slots.iter().map(|slot| slot.cuts.len()).max().unwrap_or(1)
     }
 
     /// The most that a slot can hold.
     pub(super) fn greatest(&self) -> u64 {
-        if self.are_ranks { self.most_cuts() as u64 } else { Type::U32.ones() }
+        if self.are_ranks { self.greatest_rank() } else { Type::U32.ones() }
     }
 
     /// The halvings that narrow any slot's cuts to one.

@@ -46,24 +46,31 @@ pub(crate) struct Sweep {
 impl Sweep {
     /// `None` if a node or a row's keys would be too large.
     pub(super) fn new(problem: &Problem) -> Option<(Self, Cost)> {
-        let keys = Keys::new(problem.forest, problem.inputs);
-        // More slots make for longer runs, but may need the wider word, of which fewer fit.
-        let within = |word: Type| Self::within(problem, keys.clone(), MAX_KEY_BYTES / word.bytes());
-        let sweep = within(Type::U32).or_else(|| within(Type::U64))?;
-        let cost = sweep.cost(problem.forest);
-        Some((sweep, cost))
+        let plan = |chains| {
+            let keys = Keys::new(problem.forest, problem.inputs, chains);
+            // More slots make for longer runs, but may need the wider word, of which fewer fit.
+            let within =
+                |word: Type| Self::within(problem, keys.clone(), MAX_KEY_BYTES / word.bytes());
+            let sweep = within(Type::U32).or_else(|| within(Type::U64))?;
+            let cost = sweep.cost(problem.forest);
+            Some((sweep, cost))
+        };
+        let chained = problem.chains().and_then(|chains| plan(Some(chains)));
+        chained.into_iter().chain(plan(None)).min_by(|a, b| a.1.row.total_cmp(&b.1.row))
     }
 
     fn within(problem: &Problem, mut keys: Keys, most_slots: usize) -> Option<Self> {
         let (forest, trees) = (problem.forest, problem.forest.trees.len());
         let most_trees = trees.div_ceil(trees.div_ceil(MAX_WALKERS));
-        let runs = marks::runs(forest, most_trees, most_slots.checked_sub(1 + keys.slots.len())?);
-        let has_sets = forest.columns.iter().any(|column| column.categories().is_some());
-        let marks = if has_sets { Some(Marks::new(forest, &runs)?) } else { None };
-        let slots = 1 + keys.slots.len() + marks.as_ref().map_or(0, Marks::most_in_a_run);
+        let has_marks = keys.chains.is_none()
+            && forest.columns.iter().any(|column| column.categories().is_some());
+        let room = most_slots.checked_sub(1 + keys.count())?;
+        let runs = marks::runs(forest, most_trees, if has_marks { room } else { usize::MAX });
+        let marks = if has_marks { Some(Marks::new(forest, &runs)?) } else { None };
+        let slots = 1 + keys.count() + marks.as_ref().map_or(0, Marks::most_in_a_run);
 
         let steps: f64 = forest.trees.iter().map(Tree::mean_depth).sum();
-        let rank_bits = fields::least_cut_bits(forest, keys.most_cuts() as u64);
+        let rank_bits = fields::least_cut_bits(forest, keys.greatest_rank());
         let fits = |bits, word| bits <= fields::room(forest, slots, word);
         let is_long = steps >= STEPS_WORTH_A_RANK * keys.slots.len() as f64;
         keys.are_ranks |= (is_long && fits(rank_bits, Type::U32)) || !fits(32, Type::U64);
@@ -74,13 +81,14 @@ impl Sweep {
 
         // Each row has its keys, its node and its place in the queue, and one has spare slots.
         let row_bytes = (slots + slots.div_ceil(MIN_TILE_ROWS) + 1) * fields.word.bytes() + 1;
-        let tile_rows = if has_sets { 0 } else { problem.rows_that_fit(row_bytes, MAX_WALKERS) };
+        let tile_rows = if has_marks { 0 } else { problem.rows_that_fit(row_bytes, MAX_WALKERS) };
         Some(Self { keys, marks, fields, runs, slots, tile_rows })
     }
 
     fn cost(&self, forest: &Forest) -> Cost {
         let Self { keys, marks, fields, runs, tile_rows, .. } = self;
         let fixed = keys.slots.len() as f64 * (KEY + RANK_STEP * keys.search_steps() as f64)
+            + keys.chains.as_ref().map_or(0.0, |chains| chains.cycles())
             + marks.as_ref().map_or(0.0, |marks| MARK * marks.per_row())
             + LEAF * forest.trees.len() as f64;
         let steps: f64 = forest.trees.iter().map(Tree::mean_depth).sum();

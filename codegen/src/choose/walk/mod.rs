@@ -36,10 +36,11 @@ pub(crate) struct Walk {
 pub(super) fn cheapest_form(problem: &Problem) -> Form {
     let steps: f64 = problem.forest.trees.iter().map(Tree::mean_depth).sum();
     let cycles = |form| {
-        let slots = Slots::new(problem.forest, problem.inputs, form)?;
+        let slots = Slots::new(problem, form)?;
         Some((form, slots.cycles_to_fill() + steps * slots.cycles_per_step()))
     };
-    let forms = [Form::Walk, Form::WalkListed, Form::WalkOnDemand].into_iter().filter_map(cycles);
+    let forms = [Form::Walk, Form::WalkListed, Form::WalkOnDemand, Form::WalkRanked];
+    let forms = forms.into_iter().filter_map(cycles);
     forms.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(Form::Walk, |(form, _)| form)
 }
 
@@ -47,7 +48,7 @@ impl Walk {
     /// [`Form::Walk`] suits any forest.
     pub(super) fn new(problem: &Problem, form: Form) -> Option<(Self, Cost)> {
         let (forest, trees) = (problem.forest, problem.forest.trees.len());
-        let slots = Slots::new(forest, problem.inputs, form)?;
+        let slots = Slots::new(problem, form)?;
         let wide = forest.splits().filter(|_| slots.sets == Sets::Wide);
         let wide_sets = WideSets::new(wide, problem.target);
         let has_lists = wide_sets.as_ref().is_some_and(WideSets::are_lists);

@@ -4,15 +4,21 @@
 //! ones of plain numbers are left out if no split needs them.
 //!
 //! ```text
-//! stored      | numbers, missing right | numbers, missing left | two slots for each special column |
+//! stored      | numbers, missing right | numbers, missing left | two for each special column | chains |
 //! on demand   slot = 2 * feature, plus 1 if missing values go left
 //! ```
 
+use std::rc::Rc;
+
 use treeforge_model::Side;
 
+use crate::choose::chains::Chains;
 use crate::choose::cost::walk::{COMPARISON, KEY, KEY_BYTE, KEY_ON_DEMAND, NARROW_SET, WIDE_SET};
+use crate::choose::masks::{MAX_COLUMNS, cycles_to_rank};
+use crate::choose::problem::Problem;
+use crate::choose::ranks::Ranks;
 use crate::choose::sets;
-use crate::lower::forest::{Column, Forest, Split, Test, View};
+use crate::lower::forest::{Column, Split, Test, Tree, View};
 use crate::lower::inputs::Inputs;
 use crate::options::Form;
 use crate::types::Type;
@@ -25,9 +31,10 @@ pub(crate) struct Slots {
     /// The columns that are not plain numbers, after those. Each has two slots.
     pub(crate) special: Vec<Column>,
     pub(crate) sets: Sets,
+    /// If sets are tested as thresholds, their columns are not special, and there are no `sets`.
+    pub(crate) chains: Option<Rc<Chains>>,
 }
 
-#[derive(Clone, PartialEq)]
 pub(crate) enum Numbers {
     /// Each key is made when a split needs it, since a row is wide and few of its inputs are read.
     OnDemand,
@@ -35,6 +42,8 @@ pub(crate) enum Numbers {
     All,
     /// Only these features are.
     Listed(Vec<usize>),
+    /// The keys are ranks in these columns, counted on from one column to the next.
+    Ranked(Rc<[Ranks]>),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,25 +56,46 @@ pub(crate) enum Sets {
 }
 
 impl Slots {
-    /// `None` if keys are to be made on demand, but some column is not a plain number.
-    pub(super) fn new(forest: &Forest, inputs: Inputs, form: Form) -> Option<Self> {
-        let (plain, special): (Vec<Column>, Vec<Column>) =
-            forest.columns.iter().partition(|column| column.view == View::Number);
-        let missing_left = forest.splits().any(|split| route(split) == Side::Left);
-        let sets = if forest.splits().any(|split| sets::is_wide(split, inputs.key_type())) {
-            Sets::Wide
-        } else if special.iter().any(|column| column.categories().is_some()) {
-            Sets::Narrow
-        } else {
-            Sets::None
+    /// `None` if keys are to be made on demand, but some column is not a plain number; or if they
+    /// are to be ranks, but would be no narrower.
+    pub(super) fn new(problem: &Problem, form: Form) -> Option<Self> {
+        let (forest, inputs) = (problem.forest, problem.inputs);
+        let is_number = |column: &Column| match form {
+            Form::WalkRanked => column.categories().is_none(),
+            _ => column.view == View::Number,
         };
-
+        let (plain, special): (Vec<_>, Vec<_>) =
+            forest.columns.iter().copied().partition(is_number);
         let numbers = match form {
             Form::WalkListed => Numbers::Listed(plain.iter().map(|c| c.feature).collect()),
             Form::WalkOnDemand => special.is_empty().then_some(Numbers::OnDemand)?,
+            Form::WalkRanked if inputs.key_type() == Type::U32 || plain.len() > MAX_COLUMNS => {
+                return None;
+            }
+            Form::WalkRanked => {
+                let ranks = problem.ranks()?;
+                Numbers::Ranked(ranks.iter().filter(|r| is_number(&r.column)).cloned().collect())
+            }
             _ => Numbers::All,
         };
-        Some(Self { inputs, numbers, missing_left, special, sets })
+        let missing_left = forest.splits().any(|split| route(split) == Side::Left);
+        let mut slots =
+            Self { inputs, numbers, missing_left, special, sets: Sets::None, chains: None };
+
+        let plain_step = slots.cycles_per_step();
+        if forest.splits().any(|split| sets::is_wide(split, slots.key_type())) {
+            slots.sets = Sets::Wide;
+        } else if slots.special.iter().any(|column| column.categories().is_some()) {
+            slots.sets = Sets::Narrow;
+        }
+        let steps: f64 = forest.trees.iter().map(Tree::mean_depth).sum();
+        let saving = steps * (slots.cycles_per_step() - plain_step);
+        slots.chains = problem.chains().filter(|chains| chains.cycles() < saving);
+        if slots.chains.is_some() {
+            slots.special.retain(|column| column.categories().is_none());
+            slots.sets = Sets::None;
+        }
+        Some(slots)
     }
 
     pub(crate) fn cycles_to_fill(&self) -> f64 {
@@ -75,8 +105,10 @@ impl Slots {
                 (self.inputs.features * self.inputs.key_type().bytes()) as f64 * KEY_BYTE
             }
             Numbers::Listed(features) => features.len() as f64 * KEY,
+            Numbers::Ranked(ranks) => cycles_to_rank(ranks) + KEY * ranks.len() as f64,
         };
-        numbers + 2.0 * KEY * self.special.len() as f64
+        let chains = self.chains.as_ref().map_or(0.0, |chains| chains.cycles());
+        numbers + chains + 2.0 * KEY * self.special.len() as f64
     }
 
     /// What a step costs beyond a plain comparison.
@@ -84,16 +116,20 @@ impl Slots {
         let compare = if self.carries() { 0.0 } else { COMPARISON };
         compare
             + match self.sets {
-                Sets::None if self.numbers == Numbers::OnDemand => KEY_ON_DEMAND,
+                Sets::None if self.is_on_demand() => KEY_ON_DEMAND,
                 Sets::None => 0.0,
                 Sets::Narrow => NARROW_SET,
                 Sets::Wide => WIDE_SET,
             }
     }
 
+    pub(crate) fn is_on_demand(&self) -> bool {
+        matches!(self.numbers, Numbers::OnDemand)
+    }
+
     /// The number of keys that are stored for a row.
     pub(crate) fn stored(&self) -> usize {
-        if self.numbers == Numbers::OnDemand { 0 } else { self.count().next_power_of_two().max(2) }
+        if self.is_on_demand() { 0 } else { self.count().next_power_of_two().max(2) }
     }
 
     /// Whether a node's cut and link can share a word, so that a comparison is a carry.
@@ -106,25 +142,40 @@ impl Slots {
     }
 
     pub(crate) fn key_type(&self) -> Type {
-        self.inputs.key_type()
+        if let Numbers::Ranked(_) = self.numbers { Type::U32 } else { self.inputs.key_type() }
     }
 
     pub(crate) fn count(&self) -> usize {
         match self.numbers {
             Numbers::OnDemand => 2 * self.inputs.features,
-            _ => self.first_special() + 2 * self.special.len(),
+            _ => self.first_chain() + self.chains.as_ref().map_or(0, |chains| chains.count()),
         }
     }
 
     pub(crate) fn n_numbers(&self) -> usize {
         match &self.numbers {
             Numbers::Listed(features) => features.len(),
+            Numbers::Ranked(ranks) => ranks.len(),
             Numbers::All | Numbers::OnDemand => self.inputs.features,
         }
     }
 
     fn first_special(&self) -> usize {
         self.n_numbers() * if self.missing_left { 2 } else { 1 }
+    }
+
+    pub(crate) fn first_chain(&self) -> usize {
+        self.first_special() + 2 * self.special.len()
+    }
+
+    /// The greatest key that goes left at a threshold.
+    pub(crate) fn cut(&self, column: Column, threshold: f64, missing: Side) -> u64 {
+        let Numbers::Ranked(ranks) = &self.numbers else {
+            return self.inputs.key_of(threshold, missing);
+        };
+        let at = self.slot(column, Side::Right);
+        let first: usize = ranks[..at].iter().map(Ranks::count).sum();
+        (first + ranks[at].last_at_most(threshold)) as u64
     }
 
     pub(crate) fn slot(&self, column: Column, missing: Side) -> usize {
@@ -138,6 +189,9 @@ impl Slots {
             Numbers::Listed(features) => {
                 features.partition_point(|feature| *feature < column.feature)
                     + second * features.len()
+            }
+            Numbers::Ranked(ranks) => {
+                ranks.partition_point(|ranks| ranks.column < column) + second * ranks.len()
             }
         }
     }

@@ -1,5 +1,6 @@
 //! The code that finds leaves: a module for each form, which writes out what was chosen for it.
 
+mod chains;
 mod code;
 mod compact;
 pub(super) mod contributions;

@@ -13,6 +13,7 @@ use crate::ir::Expr;
 use crate::lower::forest::{Forest, Split, Test};
 use crate::types::Type;
 pub(super) use packs::MasksCode;
+pub(super) use ranker::Ranker;
 pub(super) use tiers::TieredMasksCode;
 
 /// What splits rule out in a line of words, for each column.

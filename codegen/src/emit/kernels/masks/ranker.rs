@@ -8,7 +8,7 @@ use crate::ir::{Array, Block, Expr, Program, Shape};
 use crate::lower::inputs::Inputs;
 use crate::types::Type;
 
-pub(super) struct Ranker {
+pub(in crate::emit::kernels) struct Ranker {
     inputs: Inputs,
     ranks: Rc<[Ranks]>,
     /// The columns' buckets are found in a loop of whole vectors. Otherwise gcc would branch.
@@ -17,7 +17,11 @@ pub(super) struct Ranker {
 }
 
 impl Ranker {
-    pub(super) fn new(program: &mut Program, inputs: Inputs, ranks: &Rc<[Ranks]>) -> Self {
+    pub(in crate::emit::kernels) fn new(
+        program: &mut Program,
+        inputs: Inputs,
+        ranks: &Rc<[Ranks]>,
+    ) -> Self {
         let per_vector = (program.target.vector_bytes / Type::U32.bytes()).max(1);
         let padded_columns = ranks.len().next_multiple_of(per_vector);
         let search = Search::new(program, inputs, &Vec::from_iter(&**ranks), padded_columns);
@@ -28,7 +32,12 @@ impl Ranker {
         self.ranks.len()
     }
 
-    pub(super) fn ranks(&self, program: &mut Program, block: &mut Block, x: &Array) -> Vec<Expr> {
+    pub(in crate::emit::kernels) fn ranks(
+        &self,
+        program: &mut Program,
+        block: &mut Block,
+        x: &Array,
+    ) -> Vec<Expr> {
         let mut numbers = None;
         let mut end = 0;
         let rank = |(at, ranks): (usize, &Ranks)| {

@@ -12,18 +12,18 @@ const GATE_WIDTHS: [usize; 4] = [16; 4];
 
 pub(super) struct Columns<'a> {
     circuit: &'a Circuit,
-    /// For the columns that are features, which come first, and for those that are derived.
+    /// For the columns that are ranked by a feature, which come first, and for those of crosses.
     n_features: usize,
     ranker: Option<Ranker>,
     crossed: Option<CrossedColumns<'a>>,
     byte_counts: Lookup,
     first_planes: Lookup,
-    set_tables: Option<SetTables>,
-    /// Absent if all columns have set tables.
+    tables: Option<Tables>,
+    /// Absent if all columns look up their sets.
     gates: Option<Gates>,
 }
 
-struct SetTables {
+struct Tables {
     bits: Array,
     starts: Lookup,
     /// Each column's ranks, or 0 if it has no table.
@@ -56,7 +56,7 @@ impl<'a> Columns<'a> {
                 .map(|code| CrossedColumns::new(program, code, inputs, derived)),
             byte_counts: program.lookup("byte_counts", each(|column| column.bytes)),
             first_planes: program.lookup("first_planes", each(|column| column.first_plane)),
-            set_tables: SetTables::new(program, circuit),
+            tables: Tables::new(program, circuit),
             gates: Gates::new(program, circuit),
         }
     }
@@ -111,13 +111,13 @@ impl<'a> Columns<'a> {
                     });
                 }
             };
-            let is_wide = |c: &ColumnCircuit| c.bytes > 1 && c.set_table.is_empty();
+            let is_wide = |c: &ColumnCircuit| c.bytes > 1 && c.table.is_empty();
             match self.circuit.columns.iter().any(is_wide) {
                 true => block.either(k.eq(0), shifted(0), shifted(8)),
                 false => shifted(0)(block),
             }
         };
-        let Some(tables) = &self.set_tables else { return of_ranks(block) };
+        let Some(tables) = &self.tables else { return of_ranks(block) };
         let stride = || tables.strides.at(column);
         let of_table = |block: &mut Block| {
             let offset = if k.known() == Some(0) { k.clone() } else { k * stride() };
@@ -126,25 +126,25 @@ impl<'a> Columns<'a> {
                 block.set(&bytes.at(row), tables.bits.at(&start + ranks.at(row).cast(Type::Index)));
             });
         };
-        match self.gates {
-            Some(_) => block.either(stride().eq(0), of_ranks, of_table),
-            None => of_table(block),
+        match self.circuit.columns.iter().any(|column| column.table.is_empty()) {
+            true => block.either(stride().eq(0), of_ranks, of_table),
+            false => of_table(block),
         }
     }
 }
 
-impl SetTables {
+impl Tables {
     fn new(program: &mut Program, circuit: &Circuit) -> Option<Self> {
         let (mut bits, mut starts, mut strides) = (Vec::new(), Vec::new(), Vec::new());
         for column in &circuit.columns {
             starts.push(bits.len() as u64);
-            bits.extend(&column.set_table);
-            strides.push((column.set_table.len() / column.bytes) as u64);
+            bits.extend(&column.table);
+            strides.push((column.table.len() / column.bytes) as u64);
         }
         (!bits.is_empty()).then(|| Self {
-            bits: program.table("set_bits", Type::U8, &[], bits),
-            starts: program.lookup("set_starts", starts),
-            strides: program.lookup("set_strides", strides),
+            bits: program.table("rank_bytes", Type::U8, &[], bits),
+            starts: program.lookup("rank_byte_starts", starts),
+            strides: program.lookup("rank_byte_strides", strides),
         })
     }
 }

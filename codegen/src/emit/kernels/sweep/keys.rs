@@ -4,6 +4,7 @@ use treeforge_model::Side;
 
 use crate::choose::sweep::Sweep;
 use crate::choose::sweep::keys::{Keys, Slot};
+use crate::emit::kernels::chains::ChainsCode;
 use crate::ir::{Array, Block, Expr, Lookup, Program};
 use crate::types::Type;
 
@@ -13,6 +14,7 @@ pub(super) struct KeysCode<'a> {
     shift: usize,
     groups: Vec<Group<'a>>,
     cuts: Array,
+    chains: Option<ChainsCode>,
 }
 
 /// Slots that one loop fills.
@@ -45,7 +47,8 @@ impl<'a> KeysCode<'a> {
             });
         }
         let cuts = program.table("cuts", keys.inputs.key_type(), &[], cuts);
-        Self { keys, shift: fields.slot_bits, groups, cuts }
+        let chains = keys.chains.as_ref().map(|own| ChainsCode::new(program, keys.inputs, own));
+        Self { keys, shift: fields.slot_bits, groups, cuts, chains }
     }
 
     /// `place` gives the element for a slot.
@@ -71,6 +74,9 @@ impl<'a> KeysCode<'a> {
                 block.set(&place, key.cast(place.ty) << self.shift);
             });
             first += group.slots.len();
+        }
+        if let Some(chains) = &self.chains {
+            chains.fill(program, block, x, |chain| place(chain + first), self.shift);
         }
     }
 

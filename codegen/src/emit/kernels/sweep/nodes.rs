@@ -85,7 +85,8 @@ fn leaf_field(leaves: &Leaves, tree: usize) -> Box<dyn Fn(u64) -> u64 + '_> {
     }
 }
 
-/// The slot and cut of each of a tree's nodes. Each set takes the next slot for a mark.
+/// The slot and cut of each of a tree's nodes. Without chains, each set takes the next slot for a
+/// mark.
 fn tests(
     plan: &Sweep,
     tree: &Tree,
@@ -94,13 +95,18 @@ fn tests(
 ) -> Vec<(usize, u64)> {
     let mut tests = Vec::with_capacity(tree.nodes.len());
     for node in &tree.nodes {
-        tests.push(match node.split.as_ref().map(|split| (split.column, &split.test)) {
+        tests.push(match node.split.as_ref().map(|split| (split, &split.test)) {
             None => (0, field(node.payload)),
-            Some((column, &Test::AtMost { threshold, missing })) => {
-                let (at, cut) = plan.keys.test(column, threshold, missing);
+            Some((split, &Test::AtMost { threshold, missing })) => {
+                let (at, cut) = plan.keys.test(split.column, threshold, missing);
                 (1 + at, cut)
             }
-            Some((_, Test::OneOf(_))) => (std::mem::replace(next_mark, *next_mark + 1), 0),
+            Some((split, Test::OneOf(_))) => {
+                match plan.keys.chains.as_ref().map(|all| all.test(split)) {
+                    Some(place) => (1 + plan.keys.slots.len() + place.chain, place.depth),
+                    None => (std::mem::replace(next_mark, *next_mark + 1), 0),
+                }
+            }
         });
     }
     tests
@@ -116,7 +122,7 @@ fn place(table: &mut Vec<u64>, tree: &Tree, tests: &[(usize, u64)], fields: &Fie
     for (at, split) in order::splits(tree, root.div_ceil(2), per_line / 2) {
         let [left, right] = split.children;
         first_children[at] = placed.len();
-        // A mark is above the cut, and a member goes left.
+        // A member's key is above the cut, and it goes left.
         placed.extend(if let Test::OneOf(_) = split.test { [right, left] } else { [left, right] });
     }
     table.resize(root, 0);

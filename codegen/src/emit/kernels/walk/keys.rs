@@ -10,7 +10,8 @@
 //!           | child + carry  |      ....      |      >> 32 is the next node
 //! ```
 //!
-//! Sets take the same step, with their children swapped, and every node then has a mask:
+//! Sets that are not [chains](crate::choose::chains) take the same step, with their children
+//! swapped, and every node then has a mask:
 //!
 //! | Node | Key | Mask | Cut | Second child if |
 //! |---|---|---|---|---|
@@ -24,6 +25,8 @@ use treeforge_model::Side;
 use crate::choose::sets::{self, WideSets};
 use crate::choose::walk::Walk;
 use crate::choose::walk::slots::{Numbers, Sets, Slots, route};
+use crate::emit::kernels::chains::ChainsCode;
+use crate::emit::kernels::masks::Ranker;
 use crate::emit::kernels::sets::SetCode;
 use crate::ir::{Array, Block, Expr, Helper, Program, Shape};
 use crate::lower::forest::{Split, Test, View};
@@ -50,6 +53,8 @@ pub(super) struct Keys<'a> {
     pub(super) slots: &'a Slots,
     key: Option<Helper<1>>,
     wide_sets: Option<(&'a WideSets, SetCode)>,
+    chains: Option<ChainsCode>,
+    ranker: Option<Ranker>,
 }
 
 /// Where one row's keys are.
@@ -70,9 +75,16 @@ pub(super) struct Fields {
 
 impl<'a> Keys<'a> {
     pub(super) fn new(program: &mut Program, Walk { slots, wide_sets, .. }: &'a Walk) -> Self {
-        let key = (slots.numbers == Numbers::OnDemand).then(|| slots.inputs.key(program));
+        let key = slots.is_on_demand().then(|| slots.inputs.key(program));
         let wide_sets = wide_sets.as_ref().map(|sets| (sets, SetCode::new(program, sets)));
-        Self { slots, key, wide_sets }
+        let chains = slots.chains.as_ref().map(|own| ChainsCode::new(program, slots.inputs, own));
+        let ranker = match &slots.numbers {
+            Numbers::Ranked(ranks) if !ranks.is_empty() => {
+                Some(Ranker::new(program, slots.inputs, ranks))
+            }
+            _ => None,
+        };
+        Self { slots, key, wide_sets, chains, ranker }
     }
 
     pub(super) fn explain(&self, block: &mut Block) {
@@ -109,7 +121,20 @@ impl<'a> Keys<'a> {
                 );
             }
         };
-        block.each("k", slots.n_numbers(), |block, k| {
+        if let (Numbers::Ranked(columns), Some(ranker)) = (&slots.numbers, &self.ranker) {
+            let mut end = 0;
+            for (at, rank) in ranker.ranks(program, block, x).into_iter().enumerate() {
+                end += columns[at].count();
+                block.set(&place(Expr::index(at)), rank.cast(ty));
+                if slots.missing_left {
+                    // A column's last rank is that of missing values.
+                    let key = &rank * rank.lt(end - 1).cast(Type::Index);
+                    block.set(&place(Expr::index(columns.len() + at)), key.cast(ty));
+                }
+            }
+        }
+        let converted = if self.ranker.is_some() { 0 } else { slots.n_numbers() };
+        block.each("k", converted, |block, k| {
             let feature = match &slots.numbers {
                 Numbers::Listed(features) => program
                     .lookup("used", features.iter().map(|feature| *feature as u64).collect())
@@ -130,15 +155,23 @@ impl<'a> Keys<'a> {
                 _ => store(program, block, value, [right, left]),
             }
         }
+        if let Some(chains) = &self.chains {
+            chains.fill(program, block, x, |chain| place(chain + slots.first_chain()), 0);
+        }
     }
 
     /// The test of a split, and its first and second child.
     pub(super) fn test(&self, split: &Split) -> (KeyTest, [usize; 2]) {
-        let slot = self.slots.slot(split.column, route(split)) as u64;
         let [left, right] = split.children;
+        if let (Test::OneOf(_), Some(chains)) = (&split.test, &self.slots.chains) {
+            let place = chains.test(split);
+            let slot = (self.slots.first_chain() + place.chain) as u64;
+            return (KeyTest { slot, cut: place.depth, ..self.never() }, [right, left]);
+        }
+        let slot = self.slots.slot(split.column, route(split)) as u64;
         match (&split.test, &self.wide_sets) {
             (&Test::AtMost { threshold, missing }, _) => {
-                let cut = self.slots.inputs.key_of(threshold, missing);
+                let cut = self.slots.cut(split.column, threshold, missing);
                 (KeyTest { slot, cut, ..self.never() }, [left, right])
             }
             (Test::OneOf(members), None) => {
