@@ -8,6 +8,7 @@ use super::histogram::{Histogram, Pool, Source};
 use super::lanes::LANES;
 use super::partition::NodeRows;
 use super::settings::Settings;
+use super::spares::Thread;
 use super::split::{Cuts, Rules, Search, Split, Test, better};
 use super::sums::Sums;
 use super::threads::Threads;
@@ -18,20 +19,23 @@ const SCAN_WORK: usize = 1 << 13;
 
 /// A node that has no children yet.
 pub(super) struct Leaf<'a> {
-    pub(super) rows: NodeRows<'a>,
+    rows: NodeRows<'a>,
     pub(super) sums: Sums,
-    pub(super) n_drawn: usize,
+    n_drawn: usize,
     pub(super) depth: usize,
     /// It depends on the path to the leaf, and so not on the order in which leaves are split.
     random: Random,
     pub(super) split: Option<Split>,
     /// One for each block, if the leaf has a split and there was room to keep them.
-    pub(super) histograms: Option<Vec<Histogram>>,
+    histograms: Option<Vec<Histogram>>,
+    /// The thread that made it.
+    pub(super) thread: Thread,
 }
 
 impl<'a> Leaf<'a> {
     fn new(rows: NodeRows<'a>, sums: Sums, depth: usize, random: Random) -> Self {
-        Self { n_drawn: rows.n_drawn(), rows, sums, depth, random, split: None, histograms: None }
+        let (n_drawn, thread) = (rows.n_drawn(), rayon::current_thread_index());
+        Self { rows, sums, n_drawn, depth, random, split: None, histograms: None, thread }
     }
 }
 
@@ -65,18 +69,24 @@ impl Expander<'_> {
         may_split: bool,
         threads: Threads,
     ) -> [Leaf<'r>; 2] {
-        let Leaf { rows, sums, depth, random, histograms, .. } = leaf;
+        let Leaf { rows, sums, depth, random, histograms, thread, .. } = leaf;
         let [left, right] = self.divide(rows, split, threads);
         let mut left = Leaf::new(left, split.left, depth + 1, random.child(0));
         let mut right = Leaf::new(right, sums - split.left, depth + 1, random.child(1));
         match may_split {
-            false => self.pool.put(histograms),
+            false => self.pool.put(histograms, thread),
             true if left.n_drawn <= right.n_drawn => {
                 self.search(&mut left, Some(&mut right), histograms, threads)
             }
             true => self.search(&mut right, Some(&mut left), histograms, threads),
         }
         [left, right]
+    }
+
+    /// The rows of a leaf that will not be split.
+    pub(super) fn finish<'r>(&self, leaf: Leaf<'r>) -> NodeRows<'r> {
+        self.pool.put(leaf.histograms, leaf.thread);
+        leaf.rows
     }
 
     fn divide<'r>(&self, rows: NodeRows<'r>, split: &Split, threads: Threads) -> [NodeRows<'r>; 2] {
@@ -114,7 +124,7 @@ impl Expander<'_> {
         let cuts_of = |leaf: &Leaf| self.may_split(leaf).then(|| self.draw_cuts(leaf.random));
         let (first_cuts, second_cuts) = (cuts_of(smaller), larger.as_deref().and_then(cuts_of));
         if first_cuts.is_none() && second_cuts.is_none() {
-            return self.pool.put(parent);
+            return self.pool.put(parent, smaller.thread);
         }
         let (blocks, subtracts) = (&self.bins.blocks, parent.is_some());
         let mut first = self.pool.take(blocks);
@@ -162,7 +172,7 @@ impl Expander<'_> {
         self.settle(smaller, first_split, first);
         match larger {
             Some(larger) => self.settle(larger, second_split, second),
-            None => self.pool.put(Some(second)),
+            None => self.pool.put(Some(second), smaller.thread),
         }
     }
 
@@ -177,7 +187,7 @@ impl Expander<'_> {
         if leaf.split.is_some() && self.pool.has_room(&self.bins.blocks) {
             leaf.histograms = Some(histograms);
         } else {
-            self.pool.put(Some(histograms));
+            self.pool.put(Some(histograms), leaf.thread);
         }
     }
 

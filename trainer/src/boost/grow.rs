@@ -1,14 +1,12 @@
 //! Growing one tree, best split first.
 //!
-//! Splitting one leaf at a time would leave threads idle. So leaves that are likely to be split are
-//! expanded ahead of their turn, side by side, and the queue then takes what it needs. A wrong guess
-//! wastes some work, and never changes the tree.
+//! Splitting one leaf at a time would leave threads idle. So each thread expands one of the few
+//! best leaves, and a split joins the tree only when its turn comes. One whose turn never comes
+//! wastes some work, and does not change the tree.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::sync::atomic::{AtomicIsize, Ordering};
-
-use rayon::prelude::*;
+use std::mem::replace;
+use std::sync::{Mutex, MutexGuard};
 
 use super::expand::{Expander, Leaf};
 use super::partition::NodeRows;
@@ -16,8 +14,8 @@ use super::split::Split;
 use super::sums::Sums;
 use super::threads::Threads;
 
-/// Bounds the recursion of expanding ahead.
-const MOST_LEVELS_AHEAD: usize = 12;
+/// How far down the queue threads look. Further gains nothing, as more of the work is wasted.
+const AHEAD_FOR_EACH_HELPER: usize = 4;
 
 /// Children come after their parent, and the right one after the left.
 #[derive(Debug, Clone)]
@@ -32,146 +30,130 @@ pub(super) struct Shape<'a> {
     pub(super) nodes: Vec<Node>,
     /// For each node, its rows in any number of pieces; none for a split.
     pub(super) rows: Vec<Vec<NodeRows<'a>>>,
-    /// The least gain that earned a split, or 0 if the tree had room for more.
-    pub(super) least_gain: f64,
 }
 
-/// What lies at a leaf of the tree so far.
+/// What lies at a node of the tree so far.
 enum Pending<'a> {
     Leaf(Leaf<'a>),
-    Expanded(Sums, Split, Box<[Pending<'a>; 2]>),
+    /// A thread is expanding it, or its split has joined the tree.
+    Taken,
+    /// It was expanded ahead of its turn.
+    Expanded(Split, Box<[Leaf<'a>; 2]>),
 }
 
-/// Expands leaves ahead of their turn.
-struct Scout<'a> {
-    expander: &'a Expander<'a>,
-    /// A split that gains more is expected to be wanted.
-    likely_gain: f64,
-    /// How many more may be expanded ahead, however wrong that expectation is.
-    allowance: AtomicIsize,
-}
-
-/// `likely_gain` is a guess at the tree's [`Shape::least_gain`].
-pub(super) fn grow<'a>(
-    expander: &Expander,
-    root: Leaf<'a>,
-    likely_gain: f64,
+/// The tree so far, which the threads share.
+struct Growth<'a> {
+    nodes: Vec<Node>,
+    pending: Vec<Pending<'a>>,
+    /// The leaves that have a split, by their priority, with the next one last.
+    queue: Vec<(u64, Reverse<usize>)>,
+    max_leaves: usize,
     threads: Threads,
-) -> Shape<'a> {
-    let max_leaves = expander.settings.max_leaves;
-    let allowance = AtomicIsize::new(max_leaves.try_into().unwrap_or(isize::MAX) - 2);
-    let scout = Scout { expander, likely_gain, allowance };
-    let (mut nodes, mut pending) = (Vec::new(), Vec::new());
-    let (mut queue, mut least_gain) = (BinaryHeap::new(), f64::INFINITY);
-    let mut new = vec![Pending::Leaf(root)];
-    loop {
-        for leaf in new.drain(..) {
-            // Positive floats order as their bits do.
-            queue.extend(leaf.gain().map(|gain| (gain.to_bits(), Reverse(nodes.len()))));
-            nodes.push(Node { sums: leaf.sums(), split: None });
-            pending.push(Some(leaf));
-        }
-        let splits_left = max_leaves - nodes.len().div_ceil(2);
-        let Some(&(_, Reverse(best))) = queue.peek().filter(|_| splits_left > 0) else { break };
-        if let Some(Pending::Leaf(_)) = pending[best] {
-            // Of the next few in the queue, most will get their turn.
-            let count = if threads.0 == 1 { 1 } else { splits_left.div_ceil(2).min(2 * threads.0) };
-            let next = Vec::from_iter(std::iter::from_fn(|| queue.pop()).take(count));
-            let batch = next.iter().filter_map(|&(_, Reverse(at))| Some((at, pending[at].take()?)));
-            for (at, expanded) in scout.expand_all(batch.collect(), splits_left > 1, threads) {
-                pending[at] = Some(expanded);
-            }
-            queue.extend(next);
-        }
-        queue.pop();
-        if let Some(Pending::Expanded(_, split, children)) = pending[best].take() {
-            least_gain = least_gain.min(split.gain);
-            nodes[best].split = Some((split, nodes.len()));
-            new.extend(*children);
-        }
-    }
-    let rows = pending.into_iter().map(|leaf| leaf.map_or(Vec::new(), |l| l.into_rows(expander)));
-    let is_full = nodes.len().div_ceil(2) == max_leaves;
-    Shape { nodes, rows: rows.collect(), least_gain: if is_full { least_gain } else { 0.0 } }
+    /// The threads that are at work, or have been called for.
+    workers: usize,
 }
 
-impl<'a> Pending<'a> {
-    fn sums(&self) -> Sums {
-        match self {
-            Self::Leaf(Leaf { sums, .. }) | Self::Expanded(sums, ..) => *sums,
-        }
-    }
+pub(super) fn grow<'a>(expander: &Expander, root: Leaf<'a>, threads: Threads) -> Shape<'a> {
+    let mut growth = Growth {
+        nodes: Vec::new(),
+        pending: Vec::new(),
+        queue: Vec::new(),
+        max_leaves: expander.settings.max_leaves,
+        threads,
+        workers: 1,
+    };
+    growth.add(root);
+    let growth = Mutex::new(growth);
+    rayon::in_place_scope(|scope| work(scope, expander, &growth));
 
-    fn gain(&self) -> Option<f64> {
-        match self {
-            Self::Leaf(leaf) => leaf.split.as_ref().map(|split| split.gain),
-            Self::Expanded(_, split, _) => Some(split.gain),
-        }
-    }
-
-    /// The rows that expanding it would go through.
-    fn work(&self) -> usize {
-        if let Self::Leaf(leaf) = self { leaf.n_drawn } else { 0 }
-    }
-
-    /// Ends it as a leaf, whatever was expanded below it.
-    fn into_rows(self, expander: &Expander) -> Vec<NodeRows<'a>> {
-        match self {
-            Self::Leaf(leaf) => {
-                expander.pool.put(leaf.histograms);
-                vec![leaf.rows]
-            }
-            Self::Expanded(_, _, children) => {
-                (*children).into_iter().flat_map(|child| child.into_rows(expander)).collect()
-            }
-        }
-    }
+    let Growth { nodes, pending, .. } = growth.into_inner().expect("a panic ends the scope");
+    let rows = pending.into_iter().map(|pending| match pending {
+        Pending::Leaf(leaf) => vec![expander.finish(leaf)],
+        Pending::Taken => Vec::new(),
+        Pending::Expanded(_, children) => children.map(|child| expander.finish(child)).into(),
+    });
+    Shape { nodes, rows: rows.collect() }
 }
 
-impl Scout<'_> {
-    fn expand_all<'r>(
-        &self,
-        batch: Vec<(usize, Pending<'r>)>,
-        may_go_on: bool,
-        threads: Threads,
-    ) -> Vec<(usize, Pending<'r>)> {
-        let work: usize = batch.iter().map(|(_, leaf)| leaf.work()).sum();
-        let expand = |(at, leaf): (usize, Pending<'r>)| {
-            let share = threads.share(leaf.work(), work);
-            (at, self.expand(leaf, if may_go_on { MOST_LEVELS_AHEAD } else { 0 }, share, threads))
-        };
-        batch.into_par_iter().map(expand).collect()
+/// Expands leaves until none is ready. It never waits, so its thread is then free to help another.
+fn work<'s>(scope: &rayon::Scope<'s>, expander: &'s Expander, shared: &'s Mutex<Growth>) {
+    let mut growth = lock(shared);
+    while let Some((at, mut leaf)) = growth.take() {
+        let (may_split, threads) = (growth.splits_left() > 1, growth.threads);
+        let calls_for_help = growth.workers < threads.0 && growth.ready().next().is_some();
+        growth.workers += usize::from(calls_for_help);
+        drop(growth);
+
+        if calls_for_help {
+            scope.spawn(|scope| work(scope, expander, shared));
+        }
+        let split = leaf.split.take().expect("a leaf in the queue has a split");
+        let children = Box::new(expander.expand(leaf, &split, may_split, threads));
+
+        growth = lock(shared);
+        growth.pending[at] = Pending::Expanded(split, children);
+        growth.advance();
+    }
+    growth.workers -= 1;
+}
+
+/// Tries for a while before it sleeps, as waking takes longer than a small leaf does.
+fn lock<'s, 'a>(growth: &'s Mutex<Growth<'a>>) -> MutexGuard<'s, Growth<'a>> {
+    let quickly = (0..1000).find_map(|_| growth.try_lock().ok());
+    quickly.unwrap_or_else(|| growth.lock().expect("no thread panics under the lock"))
+}
+
+impl<'a> Growth<'a> {
+    fn splits_left(&self) -> usize {
+        self.max_leaves - self.nodes.len().div_ceil(2)
     }
 
-    /// Expands a leaf with its `share` of `all` the threads, and then its likely descendants.
-    /// With no `levels` to go, the children are not even searched.
-    fn expand<'r>(
-        &self,
-        leaf: Pending<'r>,
-        levels: usize,
-        share: Threads,
-        all: Threads,
-    ) -> Pending<'r> {
-        let Pending::Leaf(mut leaf) = leaf else { return leaf };
-        let Some(split) = leaf.split.take() else { return Pending::Leaf(leaf) };
-        let sums = leaf.sums;
-        let [left, right] =
-            self.expander.expand(leaf, &split, levels > 0, share).map(Pending::Leaf);
+    fn add(&mut self, leaf: Leaf<'a>) {
+        if let Some(split) = &leaf.split {
+            let priority = match self.max_leaves {
+                // Every split will be made, and depth first keeps the fewest histograms.
+                usize::MAX => leaf.depth as u64,
+                // Positive floats order as their bits do.
+                _ => split.gain.to_bits(),
+            };
+            let entry = (priority, Reverse(self.nodes.len()));
+            self.queue.insert(self.queue.partition_point(|other| *other < entry), entry);
+        }
+        self.nodes.push(Node { sums: leaf.sums, split: None });
+        self.pending.push(Pending::Leaf(leaf));
+    }
 
-        let is_likely = |child: &Pending| {
-            levels > 1
-                && child.gain().is_some_and(|gain| gain > self.likely_gain)
-                && self.allowance.fetch_sub(1, Ordering::Relaxed) > 0
-        };
-        let work = [&left, &right].map(|child| if is_likely(child) { child.work() } else { 0 });
-        let go_on = |child, own: usize| match own {
-            0 => child,
-            _ => self.expand(child, levels - 1, share.share(own, work[0] + work[1]), all),
-        };
-        let children = match all.0 > 1 && !work.contains(&0) {
-            true => rayon::join(|| go_on(left, work[0]), || go_on(right, work[1])).into(),
-            false => [go_on(left, work[0]), go_on(right, work[1])],
-        };
-        Pending::Expanded(sums, split, Box::new(children))
+    /// Makes the splits whose turn has come.
+    fn advance(&mut self) {
+        while let Some(&(_, Reverse(at))) = self.queue.last().filter(|_| self.splits_left() > 0) {
+            match replace(&mut self.pending[at], Pending::Taken) {
+                Pending::Expanded(split, children) => {
+                    self.queue.pop();
+                    self.nodes[at].split = Some((split, self.nodes.len()));
+                    children.into_iter().for_each(|child| self.add(child));
+                }
+                other => return self.pending[at] = other,
+            }
+        }
+    }
+
+    /// The leaves that are near enough to their turn to be worth expanding, best first.
+    fn ready(&self) -> impl Iterator<Item = (usize, &Leaf<'a>)> {
+        let ahead = AHEAD_FOR_EACH_HELPER * (self.threads.0 - 1);
+        let near = self.splits_left().div_ceil(2).min(1 + ahead);
+        self.queue.iter().rev().take(near).filter_map(|&(_, Reverse(at))| match &self.pending[at] {
+            Pending::Leaf(leaf) => Some((at, leaf)),
+            _ => None,
+        })
+    }
+
+    /// A ready leaf: if possible, one whose rows and histograms are in this thread's cache.
+    fn take(&mut self) -> Option<(usize, Leaf<'a>)> {
+        let thread = rayon::current_thread_index();
+        let (at, _) = self.ready().min_by_key(|(_, leaf)| leaf.thread != thread)?;
+        match replace(&mut self.pending[at], Pending::Taken) {
+            Pending::Leaf(leaf) => Some((at, leaf)),
+            _ => None,
+        }
     }
 }

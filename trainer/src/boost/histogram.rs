@@ -1,14 +1,15 @@
 //! The sums of a node's rows in each bin of each feature of a block.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u64x8};
 
 use super::bins::{Bins, Block, Column, MAX_BINS};
 use super::lanes::LANES;
 use super::partition::{LONGEST_SHARD, Segment};
 use super::prefetch::Prefetcher;
+use super::spares::{Spares, Thread};
 use super::sums::Sums;
 use crate::support::buffer::staged;
 
@@ -70,9 +71,9 @@ impl Histogram {
 
     /// Takes out the rows of a child, which leaves those of its sibling.
     pub(super) fn subtract(&mut self, child: &Self) {
-        self.sums.combine(&child.sums, u64::wrapping_sub);
+        self.sums.combine::<true>(&child.sums);
         if let (Some(counts), Some(fewer)) = (&mut self.counts, &child.counts) {
-            counts.combine(fewer, u64::wrapping_sub);
+            counts.combine::<true>(fewer);
         }
     }
 }
@@ -80,22 +81,21 @@ impl Histogram {
 /// Histograms that are kept for use again, each with a part for every block.
 #[derive(Default)]
 pub(super) struct Pool {
-    spare: Mutex<Vec<Vec<Histogram>>>,
+    spares: Spares<Vec<Histogram>>,
     in_use: AtomicUsize,
 }
 
 impl Pool {
     pub(super) fn take(&self, blocks: &[Block]) -> Vec<Histogram> {
         self.in_use.fetch_add(1, Ordering::Relaxed);
-        let spare = self.spare.lock().ok().and_then(|mut spare| spare.pop());
         let new = |block| Histogram { sums: Cells::new(block), counts: None };
-        spare.unwrap_or_else(|| blocks.iter().map(new).collect())
+        self.spares.take().unwrap_or_else(|| blocks.iter().map(new).collect())
     }
 
-    pub(super) fn put(&self, histograms: Option<Vec<Histogram>>) {
-        if let (Some(histograms), Ok(mut spare)) = (histograms, self.spare.lock()) {
+    pub(super) fn put(&self, histograms: Option<Vec<Histogram>>, thread: Thread) {
+        if let Some(histograms) = histograms {
             self.in_use.fetch_sub(1, Ordering::Relaxed);
-            spare.push(histograms);
+            self.spares.put(histograms, thread);
         }
     }
 
@@ -151,7 +151,7 @@ impl Cells {
                     other
                 },
             );
-            return self.combine(&other, u64::wrapping_add);
+            return self.combine::<false>(&other);
         }
         self.lines[..self.used].fill(Line::default());
         match &source.bins.features[source.block.features[0]].column {
@@ -224,11 +224,14 @@ impl Cells {
         }
     }
 
-    fn combine(&mut self, other: &Self, operation: impl Fn(u64, u64) -> u64) {
-        dispatch!(Level::new(), _ => {
+    /// The vectors are spelled out, or the compiler works across the lines, with slow gathers.
+    fn combine<const SUBTRACTS: bool>(&mut self, other: &Self) {
+        dispatch!(Level::new(), simd => {
             for (line, other) in self.lines.iter_mut().zip(other.lines()) {
-                let (a, b) = (line.0, other.0);
-                line.0 = std::array::from_fn(|lane| operation(a[lane], b[lane]));
+                for (own, other) in line.0.chunks_mut(8).zip(other.0.chunks(8)) {
+                    let (a, b) = (u64x8::from_slice(simd, own), u64x8::from_slice(simd, other));
+                    (if SUBTRACTS { a - b } else { a + b }).store_slice(own);
+                }
             }
         });
     }

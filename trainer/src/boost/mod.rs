@@ -27,6 +27,7 @@ mod prefetch;
 mod rows;
 mod select;
 mod settings;
+mod spares;
 mod split;
 mod sums;
 #[cfg(test)]

@@ -15,11 +15,6 @@ impl Threads {
         (grain, if jobs >= 2 * self.0 { Self(1) } else { self })
     }
 
-    /// The share of them that goes with a `part` of the `whole` work.
-    pub(super) fn share(self, part: usize, whole: usize) -> Self {
-        Self((self.0 * part).div_ceil(whole.max(1)).max(1))
-    }
-
     /// How many of them this much work deserves, in histogram additions.
     pub(super) fn for_work(self, work: usize) -> usize {
         (work / HANDOVER).clamp(1, self.0)

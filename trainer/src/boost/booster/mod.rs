@@ -4,7 +4,6 @@ mod shared;
 
 use std::cell::Cell;
 use std::mem::take;
-use std::sync::Mutex;
 
 use rayon::prelude::*;
 
@@ -19,6 +18,7 @@ use super::objective::{Loss, Objective};
 use super::partition::{NodeRows, shard_length};
 use super::rows::RowSet;
 use super::settings::Settings;
+use super::spares::Spares;
 use super::split::Rules;
 use super::sums::{Sums, Units};
 use super::threads::Threads;
@@ -50,27 +50,20 @@ pub(super) struct Prepared<'a> {
     pub(super) problem: &'a Problem<'a>,
     pub(super) objective: Objective,
     pub(super) bins: Bins,
-    /// Each with the thread that used it last, in whose cache it may still be.
-    idle: Mutex<Vec<(Option<usize>, Workspace)>>,
+    workspaces: Spares<Workspace>,
 }
 
 impl<'a> Prepared<'a> {
     pub(super) fn new(problem: &'a Problem<'a>) -> Result<Self, Error> {
         let objective = Objective::new(problem)?;
-        Ok(Self { problem, objective, bins: Bins::new(problem), idle: Mutex::default() })
+        Ok(Self { problem, objective, bins: Bins::new(problem), workspaces: Spares::default() })
     }
 
     fn with_workspace<T>(&self, work: impl FnOnce(&mut Workspace) -> T) -> T {
-        let idle = || self.idle.lock().expect("no thread panics under the lock");
-        let thread = rayon::current_thread_index();
-        let found = {
-            let mut idle = idle();
-            let at = idle.iter().position(|(last, _)| *last == thread).unwrap_or(0);
-            (at < idle.len()).then(|| idle.swap_remove(at).1)
-        };
-        let mut workspace = found.unwrap_or_else(|| Workspace::new(self.bins.rows));
+        let mut workspace =
+            self.workspaces.take().unwrap_or_else(|| Workspace::new(self.bins.rows));
         let result = work(&mut workspace);
-        idle().push((thread, workspace));
+        self.workspaces.put(workspace, rayon::current_thread_index());
         result
     }
 }
@@ -99,8 +92,6 @@ pub(super) struct Booster<'a> {
     pub(super) base_scores: Vec<f32>,
     /// For each output, every row's score, held-out rows too.
     pub(super) scores: Vec<Vec<[f32; LANES]>>,
-    /// For each output, the least gain that earned a split in its last tree.
-    least_gains: Vec<f64>,
     /// For each target.
     normalisers: Vec<Normalisers>,
     pub(super) rounds: usize,
@@ -122,7 +113,6 @@ impl<'a> Booster<'a> {
             settings,
             rows,
             scores: base_scores.iter().map(|&base| vec![[base; LANES]; rows.bits.len()]).collect(),
-            least_gains: vec![f64::INFINITY; base_scores.len()],
             base_scores,
             normalisers: vec![Vec::new(); objective.truths.len()],
             rounds: 0,
@@ -138,31 +128,23 @@ impl<'a> Booster<'a> {
         keep: impl Fn(NewTree) -> T + Sync,
     ) -> Vec<T> {
         let objective = &self.prepared.objective;
-        let (mut scores, mut gains) = (take(&mut self.scores), take(&mut self.least_gains));
+        let mut scores = take(&mut self.scores);
         let mut trees = Vec::new();
         for (first, output) in objective.outputs.iter().enumerate() {
             if output.loss == (Loss::Softmax { class: 0 }) {
                 let classes = &mut scores[first..][..objective.targets[output.target].n_scores()];
                 normalise(classes, &mut self.normalisers[output.target], threads);
                 if self.settings.shares_trees {
-                    trees.push(self.add_shared_tree(
-                        first,
-                        classes,
-                        &mut gains[first],
-                        threads,
-                        &keep,
-                    ));
+                    trees.push(self.add_shared_tree(first, classes, threads, &keep));
                 }
             }
         }
         if !self.settings.shares_trees {
             let (grain, threads) = threads.for_each_of(scores.len());
-            let outputs = scores.par_iter_mut().zip(&mut gains).enumerate().with_min_len(grain);
-            trees.par_extend(
-                outputs.map(|(at, (scores, gain))| self.add_tree(at, scores, gain, threads, &keep)),
-            );
+            let outputs = scores.par_iter_mut().enumerate().with_min_len(grain);
+            trees.par_extend(outputs.map(|(at, scores)| self.add_tree(at, scores, threads, &keep)));
         }
-        (self.scores, self.least_gains) = (scores, gains);
+        self.scores = scores;
         self.rounds += 1;
         trees
     }
@@ -171,14 +153,13 @@ impl<'a> Booster<'a> {
         &self,
         index: usize,
         scores: &mut [[f32; LANES]],
-        least_gain: &mut f64,
         threads: Threads,
         keep: impl Fn(NewTree) -> T,
     ) -> T {
         let mut random = self.random_for(index);
         self.prepared.with_workspace(|workspace| {
             let gradients = self.gradients(index, scores, random.next());
-            let (shape, units) = self.grow(&gradients, workspace, random, least_gain, threads);
+            let (shape, units) = self.grow(&gradients, workspace, random, threads);
             let scores = &mut scores.as_flattened_mut()[..self.prepared.bins.rows];
             let values = self.values(index, &shape, units, scores, threads);
             add_values(&shape, &values, scores, threads);
@@ -211,13 +192,11 @@ impl<'a> Booster<'a> {
         }
     }
 
-    /// Grows a tree. `least_gain` is that of the last tree in its place, and then of this one.
     fn grow<'w>(
         &self,
         gradients: &Gradients,
         workspace: &'w mut Workspace,
         random: Random,
-        least_gain: &mut f64,
         threads: Threads,
     ) -> (Shape<'w>, Units) {
         let (bins, settings) = (&self.prepared.bins, &self.settings.in_round(self.rounds));
@@ -230,14 +209,7 @@ impl<'a> Booster<'a> {
         let rules = self.rules(&totals, rows.n_drawn());
         let expander = Expander { bins, gradients, settings, rules, pool };
         let root = expander.root(rows, totals.sums, random, threads);
-        let likely_gain = match threads.0 {
-            _ if settings.max_leaves == usize::MAX => 0.0,
-            1 => f64::INFINITY,
-            _ => *least_gain / units.gain(1.0),
-        };
-        let shape = grow(&expander, root, likely_gain, threads);
-        *least_gain = units.gain(shape.least_gain);
-        (shape, units)
+        (grow(&expander, root, threads), units)
     }
 
     /// What a leaf with these sums adds to a score.

@@ -26,7 +26,6 @@ impl Booster<'_> {
         &self,
         first: usize,
         classes: &mut [Vec<[f32; LANES]>],
-        least_gain: &mut f64,
         threads: Threads,
         keep: impl Fn(NewTree) -> T,
     ) -> T {
@@ -41,7 +40,7 @@ impl Booster<'_> {
             let class_of = usual.truth.as_flattened();
             let truth = &padded(rows, |row| f32::from(is_drawn[class_of[row] as usize]));
             let gradients = Gradients { loss: Loss::Drawn, scores, truth, ..usual };
-            let (shape, units) = self.grow(&gradients, workspace, random, least_gain, threads);
+            let (shape, units) = self.grow(&gradients, workspace, random, threads);
 
             let mut leaves = vec![0; rows];
             for (leaf, pieces) in (0..).zip(&shape.rows) {
