@@ -72,13 +72,8 @@ fn describe(verdict: &Verdict, out: &mut dyn Write) -> Result<()> {
     }
     if *differing_rows > 0 {
         say(&format!("{} of {} rows differ, in {compared}", count(*differing_rows), count(*rows)))?;
-        for cell in &verdict.differences {
-            let (expected, found) = (&cell.expected, &cell.found);
-            let expected = if expected.is_empty() { "empty" } else { expected };
-            say(&format!(
-                "  {}: {} is {expected}, but the model gives {found}",
-                cell.place, cell.column
-            ))?;
+        for difference in &verdict.differences {
+            say(&format!("  {difference}"))?;
         }
         say("")?;
     }

@@ -43,6 +43,7 @@ pub use format::{Decimal, Encoding, Format};
 pub use provenance::Provenance;
 pub use rows::Rows;
 pub use rows::binding::Binding;
+pub use rows::by_column::ColumnReader;
 pub use rows::findings::Findings;
 pub use rows::reader::RowReader;
 pub use scan::block::Place;

@@ -43,7 +43,8 @@ impl<'a> Table<'a> {
     }
 
     /// A table that another library decodes. Each block holds the next few thousand rows, as one
-    /// [`Cells`] for each of `columns`, or says why it cannot.
+    /// [`Cells`] for each of `columns`, or says why it cannot. If the format's
+    /// [`header`](Format::header) is false, the names are not used.
     pub fn from_blocks(
         name: impl AsRef<Path>,
         columns: Vec<String>,

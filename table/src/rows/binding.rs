@@ -155,7 +155,11 @@ fn by_name(
 }
 
 /// The features' columns when they are all the columns but `others`, in order.
-fn by_position(model: &ModelParts, shape: &Shape, others: &[usize]) -> Result<Vec<usize>, Error> {
+pub(super) fn by_position(
+    model: &ModelParts,
+    shape: &Shape,
+    others: &[usize],
+) -> Result<Vec<usize>, Error> {
     let wanted = model.features.len();
     if let Some(columns) = as_in_training(model, shape) {
         return Ok(columns);

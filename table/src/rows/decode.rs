@@ -98,7 +98,7 @@ impl<'m> Decoder<'m> {
     }
 
     /// The column of the feature at `at`.
-    fn inputs(
+    pub(super) fn inputs(
         &self,
         block: &Block,
         column: usize,

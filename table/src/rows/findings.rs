@@ -1,7 +1,7 @@
 //! What stood out while a table was read as a model's inputs.
 
 use treeforge_model::prose::{count, counted, excerpt, listed};
-use treeforge_model::{ModelParts, Naming, ensure};
+use treeforge_model::{Feature, ModelParts, Naming, ensure};
 
 use super::binding::Positions;
 use crate::Error;
@@ -75,6 +75,26 @@ impl Count {
     }
 }
 
+impl NameTally {
+    /// What stood out in this many rows of a feature's column.
+    pub(super) fn notes(&self, feature: &Feature, rows: usize) -> impl Iterator<Item = String> {
+        let name = &feature.name;
+        let unseen = if feature.naming == Naming::Partial {
+            let has_none = feature.n_categories() > 0 && self.unseen.rows == rows.max(1);
+            has_none.then(|| format!("{} has no category that the model tests", excerpt(name)))
+        } else {
+            let outcome =
+                feature.unseen_code.map_or("taken as missing", |_| "taken as no known one");
+            self.unseen.sentence(name, "an unseen category", outcome)
+        };
+        unseen.into_iter().chain(self.respelled_note(name))
+    }
+
+    fn respelled_note(&self, name: &str) -> Option<String> {
+        self.respelled.sentence(name, "another spelling", "taken as the one in the model")
+    }
+}
+
 impl Tally {
     pub(super) fn new(model: &ModelParts) -> Self {
         let names = vec![NameTally::default(); model.features.len() + model.targets.len()];
@@ -113,27 +133,12 @@ impl Tally {
             Some(label) if !positions.targets.is_empty() => return Err(label.refusal()),
             label => notes.extend(label.map(|label| label.note())),
         }
-        let respelled = |name, tally: &NameTally| {
-            tally.respelled.sentence(name, "another spelling", "taken as the one in the model")
-        };
         let mut unseen_rows = Vec::new();
         for (feature, tally) in model.features.iter().zip(features) {
             // What a partial list lacks, training may well have seen.
             let is_partial = feature.naming == Naming::Partial;
             unseen_rows.push(if is_partial { 0 } else { tally.unseen.rows });
-            if is_partial {
-                let has_none = feature.n_categories() > 0 && tally.unseen.rows == self.rows.max(1);
-                let name = excerpt(&feature.name);
-                notes.extend(
-                    has_none.then(|| format!("{name} has no category that the model tests")),
-                );
-                notes.extend(respelled(&feature.name, tally));
-                continue;
-            }
-            let outcome =
-                feature.unseen_code.map_or("taken as missing", |_| "taken as no known one");
-            let unseen = tally.unseen.sentence(&feature.name, "an unseen category", outcome);
-            notes.extend(unseen.into_iter().chain(respelled(&feature.name, tally)));
+            notes.extend(tally.notes(feature, self.rows));
         }
         for (target, tally) in model.targets.iter().zip(targets) {
             let Count { rows, example } = &tally.unseen;
@@ -145,7 +150,7 @@ impl Tally {
                 listed(target.classes.iter().map(|class| excerpt(class)), MOST_LISTED)
             );
             let unseen = tally.unseen.sentence(&target.name, "an unseen class", "never predicted");
-            notes.extend(unseen.into_iter().chain(respelled(&target.name, tally)));
+            notes.extend(unseen.into_iter().chain(tally.respelled_note(&target.name)));
         }
         notes.extend(self.range_note(model));
         let unseen = unseen_rows;

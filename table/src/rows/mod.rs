@@ -1,6 +1,7 @@
 //! Reading a table as a model's inputs.
 
 pub(crate) mod binding;
+pub(crate) mod by_column;
 mod decode;
 pub(crate) mod findings;
 pub(crate) mod reader;

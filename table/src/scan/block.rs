@@ -94,6 +94,15 @@ impl Block {
         Ok(Self { storage: Storage::Typed(columns), rows: (0..rows).map(row).collect() })
     }
 
+    /// A whole table, of which only one column can be read.
+    pub(crate) fn from_column(cells: Cells, column: usize) -> Result<Self, Error> {
+        let mut block = Self::from_cells(vec![cells], 1, 0)?;
+        if let Storage::Typed(columns) = &mut block.storage {
+            columns.splice(..0, vec![Cells::Numbers(Vec::new()); column]);
+        }
+        Ok(block)
+    }
+
     pub(crate) fn place(&self, row: &Row) -> Place {
         match self.storage {
             Storage::Text(_) => Place::Line(row.line),

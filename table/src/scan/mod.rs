@@ -14,12 +14,12 @@ use rayon::prelude::*;
 use treeforge_model::ensure;
 
 use crate::cell::notation::Notation;
-use crate::file::Content;
 use crate::file::delimited::chunks::{Chunk, Chunks};
 use crate::file::delimited::head::Head;
 use crate::file::delimited::layout::Layout;
 use crate::file::delimited::{Dialect, Expected};
 use crate::file::typed::{Typed, TypedBlocks, Usage};
+use crate::file::{Content, Source};
 use crate::{Error, Format, MAX_COLUMNS, Table};
 use block::Block;
 use names::{ColumnNames, placeholder};
@@ -52,6 +52,8 @@ pub(crate) fn start<'a>(
     let Table { name: file, format, source, progress } = table;
     // Where numbers came as numbers, the way that they are spelled here shows nothing.
     let as_given = |format: &Format| Notation::detect(format, b',', std::iter::empty());
+    // A file of typed columns always names them.
+    let has_names = !matches!(source, Source::Typed(_)) || format.header != Some(false);
     match source.open(&format, expected, progress)? {
         Content::Text(text) => start_text(file, text, &format, expected),
         Content::Sheet(csv, decimal) => {
@@ -63,18 +65,21 @@ pub(crate) fn start<'a>(
                 scanner,
             ))
         }
-        Content::Typed(Typed { columns, blocks }) => {
+        Content::Typed(Typed { mut columns, blocks }) => {
             ensure!(
                 columns.len() <= MAX_COLUMNS,
                 Limit,
                 "there are more than {MAX_COLUMNS} columns"
             );
+            if !has_names {
+                (0..).zip(&mut columns).for_each(|(at, (name, _))| *name = placeholder(at));
+            }
             let plain = as_given(&format);
             let shape = Shape {
                 file,
                 filled_width: columns.len(),
                 names: ColumnNames::new(columns),
-                has_header: true,
+                has_header: has_names,
                 exact_notation: plain.without_usual_marks(),
                 notation: plain,
                 notes: Vec::new(),

@@ -28,6 +28,8 @@ mod quantity;
 mod sample;
 mod trial;
 
+use std::fmt;
+
 use treeforge_model::{Error, Model};
 
 use crate::{Binding, Table};
@@ -81,6 +83,14 @@ pub struct Difference {
     pub expected: String,
     /// The model's prediction.
     pub found: String,
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { place, column, expected, found } = self;
+        let expected = if expected.is_empty() { "empty" } else { expected };
+        write!(f, "{place}: {column} is {expected}, but the model gives {found}")
+    }
 }
 
 impl Verdict {
