@@ -5,9 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use treeforge_model::ModelParts;
 use treeforge_trainer::Dataset;
-use treeforge_trainer::table::{
-    Binding, Decimal, Encoding, Findings, Format, RowReader, Rows, Table,
-};
+use treeforge_trainer::table::{Binding, Decimal, Encoding, Format, RowReader, Table};
 
 use crate::input::{self, is_standard_stream};
 use crate::{progress, terminal};
@@ -146,12 +144,8 @@ pub(crate) struct DataArg {
 
 impl DataArg {
     /// A reader that streams the table as the model's inputs.
-    pub(crate) fn rows<'m>(
-        &self,
-        model: &'m ModelParts,
-        with_targets: bool,
-    ) -> Result<RowReader<'m>> {
-        Ok(self.format.open(&self.path)?.rows(model, &self.columns.binding(with_targets))?)
+    pub(crate) fn rows<'m>(&self, model: &'m ModelParts) -> Result<RowReader<'m>> {
+        Ok(self.format.open(&self.path)?.rows(model, &self.columns.binding(false))?)
     }
 
     /// The same, with each row's targets and weight.
@@ -162,16 +156,5 @@ impl DataArg {
     ) -> Result<RowReader<'m>> {
         let binding = Binding { weight: weight.clone(), ..self.columns.binding(true) };
         Ok(self.format.open(&self.path)?.rows(model, &binding)?)
-    }
-
-    /// Reads the whole table as the model's inputs, and prints the reader's notes.
-    pub(crate) fn read_all(
-        &self,
-        model: &ModelParts,
-        with_targets: bool,
-    ) -> Result<(Rows, Findings)> {
-        let (rows, findings) = self.rows(model, with_targets)?.read_all()?;
-        findings.notes.iter().for_each(terminal::note);
-        Ok((rows, findings))
     }
 }

@@ -45,7 +45,7 @@ fn row_number(text: &str) -> Result<NonZeroUsize, &'static str> {
 pub(crate) fn run(args: &Args) -> Result<()> {
     let output = Output::new(&args.output, [&args.model.path, &args.data.path])?;
     let model = args.model.load()?;
-    let reader = args.data.rows(&model, false)?.keep(&args.keep.columns)?;
+    let reader = args.data.rows(&model)?.keep(&args.keep.columns)?;
     let Some(number) = args.row else {
         let findings =
             write_csv(&output, &args.output, |out| write_contributions(out, &model, reader))?;

@@ -11,7 +11,7 @@ use crate::data::{DataArg, KeepArg};
 use crate::exit::usage_error;
 use crate::input::ModelArg;
 use crate::output::Output;
-use crate::terminal;
+use crate::{prose, terminal};
 
 /// Predict each row of a table, as CSV
 ///
@@ -53,8 +53,9 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         .into_iter()
         .try_fold(writer, PredictionWriter::interval)
         .map_err(usage_error)?;
-    let reader = args.data.rows(&model, false)?.keep(&args.keep.columns)?;
+    let reader = args.data.rows(&model)?.keep(&args.keep.columns)?;
     let findings = write_csv(&output, &args.output, |out| writer.write(out, reader))?;
+    prose::thresholds(&model).for_each(|rule| terminal::note(format_args!("predicted {rule}")));
     findings.notes.iter().for_each(terminal::note);
     Ok(())
 }

@@ -106,13 +106,10 @@ pub(crate) fn run(Args { data, output, columns, options, budget, format }: Args)
     let model = loaded.label(model)?;
     output.write_model(&model)?;
 
-    let method = report.estimate.as_ref().map(|estimate| estimate.method);
-    let baselines = method.map_or(Vec::new(), |method| trainer.baselines(&loaded.dataset, method));
     if selection.task.is_none() {
         report.notes.extend(loaded.dataset.targets().iter().filter_map(summary::task_hint));
     }
-    Summary { loaded: &loaded, model: &model, report: &report, baselines: &baselines }
-        .print(&output);
+    Summary { loaded: &loaded, model: &model, report: &report }.print(&output);
     Ok(())
 }
 

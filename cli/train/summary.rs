@@ -7,9 +7,8 @@ use treeforge_trainer::metrics::TargetMetrics;
 use treeforge_trainer::table::Loaded;
 use treeforge_trainer::{Column, Report};
 
-use crate::inspect::target_phrase;
 use crate::output::Output;
-use crate::prose::{self, count, percent, rounded};
+use crate::prose::{self, count, percent, rounded, target_phrase};
 use crate::terminal;
 
 const MOST_NAMES: usize = 24;
@@ -21,8 +20,6 @@ pub(super) struct Summary<'a> {
     pub(super) loaded: &'a Loaded,
     pub(super) model: &'a Model,
     pub(super) report: &'a Report,
-    /// One for each target, or none.
-    pub(super) baselines: &'a [Baseline],
 }
 
 fn line(label: &str, text: impl std::fmt::Display) {
@@ -35,6 +32,7 @@ impl Summary<'_> {
         self.print_size();
         prose::thresholds(self.model).for_each(|rule| line("threshold", rule));
         let linear_wins = self.print_scores();
+        prose::interval_levels(self.model).into_iter().for_each(|levels| line("intervals", levels));
         self.print_top_features();
         line("wrote", output.name());
         let has_budget = self.model.training.parameters.contains_key("max_bytes");
@@ -112,7 +110,7 @@ impl Summary<'_> {
             let level = self.model.targets[at].quantile.as_ref().map(|quantile| quantile.level);
             let score = score_phrase(scores, level);
             line("score", format_args!("{prefix}{score} ({})", estimate.method));
-            let Some(baseline) = self.baselines.get(at) else { continue };
+            let Some(baseline) = self.report.baselines.get(at) else { continue };
             line("baselines", format_args!("{prefix}{}", baseline_phrase(scores, level, baseline)));
             let columns = baseline.given_away_by(&self.loaded.dataset, at);
             if !columns.is_empty() {

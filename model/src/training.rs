@@ -21,6 +21,20 @@ pub struct Training {
     pub learning_curve: Vec<LearningStep>,
     /// None, or each target's errors on held-out rows, which give [intervals](crate::Model::intervals).
     pub held_out_errors: Vec<HeldOutErrors>,
+    /// None, or each target's score on held-out rows, beside those of simpler models.
+    pub held_out_scores: Vec<HeldOutScores>,
+}
+
+/// One target's error on the same held-out rows under three models: the RMSE of a number, the
+/// pinball loss of a quantile, or the share of wrong classes. Every number is finite.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct HeldOutScores {
+    /// That of this model. A forest records none, since its merged parts could not know it.
+    pub model: Option<f64>,
+    /// That of a linear model, if one was fitted.
+    pub linear: Option<f64>,
+    /// That of the best constant.
+    pub constant: f64,
 }
 
 /// One candidate size of a pruned tree. Every number is finite.

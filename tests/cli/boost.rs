@@ -46,7 +46,7 @@ fn quantiles_are_scored_against_their_column() {
         }
     }
     let report = scratch.treeforge("report model.json houses.csv -o -").succeeds().stdout;
-    assert_mentions(&report, &["Pinball loss", "Coverage"]);
+    assert_mentions(&report, &["<dt>pinball loss", "<dt>coverage", "Against simpler models"]);
 }
 
 #[test]

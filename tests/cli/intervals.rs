@@ -58,6 +58,9 @@ fn a_model_without_errors_is_told_how_to_get_them() {
     assert_mentions(&conformalize(""), &["levels up to 0.99", "99 independent"]);
     let [lower, upper] = ends(0.5);
     assert!((-5.4..-4.7).contains(&lower) && (4.7..5.4).contains(&upper), "{lower} {upper}");
+    // 90 of the 99 errors, and perhaps one more where the factor is rounded up.
+    let inside = &json(&scratch, "eval new.json held.csv --json")["interval"]["coverage"];
+    assert!((90.0..91.5).contains(&(99.0 * inside.as_f64().unwrap() + 1e-9)), "{inside}");
     assert_mentions(&conformalize("--weight w"), &["50 independent"]);
     assert!(ends(0.5)[1] > 7.0);
     assert_mentions(&conformalize("--group shop"), &["levels up to 0.8", "4 independent"]);

@@ -5,10 +5,12 @@ mod files;
 mod forests;
 mod help;
 mod intervals;
+mod keep;
 mod predict;
 mod prune;
 mod reports;
 mod tables;
+mod threshold;
 mod train;
 
 use std::fs;

@@ -33,6 +33,7 @@ y, on 4 rows
 
 accuracy  75.0%
 log loss  0.4185
+ROC AUC   0.8333
 
 class  precision  recall  rows
 cat        50.0%  100.0%     1
@@ -41,6 +42,21 @@ dog       100.0%   66.7%     3
 actual \\ predicted  cat  dog
 cat                   1    0
 dog                   1    2
+
+threshold for dog  precision  recall
+0.1                    75.0%  100.0%
+0.2                    75.0%  100.0%
+0.3                   100.0%   66.7%
+0.4                   100.0%   66.7%
+0.5                   100.0%   66.7%
+0.6                   100.0%   66.7%
+0.7                   100.0%   66.7%
+0.8                   100.0%   66.7%
+0.9                   100.0%   66.7%
+
+probability of dog  rows  predicted  actual  | predicted, ● actual
+0.2 to 0.3             2      25.0%   50.0%  ······|······●············
+0.9 to 1.0             2     100.0%  100.0%  ·························●
 ";
     assert_eq!(
         scratch.treeforge("eval model.json test.csv --target label").succeeds().stdout,
@@ -51,6 +67,41 @@ dog                   1    2
         (&report["accuracy"], &report["confusion"]),
         (&json!(0.75), &json!([[1, 0], [1, 2]]))
     );
+}
+
+#[test]
+fn roc_auc_is_the_weighted_share_of_pairs_in_the_right_order() {
+    let scratch = folder();
+    let model =
+        train(&scratch, "penguins.csv --target species --features body_mass_g --max-depth 3");
+    let mut random = fastrand::Rng::with_seed(1);
+    // The last class never comes, and one that the model does not know does.
+    let classes = ["Adelie", "Chinstrap", "Emperor"];
+    let mut draw =
+        |_| (f64::from(random.u16(3000..6000)), random.usize(..3), f64::from(random.u8(..4)));
+    let rows = Vec::from_iter((0..200).map(&mut draw));
+    let lines = rows.iter().map(|(x, class, w)| format!("{x},{},{w}\n", classes[*class]));
+    scratch.write("test.csv", "body_mass_g,species,w\n".to_owned() + &String::from_iter(lines));
+
+    let by_pairs = |class: usize| {
+        let side = |is_positive| {
+            let own = rows.iter().filter(|row| (row.1 == class) == is_positive);
+            Vec::from_iter(own.map(|&(x, _, weight)| (model.predict(&[x])[class], weight)))
+        };
+        let (mut right, mut all, negatives) = (0.0, 0.0, side(false));
+        for (p, v) in side(true) {
+            for &(q, w) in &negatives {
+                right += v * w * f64::from(p > q).midpoint(f64::from(p >= q));
+                all += v * w;
+            }
+        }
+        right / all
+    };
+    let report = json(&scratch, "eval model.json test.csv --weight w --json");
+    let close = |value: &Value, expected: f64| (value.as_f64().unwrap() - expected).abs() < 1e-12;
+    assert!(close(&report["classes"][0]["roc_auc"], by_pairs(0)), "{report}");
+    assert!(close(&report["roc_auc"], by_pairs(0).midpoint(by_pairs(1))));
+    assert!(report["classes"][2]["roc_auc"].is_null());
 }
 
 #[test]

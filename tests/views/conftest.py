@@ -65,13 +65,15 @@ def save_boosted(path, random):
 def folder(tmp_path_factory):
     folder = Folder(tmp_path_factory.mktemp("views"))
     random = np.random.default_rng(0)
-    folder.train("penguins", pd.read_csv(ROOT / "data" / "penguins.csv"), "species")
     folder.train("houses", pd.read_csv(ROOT / "data" / "houses.csv"), "price")
+    penguins = pd.read_csv(ROOT / "data" / "penguins.csv")
+    folder.train("penguins", penguins, "species")
+    folder.train("threshold", penguins, "sex", "--threshold", "0.3")
     folder.train("hostile", hostile_table(random), HOSTILE_NAMES[-1], "--prune", "none")
     save_boosted(folder.path, random)
     return folder
 
 
-@pytest.fixture(params=["penguins", "houses", "hostile", "xgboost", "lightgbm"])
+@pytest.fixture(params=["penguins", "houses", "threshold", "hostile", "xgboost", "lightgbm"])
 def name(request):
     return request.param

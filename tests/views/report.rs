@@ -38,7 +38,7 @@ fn scores_and_range_warnings_are_those_of_the_rows() {
     let html = report(&scratch);
     assert_has(
         &html,
-        &["<dt>RMSE</dt><dd>4</dd>", "<dt>MAE</dt><dd>2</dd>", "touches 2 of 4 rows"],
+        &["<dt>RMSE</dt><dd>4.000</dd>", "<dt>MAE</dt><dd>2.000</dd>", "touches 2 of 4 rows"],
     );
     assert_has(&html, &["kind is straw or wood", "Along the top features"]);
     assert!(!html.contains("Pruning curve"));
@@ -48,7 +48,15 @@ fn scores_and_range_warnings_are_those_of_the_rows() {
 fn a_trained_classifier_gets_every_section() {
     let rows = std::fs::read_to_string(repository("data/penguins.csv")).unwrap();
     let html = report(&trained(&rows, "--target species"));
-    let parts = ["Accuracy", "precision", "Commonest class", "Importances", "Pruning curve"];
+    let parts = [
+        "Accuracy",
+        "ROC AUC",
+        "Calibration",
+        "precision",
+        "Commonest class",
+        "Importances",
+        "Pruning curve",
+    ];
     assert_has(&html, &parts);
     assert_has(&html, &["344 rows of rows.csv", r#"<th scope="row">Chinstrap</th>"#]);
 }
@@ -58,6 +66,57 @@ fn it_says_when_a_line_does_better_and_only_then() {
     assert_has(&report(&trained(&curve(1.0, |x| x), "--target y")), &[LINEAR_WINS]);
     let steps = curve(1.0, |x| f64::from(x > 0.3 && x < 0.6));
     assert!(!report(&trained(&steps, "--target y")).contains(LINEAR_WINS));
+}
+
+#[test]
+fn it_opens_with_the_score_and_has_one_box_of_warnings() {
+    let scratch = trained(&curve(1.0, |x| x), "--target y");
+    scratch.write("rows.csv", "x,y\n0.5,0.5\n7,7\n0.2,\n");
+    let html = report(&scratch);
+    let parts =
+        ["<dt>RMSE", "inside the 90% interval", LINEAR_WINS, "no target", "</aside>", "<figure"];
+    assert!(parts.map(|part| html.find(part).expect(part)).is_sorted());
+    assert_eq!(html.matches("class=\"warning").count(), 1);
+}
+
+#[test]
+fn a_small_test_file_gets_the_comparison_that_training_printed() {
+    let rows = std::fs::read_to_string(repository("data/penguins.csv")).unwrap();
+    let scratch = Scratch::new();
+    scratch.write("all.csv", &rows);
+    scratch.write("rows.csv", String::from_iter(rows.split_inclusive('\n').step_by(12)));
+    for options in ["", "--boost --trees 9", "--trees 9"] {
+        let command = format!("train all.csv --target species -o model.json {options}");
+        let summary = scratch.treeforge(&command).succeeds().stderr;
+        let html = report(&scratch);
+        let bars = html.split_once("Against simpler models").unwrap().1.split("<b>").skip(1);
+        let figures = Vec::from_iter(bars.take(3).map(|bar| bar.split_once('<').unwrap().0));
+        let baselines = format!("accuracy {} for a linear model, {} for", figures[1], figures[2]);
+        assert_has(&summary, &[&baselines]);
+        // A forest's own bar is its score on the report's rows.
+        let own = format!("accuracy {}, log loss", figures[0]);
+        assert!(summary.contains(&own) || html.contains("of this model on this data"), "{summary}");
+    }
+}
+
+#[test]
+fn without_a_record_a_line_is_fitted_only_to_enough_rows() {
+    let scratch = saved(prices(PLAIN));
+    for (rows, is_fitted) in [(100, false), (1000, true)] {
+        let lines = (0..rows).map(|row| format!("{},wood,{}\n", f64::from(row) / 250.0, row));
+        scratch.write("rows.csv", table(PLAIN, &String::from_iter(lines)));
+        let html = report(&scratch);
+        assert_has(&html, &["Against simpler models"]);
+        assert_eq!([html.contains("Linear model"), html.contains(LINEAR_WINS)], [is_fitted; 2]);
+    }
+}
+
+#[test]
+fn an_ensembles_tree_is_drawn_only_on_request() {
+    let scratch = trained(&curve(1.0, |x| x), "--target y --trees 3");
+    assert!(!report(&scratch).contains("One of the trees"));
+    let html = scratch.treeforge("report model.json rows.csv --tree 2 -o -").succeeds().stdout;
+    assert_has(&html, &["One of the trees", "tree 2 of 3"]);
 }
 
 #[test]
@@ -72,7 +131,7 @@ fn extreme_and_tiny_tables_are_drawn() {
 fn each_target_gets_its_charts() {
     let rows = (0..40).map(|x| format!("{},{},{}\n", x % 20, x % 20 / 10 * 7, x % 20 / 5));
     let scratch = trained(&format!("x,a,b\n{}", rows.collect::<String>()), "--target a --target b");
-    assert_has(&report(&scratch), &["Fit to this data: a", "Along the top features: b"]);
+    assert_has(&report(&scratch), &["Predicted against actual: a", "Along the top features: b"]);
 }
 
 #[test]

@@ -11,6 +11,11 @@ from playwright.sync_api import expect, sync_playwright
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 LAYOUT_FAULTS = (Path(__file__).parent / "layout_faults.js").read_text()
+# The usual font, the usual fallback on Linux, and two that are broad in other letters.
+FONTS = ["Liberation Sans", "DejaVu Sans", "DejaVu Sans Mono", "DejaVu Serif"]
+USE_FONT = """(font) => document.querySelectorAll("*").forEach((element) => {
+    element.style.fontFamily = `"${font}"`;
+})"""
 
 
 @pytest.fixture(scope="module")
@@ -36,16 +41,30 @@ def opened(browser, path):
     page.close()
 
 
+def layout_faults(page):
+    """What goes wrong with each font in place of the page's own."""
+    faults = []
+    for font in FONTS:
+        page.evaluate(USE_FONT, font)
+        faults += [f"{font}: {fault}" for fault in page.evaluate(LAYOUT_FAULTS)]
+    return faults
+
+
+def test_the_fonts_are_installed():
+    listed = subprocess.run(["fc-list", ":", "family"], capture_output=True, text=True, check=True)
+    assert set(FONTS) <= set(listed.stdout.splitlines())
+
+
 @pytest.mark.parametrize("depth", ["2", "7"])
 def test_nothing_in_a_picture_overlaps_or_is_cut_off(browser, folder, name, depth):
     folder.run("show", f"{name}.json", "--max-depth", depth, "-o", "tree.svg")
     with opened(browser, folder.path / "tree.svg") as page:
         assert page.locator(".node").count() >= 3
-        assert page.evaluate(LAYOUT_FAULTS) == []
+        assert layout_faults(page) == []
 
 
 def test_a_report_unfolds_and_fits_wide_and_narrow(browser, folder, name):
-    folder.run("report", f"{name}.json", f"{name}.csv", "-o", "report.html")
+    folder.run("report", f"{name}.json", f"{name}.csv", "--tree", "0", "-o", "report.html")
     with opened(browser, folder.path / "report.html") as page:
         folded = page.locator("details:not([open]):visible").first.element_handle()
         child = folded.query_selector(":scope > :not(summary)")
@@ -56,8 +75,8 @@ def test_a_report_unfolds_and_fits_wide_and_narrow(browser, folder, name):
         expect(page.locator("figure svg").first).to_be_visible()
         for width in [1280, 360]:
             page.set_viewport_size({"width": width, "height": 800})
+            assert layout_faults(page) == []
             assert page.evaluate("document.documentElement.scrollWidth") <= width
-            assert page.evaluate(LAYOUT_FAULTS) == []
 
 
 def drawn_by_graphviz(folder, name):

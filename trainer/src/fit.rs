@@ -26,13 +26,18 @@ impl Trainer {
             return dates.finish(dates.options.fit_with_progress(&dates.data, progress)?);
         }
         let problem = Problem::new(self, data)?;
-        let draft = if self.boosting.is_on {
+        let mut draft = if self.boosting.is_on {
             boost::fit(&problem, progress)?
         } else if self.is_forest() {
             forest::fit(&problem, progress)?
         } else {
             tree::fit(&problem, progress)?
         };
+        draft.report.compare(&problem, &mut draft.parts);
+        if self.is_forest() {
+            // Merged parts must equal one run, and no part knows the score of the whole.
+            draft.parts.training.held_out_scores.iter_mut().for_each(|scores| scores.model = None);
+        }
         draft.finish(&problem, self)
     }
 }

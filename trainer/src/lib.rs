@@ -20,6 +20,7 @@ mod boost;
 mod budget;
 mod cancel;
 mod cart;
+mod comparison;
 mod copies;
 mod dataset;
 mod dates;

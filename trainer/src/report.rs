@@ -5,6 +5,7 @@ use std::fmt;
 use treeforge_model::Model;
 
 use crate::Folding;
+use crate::baseline::Baseline;
 use crate::metrics::Metrics;
 
 /// A model, and what training learned about it.
@@ -34,6 +35,8 @@ pub struct Report {
     pub learning_rate: Option<f64>,
     /// How the model should do on new rows, if any rows were held out.
     pub estimate: Option<Estimate>,
+    /// How simpler models do on the rows of the estimate: none, or one for each target.
+    pub baselines: Vec<Baseline>,
     /// Things that the user should be told, each a sentence.
     pub notes: Vec<String>,
 }

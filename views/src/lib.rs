@@ -2,6 +2,8 @@
 //!
 //! | View | Shows |
 //! |---|---|
+//! | [`Description`] | A model's size, targets, options and features, as text |
+//! | [`Evaluation`] | Its scores on some rows, as text |
 //! | [`Drawing`] | One tree, as text, Graphviz DOT or SVG |
 //! | [`Explanation`] | One row's path, and what each feature contributes to its prediction |
 //! | [`write_contributions`] | Every row's contributions, as CSV |
@@ -25,6 +27,8 @@
 #![forbid(unsafe_code)]
 
 mod colour;
+mod description;
+mod evaluation;
 mod explain;
 mod font;
 pub mod plain;
@@ -32,6 +36,8 @@ mod report;
 mod tree;
 mod words;
 
+pub use description::Description;
+pub use evaluation::{Evaluation, ProbabilityScores, TargetScores};
 pub use explain::{Explanation, write_contributions};
 pub use report::Report;
 pub use tree::{Drawing, Format};

@@ -1,10 +1,10 @@
-//! Plain text: a model's size, aligned columns, and users' names made safe to show.
+//! Plain text: phrases about a model, aligned columns, and users' names made safe to show.
 
 use std::borrow::Cow;
-use std::io::{self, Write};
+use std::fmt::{self, Write};
 
 use treeforge_model::prose::counted;
-use treeforge_model::{Model, Tree};
+use treeforge_model::{Combine, Model, Target, Tree};
 use unicode_width::UnicodeWidthStr;
 
 use crate::words::numbers::number;
@@ -25,13 +25,39 @@ pub fn size(model: &Model) -> String {
     format!("{trees}, {}, depth {}", counted(leaves(model), "leaf", "leaves"), depth(model))
 }
 
+/// `tree`, `forest` or `boosted ensemble`.
+pub fn kind(model: &Model) -> &'static str {
+    match model.combine {
+        Combine::Mean | Combine::MeanInLink => "forest",
+        Combine::Sum if model.trees.len() == 1 => "tree",
+        Combine::Sum => "boosted ensemble",
+    }
+}
+
+/// `price (numbers)` or `species (3 classes: Adelie, Chinstrap, Gentoo)`.
+pub fn target_phrase(target: &Target) -> String {
+    const SHOWN: usize = 8;
+    let (name, classes) = (&target.name, &target.classes);
+    if let Some(quantile) = &target.quantile {
+        return format!("{name} (the {} quantile of {})", quantile.level, quantile.column);
+    }
+    if classes.is_empty() {
+        return format!("{name} (numbers)");
+    }
+    let shown = classes[..classes.len().min(SHOWN)].join(", ");
+    let more = if classes.len() > SHOWN { ", ..." } else { "" };
+    format!("{name} ({}: {shown}{more})", counted(classes.len(), "class", "classes"))
+}
+
 /// `churn = yes from a probability of 0.3`, for each target that has a decision threshold.
 pub fn thresholds(model: &Model) -> impl Iterator<Item = String> {
-    model.targets.iter().enumerate().filter_map(|(at, target)| {
-        let (class, least) = model.threshold(at)?;
-        let (name, class) = (&target.name, &target.classes[class]);
-        Some(format!("{name} = {class} from a probability of {}", number(least)))
-    })
+    (0..model.targets.len()).filter_map(|target| threshold(model, target))
+}
+
+pub(crate) fn threshold(model: &Model, target: usize) -> Option<String> {
+    let (class, least) = model.threshold(target)?;
+    let Target { name, classes, .. } = &model.targets[target];
+    Some(format!("{name} = {} from a probability of {}", classes[class], number(least)))
 }
 
 /// `at levels up to 0.99, from errors on 99 independent rows`, if the model can give intervals.
@@ -42,6 +68,12 @@ pub fn interval_levels(model: &Model) -> Option<String> {
     let rows = counted(errors.rows, "independent row", "independent rows");
     Some(format!("at levels up to {level}, from errors on {rows}"))
 }
+
+/// A row for [`aligned`], from anything that can be displayed.
+macro_rules! row {
+    ($($cell:expr),* $(,)?) => { vec![$($cell.to_string()),*] };
+}
+pub(crate) use row;
 
 /// Rows of cells as lines that are safe for a terminal. The first `left` columns are aligned
 /// left, and the others right.
@@ -63,7 +95,7 @@ pub fn aligned(rows: &[Vec<String>], left: usize) -> impl Iterator<Item = String
 }
 
 /// Writes [`aligned`] rows.
-pub fn write_table(out: &mut dyn Write, rows: &[Vec<String>], left: usize) -> io::Result<()> {
+pub(crate) fn write_table(out: &mut dyn Write, rows: &[Vec<String>], left: usize) -> fmt::Result {
     aligned(rows, left).try_for_each(|line| writeln!(out, "{line}"))
 }
 

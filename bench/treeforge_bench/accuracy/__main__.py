@@ -1,4 +1,4 @@
-"""Held-out RMSE or log loss of the default tree and forest, beside tuned peers."""
+"""Held-out RMSE or log loss of the default tree and forest, beside tuned peers; and intervals."""
 
 import argparse
 import statistics
@@ -8,7 +8,7 @@ from typing import NamedTuple, get_args
 
 from .. import panel
 from ..common import add_assets_argument, geometric_mean, print_table, verdict
-from . import contenders
+from . import contenders, intervals
 from .contenders import TREES, Outcome
 
 # Of the better peer's error: the geometric mean over the tables, and the worst for one tree.
@@ -92,8 +92,12 @@ def main() -> None:
         default="tuning",
         help="which tables to run; keep the last ones for when the defaults are fixed",
     )
+    parser.add_argument("--only-intervals", action="store_true", help="leave the peers out")
     arguments = parser.parse_args()
     tables = panel.tables(arguments.assets, arguments.use)
+    intervals.report(tables)
+    if arguments.only_intervals:
+        return
 
     trees = list(map(one_tree, tables))
     report("One tree: Treeforge / the better of rpart and scikit-learn", trees)

@@ -2,7 +2,9 @@
 
 use super::header::{number, read_pair, unless_empty};
 use crate::document::{Value, each};
-use crate::{Error, HeldOutErrors, Json, LearningStep, PruningStep, Spread, Training};
+use crate::{
+    Error, HeldOutErrors, HeldOutScores, Json, LearningStep, PruningStep, Spread, Training,
+};
 
 pub(super) fn read(training: &Value<'_>) -> Result<Training, Error> {
     training.check_keys(&[
@@ -13,6 +15,7 @@ pub(super) fn read(training: &Value<'_>) -> Result<Training, Error> {
         "pruning_curve",
         "learning_curve",
         "held_out_errors",
+        "held_out_scores",
     ])?;
     let steps = |curve: &Value<'_>| each("step", curve.list()?, read_pruning_step);
     let rounds = |curve: &Value<'_>| each("step", curve.list()?, read_learning_step);
@@ -24,6 +27,7 @@ pub(super) fn read(training: &Value<'_>) -> Result<Training, Error> {
         pruning_curve: training.read_or_default("pruning_curve", steps)?,
         learning_curve: training.read_or_default("learning_curve", rounds)?,
         held_out_errors: training.read_or_default("held_out_errors", read_errors)?,
+        held_out_scores: training.read_or_default("held_out_scores", read_scores)?,
     })
 }
 
@@ -37,6 +41,7 @@ impl From<&Training> for Json {
             ("pruning_curve", unless_empty(training.pruning_curve.iter().map(pruning_step))),
             ("learning_curve", unless_empty(training.learning_curve.iter().map(learning_step))),
             ("held_out_errors", unless_empty(training.held_out_errors.iter().map(errors))),
+            ("held_out_scores", unless_empty(training.held_out_scores.iter().map(scores))),
         ])
     }
 }
@@ -118,5 +123,24 @@ fn errors(errors: &HeldOutErrors) -> Json {
         ("factors", factors(1)),
         ("range", errors.range.into_iter().map(number).collect()),
         ("whole_numbers", errors.whole_numbers.into()),
+    ])
+}
+
+fn read_scores(list: &Value<'_>) -> Result<Vec<HeldOutScores>, Error> {
+    each("target", list.list()?, |scores| {
+        scores.check_keys(&["model", "linear", "constant"])?;
+        Ok(HeldOutScores {
+            model: scores.read_optional("model", Value::number)?,
+            linear: scores.read_optional("linear", Value::number)?,
+            constant: scores.read("constant", Value::number)?,
+        })
+    })
+}
+
+fn scores(&HeldOutScores { model, linear, constant }: &HeldOutScores) -> Json {
+    Json::object([
+        ("model", model.into()),
+        ("linear", linear.into()),
+        ("constant", constant.into()),
     ])
 }

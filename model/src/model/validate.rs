@@ -48,6 +48,11 @@ pub(crate) fn check(model: &ModelParts, derived: &[Column]) -> Result<(), Error>
         Model,
         "the learning curve holds a number that is not finite"
     );
+    let scores = &model.training.held_out_scores;
+    let mut errors = scores.iter().flat_map(|all| [all.model, all.linear, Some(all.constant)]);
+    let fits = errors.all(|error| error.is_none_or(f64::is_finite))
+        && [0, model.targets.len()].contains(&scores.len());
+    ensure!(fits, Model, "the held-out scores must be finite, and one for each target");
     Ok(())
 }
 

@@ -110,6 +110,14 @@ fn a_workbook_is_read_below_its_title_and_without_its_dates() {
 }
 
 #[test]
+fn a_sheets_cells_are_kept_as_text() {
+    let scratch = fitted(STEPS);
+    scratch.write("t.xlsx", workbook(&[("Sheet", "id,x,n\nA-007,1,12\n,4,0.5\n")]));
+    let printed = scratch.treeforge("predict model.json t.xlsx --keep id,n").succeeds();
+    assert_eq!(printed.stdout, "y,id,n\n0.0,A-007,12\n12.0,,0.5\n");
+}
+
+#[test]
 fn text_in_a_sheet_does_not_change_its_numbers() {
     let scratch = Scratch::new();
     scratch.write("t.xlsx", workbook(&[("Sheet", "x,typed,y\n1.234,1_5,1\n2.345,2_5,2\n")]));

@@ -17,7 +17,7 @@ impl Trainer {
     ///
     /// For a quantile, the constant is that quantile of the training rows, and its error is the
     /// pinball loss.
-    pub fn baselines(&self, data: &Dataset, method: Method) -> Vec<Baseline> {
+    pub(crate) fn baselines(&self, data: &Dataset, method: Method) -> Vec<Baseline> {
         let score = |data: &Dataset, folds: &Folds, last: usize| {
             let used = folds.count().saturating_sub(last)..folds.count();
             let Some(levels) = &self.boosting.quantiles else {

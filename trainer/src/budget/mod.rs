@@ -115,8 +115,9 @@ impl Trainer {
         }
         let mut parts = fitted.model.into_parts();
         parts.training.held_out_errors = metrics.predictions.errors_in(&problems[0]);
-        fitted.model = Model::new(parts)?;
         fitted.report.estimate = (metrics.rows() > 0).then_some(Estimate { method, metrics });
+        fitted.report.compare(&problems[0], &mut parts);
+        fitted.model = Model::new(parts)?;
         Ok(fitted)
     }
 

@@ -77,6 +77,9 @@ fn join(whole: &mut ModelParts, part: &ModelParts) -> Result<(), Error> {
     if whole.training.held_out_errors.is_empty() {
         whole.training.held_out_errors.clone_from(&part.training.held_out_errors);
     }
+    if whole.training.held_out_scores.is_empty() {
+        whole.training.held_out_scores.clone_from(&part.training.held_out_scores);
+    }
     if part.input_precision == Precision::F64 {
         whole.input_precision = Precision::F64;
     }

@@ -1,5 +1,6 @@
 //! A model's scores on a table whose targets are known.
 
+use rayon::prelude::*;
 use treeforge_model::Evaluator;
 use treeforge_table::{Findings, RowReader, Rows};
 
@@ -15,20 +16,23 @@ pub(super) const ROWS_AT_ONCE: usize = 1024;
 /// If they were read for another model, or without targets.
 pub fn score(evaluator: &Evaluator, rows: &Rows) -> Metrics {
     let model = evaluator.model();
-    let mut metrics = Metrics::new(&model.targets);
-    let batches = rows.inputs.chunks(ROWS_AT_ONCE * model.features.len());
-    for (inputs, first) in batches.zip((0..).step_by(ROWS_AT_ONCE)) {
-        let predictions = evaluator.evaluate(inputs);
+    let mut metrics = Metrics::of_model(model);
+    let score_batch = |(batch, inputs): (usize, &[f64])| {
+        let (predictions, mut metrics) = (evaluator.evaluate(inputs), metrics.clone());
         let (outputs, classes) = (predictions.outputs(), predictions.classes());
         let predicted = outputs.chunks(model.n_outputs()).zip(classes.chunks(model.targets.len()));
-        for ((outputs, classes), row) in predicted.zip(first..) {
+        for ((outputs, classes), row) in predicted.zip(batch * ROWS_AT_ONCE..) {
             metrics.add(outputs, classes, rows.target(row), rows.weight(row));
         }
-    }
+        metrics
+    };
+    let batches = rows.inputs.par_chunks(ROWS_AT_ONCE * model.features.len());
+    let batches: Vec<_> = batches.enumerate().map(score_batch).collect();
+    batches.into_iter().for_each(|batch| metrics.merge(&batch));
     metrics
 }
 
-/// Scores a whole table as it is read, so that it need not fit in memory.
+/// Scores a whole table as it is read, and holds nothing of it but a classifier's probabilities.
 ///
 /// # Errors
 /// If a cell does not fit its feature or target.
@@ -36,7 +40,7 @@ pub fn score(evaluator: &Evaluator, rows: &Rows) -> Metrics {
 /// # Panics
 /// As [`score`] does.
 pub fn score_table(evaluator: &Evaluator, reader: RowReader) -> Result<(Metrics, Findings), Error> {
-    let mut metrics = Metrics::new(&evaluator.model().targets);
+    let mut metrics = Metrics::of_model(evaluator.model());
     let add = |more: Metrics| {
         metrics.merge(&more);
         Ok::<_, Error>(())

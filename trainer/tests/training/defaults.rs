@@ -275,5 +275,5 @@ fn a_tree_pruned_on_a_validation_set_has_an_unflattered_score() {
     let [own, fresh] =
         [validation, noisy(3000, 15)].map(|data| score(&metrics(&fitted.model, &data)));
     assert!(score(&estimate.metrics) < own && (score(&estimate.metrics) - fresh).abs() < 0.06);
-    assert_eq!(trainer.baselines(&train, estimate.method).len(), 1);
+    assert_eq!(fitted.report.baselines.len(), 1);
 }

@@ -1,10 +1,8 @@
 //! How the model's predictions compare with the data.
 
-use std::cmp::Reverse;
-
 use maud::{Markup, html};
 use treeforge_model::Model;
-use treeforge_model::prose::{count, percent, rounded};
+use treeforge_model::prose::count;
 use treeforge_trainer::metrics::{Classification, TargetMetrics};
 
 use super::axis::Axis;
@@ -13,30 +11,23 @@ use super::pieces;
 use super::sample::Sample;
 use crate::colour::{BLUE, VERMILION, WHITE};
 use crate::words::Room;
-use crate::words::numbers::{number, whole_percent};
+use crate::words::numbers::{total, whole_percent};
 
 const MOST_CLASSES: usize = 26;
-const CAVEAT: &str = "On rows that it was trained on, a model looks better than it is.";
 
 pub(super) fn section(model: &Model, sample: &Sample, metrics: &TargetMetrics) -> Markup {
-    let (headlines, details) = match metrics {
-        TargetMetrics::Regression(scores) if let Some(quantile) = &sample.target.quantile => {
-            let loss = number(scores.pinball_loss(quantile.level));
-            let numbers = [("Pinball loss", loss), ("Coverage", percent(scores.coverage()))];
-            (pieces::headlines(&numbers), pieces::figure(&predicted_against_actual(model, sample)))
-        }
-        TargetMetrics::Regression(scores) => {
-            let (rmse, mae) = (number(scores.rmse()), number(scores.mae()));
-            let numbers = [("RMSE", rmse), ("MAE", mae), ("R²", rounded(scores.r_squared()))];
-            (pieces::headlines(&numbers), pieces::figure(&predicted_against_actual(model, sample)))
+    let (heading, lead, body) = match metrics {
+        TargetMetrics::Regression(_) => {
+            let chart = predicted_against_actual(model, sample);
+            let lead = "Each dot is a row. An exact prediction lies on the diagonal.";
+            ("Predicted against actual", lead, pieces::figure(&chart))
         }
         TargetMetrics::Classification(scores) => {
-            let (accuracy, log_loss) = (percent(scores.accuracy()), rounded(scores.log_loss()));
-            let numbers = [("Accuracy", accuracy), ("Log loss", log_loss)];
-            (pieces::headlines(&numbers), confusion(&sample.target.classes, scores))
+            let lead = "The rows of each class, by the class that they were given.";
+            ("Confusion matrix", lead, confusion(&sample.target.classes, scores))
         }
     };
-    pieces::section(&sample.heading("Fit to this data"), CAVEAT, html! { (headlines) (details) })
+    pieces::section(&sample.heading(heading), lead, body)
 }
 
 fn predicted_against_actual(model: &Model, sample: &Sample) -> Chart {
@@ -51,7 +42,7 @@ fn predicted_against_actual(model: &Model, sample: &Sample) -> Chart {
 
 fn confusion(names: &[String], scores: &Classification) -> Markup {
     let mut classes: Vec<usize> = (0..names.len()).collect();
-    classes.sort_by_key(|&class| Reverse(scores.support(class) as usize));
+    classes.sort_by(|&a, &b| scores.support(b).total_cmp(&scores.support(a)));
     classes.truncate(MOST_CLASSES);
     classes.sort_unstable();
     let label = |class: usize| Room::TICK.name(&names[class]);
@@ -98,7 +89,7 @@ fn confusion_cell(scores: &Classification, actual: usize, predicted: usize) -> M
     }
     let hue = if actual == predicted { BLUE } else { VERMILION };
     let fill = WHITE.towards(hue, 0.1 + 0.9 * rows / scores.support(actual));
-    html! { td style={ "background:" (fill) ";color:" (fill.ink()) } { (count(rows as usize)) } }
+    html! { td style={ "background:" (fill) ";color:" (fill.ink()) } { (total(rows)) } }
 }
 
 fn share(share: f64) -> String {

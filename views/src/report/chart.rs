@@ -42,8 +42,9 @@ impl Chart {
         &self,
         area: &DrawingArea<SVGBackend, plotters::coord::Shift>,
     ) -> Result<(), DrawingAreaErrorKind<std::io::Error>> {
-        let widest =
-            |axis: &Axis| axis.labels(7).map(|text| LABEL.width(&text)).fold(0.0, f64::max);
+        let widest = |axis: &Axis| {
+            axis.labels(7).map(|text| LABEL.greatest_width(&text)).fold(0.0, f64::max)
+        };
         let left = widest(&self.y) + 34.0;
         let x_label = widest(&self.x);
         let plot_width = f64::from(SIZE.0) - left - x_label / 2.0;

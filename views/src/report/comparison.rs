@@ -1,111 +1,132 @@
-//! Whether a tree suits the data: a tree, a linear model and a constant on the same folds.
+//! Whether trees suit the data: the model beside a linear model and a constant.
 //!
-//! The model itself cannot take part, as it may have been trained on any of the rows.
+//! Where training recorded this comparison, the report repeats it. A test file is usually small,
+//! and simpler models that were refitted to it could tell another story.
 
 use maud::Markup;
-use treeforge_model::prose::{counted, percent};
-use treeforge_model::{Kind, Model};
-use treeforge_trainer::baseline::{self, Baseline};
-use treeforge_trainer::metrics::{Metrics, TargetMetrics};
+use treeforge_model::prose::{count, percent, rounded};
+use treeforge_model::{HeldOutScores, Kind, Model};
+use treeforge_trainer::baseline;
+use treeforge_trainer::metrics::Metrics;
 use treeforge_trainer::table::Rows;
-use treeforge_trainer::{Column, Dataset, Estimate, Pruning, Trainer};
+use treeforge_trainer::{Column, Dataset, Trainer};
 
 use super::pieces::{self, Bar};
 use super::sample::{Sample, spread};
 use crate::colour::{BLUE, GREY};
 use crate::words::Room;
-use crate::words::numbers::number;
+use crate::words::numbers::with_commas;
 
+/// On fewer rows, a linear model is too weak to stand beside a model that had all of its own.
+const FEWEST_FITTED_ROWS: usize = 1000;
 /// A table with more cells than this is sampled, so that a report stays quick.
 const MOST_CELLS: usize = 2_000_000;
-const FEWEST_SAMPLED_ROWS: usize = 200;
 
 pub(super) struct Comparison<'m> {
     model: &'m Model,
-    rows: usize,
-    tree: Estimate,
-    baselines: Vec<Baseline>,
+    /// For each target.
+    scores: Vec<HeldOutScores>,
+    source: Source,
+}
+
+/// The rows that the scores come from.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    /// Those that training held out.
+    Training,
+    /// The same for the simpler models, but the report's for the model, which is a forest.
+    Both,
+    /// The report's, with this many for the simpler models.
+    Report(usize),
 }
 
 impl<'m> Comparison<'m> {
-    /// `None` if the rows are too few to cross-validate, or do not suit the model's options.
-    pub(super) fn new(model: &'m Model, rows: &Rows) -> Option<Self> {
-        // The simpler models predict means, which say nothing of a quantile.
-        let data = dataset(model, rows).filter(|_| model.targets[0].quantile.is_none())?;
-        let is_one_tree =
-            model.trees.len() == 1 && !model.training.parameters.contains_key("boost");
-        let trainer = match Trainer::recorded(&model.training).filter(|_| is_one_tree) {
-            Some(trainer) if model.training.pruning_curve.is_empty() => {
-                trainer.pruning(Pruning::Cv)
+    /// `fit` holds the model's scores on the rows. `None` if there is nothing to compare with.
+    pub(super) fn new(model: &'m Model, rows: &Rows, fit: &Metrics) -> Option<Self> {
+        let (mut scores, source) = match &model.training.held_out_scores[..] {
+            [] => refitted(model, rows)?,
+            all @ [first, ..] => {
+                (all.to_vec(), if first.model.is_some() { Source::Training } else { Source::Both })
             }
-            Some(trainer) => trainer,
-            None => Trainer::new(),
         };
-        let tree = trainer.fit(&data).ok()?.report.estimate?;
-        let baselines = baseline::score(&data, &trainer.folds_of(&data));
-        (!baselines.is_empty()).then_some(Self { model, rows: data.n_rows(), tree, baselines })
+        for ((scores, metrics), target) in scores.iter_mut().zip(fit.targets()).zip(&model.targets)
+        {
+            scores.model.get_or_insert_with(|| metrics.error(target));
+        }
+        Some(Self { model, scores, source })
     }
 
-    /// A sentence for each target that a linear model predicts better. An ensemble is judged by
-    /// `fit`, its own scores on the rows, since it is expected to beat one tree.
-    pub(super) fn warnings(&self, fit: &Metrics) -> Vec<String> {
-        let (loser, scores) = match self.model.trees.len() {
-            1 => ("a tree", &self.tree.metrics),
-            _ => ("this model", fit),
-        };
-        let targets = self.model.targets.iter().zip(scores.targets()).zip(&self.baselines);
-        let warnings = targets.filter_map(|((target, scores), baseline)| {
-            let TargetMetrics::Regression(scores) = scores else { return None };
-            let linear = baseline.linear.filter(|&linear| linear < scores.rmse())?;
+    /// A sentence for each numeric target that a linear model predicts better, on the same rows.
+    pub(super) fn warnings(&self) -> impl Iterator<Item = String> {
+        let applies = self.source != Source::Both && !self.model.is_classifier();
+        self.model.targets.iter().zip(&self.scores).filter_map(move |(target, scores)| {
+            let (linear, own) =
+                scores.linear.zip(scores.model).filter(|(a, b)| applies && a < b)?;
             Some(format!(
-                "A linear model beats {loser} on {}, with RMSE {} against {}. A tree follows a \
+                "A linear model beats this model on {}, with RMSE {} against {}. A tree follows a \
                  smooth trend only in steps.",
                 Room::LINE.name(&target.name),
-                number(linear),
-                number(scores.rmse()),
+                with_commas(&rounded(linear)),
+                with_commas(&rounded(own)),
             ))
-        });
-        warnings.collect()
+        })
     }
 
     pub(super) fn section(&self, sample: &Sample, target: usize) -> Markup {
-        let (tree, measure, constant, caption): (_, _, _, fn(f64) -> String) =
-            match &self.tree.metrics.targets()[target] {
-                TargetMetrics::Regression(scores) => (scores.rmse(), "RMSE", "Mean", number),
-                TargetMetrics::Classification(scores) => {
-                    (1.0 - scores.accuracy(), "share of wrong answers", "Commonest class", percent)
-                }
-            };
-        let baseline = self.baselines[target];
+        let (measure, better, constant) = match &sample.target.quantile {
+            _ if self.model.is_classifier() => ("Accuracy", "More", "Commonest class"),
+            Some(_) => ("Pinball loss", "Less", "Constant"),
+            None => ("RMSE", "Less", "Mean"),
+        };
+        let rows = match self.source {
+            Source::Training => "on the rows that training held out".to_owned(),
+            Source::Both => "of this model on this data, and of the others on the rows that \
+                training held out"
+                .to_owned(),
+            Source::Report(rows) => {
+                format!(
+                    "on this data. The others are cross-validated on {} of its rows",
+                    count(rows)
+                )
+            }
+        };
+        let HeldOutScores { model, linear, constant: flat } = self.scores[target];
         let errors = [
-            ("One pruned tree", Some(tree), BLUE),
-            ("Linear model", baseline.linear, GREY),
-            (constant, Some(baseline.constant), GREY),
+            ("This model", model, BLUE),
+            ("Linear model", linear, GREY),
+            (constant, Some(flat), GREY),
         ];
         let bars = errors.into_iter().filter_map(|(name, error, colour)| {
-            error.map(|length| Bar {
-                name: name.to_owned(),
-                length,
-                caption: caption(length),
-                colour,
-            })
+            let (length, caption) = match self.model.is_classifier() {
+                true => (1.0 - error?, percent(1.0 - error?)),
+                false => (error?, rounded(error?)),
+            };
+            Some(Bar { name: name.to_owned(), length, caption, colour })
         });
-        let lead = format!(
-            "Held-out {measure}, so less is better. Each is fitted afresh to {} of this data, by {}.",
-            counted(self.rows, "row", "rows"),
-            self.tree.method,
-        );
         pieces::section(
             &sample.heading("Against simpler models"),
-            &lead,
-            pieces::bars(&Vec::from_iter(bars), 0.0),
+            &format!("{measure} {rows}. {better} is better."),
+            pieces::bars(&Vec::from_iter(bars), f64::from(self.model.is_classifier())),
         )
     }
 }
 
+/// The simpler models, cross-validated on the report's own rows.
+fn refitted(model: &Model, rows: &Rows) -> Option<(Vec<HeldOutScores>, Source)> {
+    // They predict means, which say nothing of a quantile.
+    let data = dataset(model, rows).filter(|_| model.targets[0].quantile.is_none())?;
+    let baselines = baseline::score(&data, &Trainer::new().folds_of(&data));
+    let scores = baselines.iter().map(|baseline| HeldOutScores {
+        model: None,
+        linear: baseline.linear.filter(|_| data.n_rows() >= FEWEST_FITTED_ROWS),
+        constant: baseline.constant,
+    });
+    (!baselines.is_empty()).then(|| (scores.collect(), Source::Report(data.n_rows())))
+}
+
 fn dataset(model: &Model, rows: &Rows) -> Option<Dataset> {
     let data = Dataset::try_from(rows.to_columns(model)).ok()?;
-    let most = (MOST_CELLS / model.features.len()).max(FEWEST_SAMPLED_ROWS);
+    let most = (MOST_CELLS / model.features.len()).max(FEWEST_FITTED_ROWS);
     let data = data.select(&spread(data.n_rows(), most).collect::<Vec<_>>()).ok()?;
     // Categories without names are read as numbers, but have no order for a line to follow.
     let features = model.features.iter().zip(data.features()).map(|(feature, column)| {
@@ -116,5 +137,6 @@ fn dataset(model: &Model, rows: &Rows) -> Option<Dataset> {
             (0..column.n_rows()).map(|row| feature.code(column.get(row)).map_or(-1, i64::from));
         Column::labels(&column.name, &codes.collect::<Vec<_>>())
     });
-    Dataset::new(features.collect(), data.targets().to_vec()).ok()
+    let coded = Dataset::new(features.collect(), data.targets().to_vec()).ok()?;
+    data.weights().into_iter().try_fold(coded, |coded, all| coded.with_weights(all.to_vec())).ok()
 }

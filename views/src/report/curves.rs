@@ -18,10 +18,7 @@ pub(super) fn pruning(model: &Model) -> Markup {
     let curve = model.training.pruning_curve.iter();
     let steps = curve.map(|step| (step.leaves, step.error, step.standard_error)).collect();
     let leaves = model.trees[0].n_leaves();
-    // A tree from before leaf shrinkage was sized by the Brier score.
-    let has_log_loss = model.training.parameters.contains_key("chosen_leaf_shrinkage");
-    let loss = if has_log_loss { "log loss" } else { "Brier score" };
-    let Some(chart) = chart(model, steps, ("leaves", leaves), loss) else {
+    let Some(chart) = chart(model, steps, ("leaves", leaves)) else {
         return html! {};
     };
     let lead = format!(
@@ -35,7 +32,7 @@ pub(super) fn pruning(model: &Model) -> Markup {
 pub(super) fn learning(model: &Model) -> Markup {
     let curve = model.training.learning_curve.iter();
     let steps = curve.map(|step| (step.rounds, step.error, step.standard_error)).collect();
-    let Some(chart) = chart(model, steps, ("rounds", model.n_rounds()), "log loss") else {
+    let Some(chart) = chart(model, steps, ("rounds", model.n_rounds())) else {
         return html! {};
     };
     let lead = format!(
@@ -47,15 +44,11 @@ pub(super) fn learning(model: &Model) -> Markup {
 }
 
 /// The curve, with a mark at the model's own `size`. `None` if there are no steps.
-fn chart(
-    model: &Model,
-    mut steps: Vec<Step>,
-    (unit, size): (&str, usize),
-    class_loss: &'static str,
-) -> Option<Chart> {
+fn chart(model: &Model, mut steps: Vec<Step>, (unit, size): (&str, usize)) -> Option<Chart> {
     steps.sort_by_key(|step| step.0);
     let chosen = steps.iter().min_by_key(|step| step.0.abs_diff(size))?;
-    let (measure, from_loss) = loss_measure(model, class_loss);
+    let least = steps.iter().map(|step| step.1).fold(f64::INFINITY, f64::min);
+    let (measure, from_loss) = loss_measure(model, least);
     let point = |&(size, error, standard_error): &Step, errors: f64| {
         (size as f64, from_loss((error + errors * standard_error).max(0.0)))
     };
@@ -73,18 +66,17 @@ fn chart(
     Some(Chart { x, y, layers })
 }
 
-/// What a curve is plotted as, and how a recorded loss becomes that.
-fn loss_measure(model: &Model, class_loss: &'static str) -> (&'static str, fn(f64) -> f64) {
+/// What a curve is plotted as, and how a recorded loss becomes that. A loss that is not the
+/// report's main measure is shown against its least, so that there is no second scale to learn.
+fn loss_measure(model: &Model, least: f64) -> (&'static str, Box<dyn Fn(f64) -> f64>) {
     let criterion = model.training.parameters.get("criterion");
-    if model.is_classifier() {
-        (class_loss, identity)
-    } else if model.targets[0].quantile.is_some() {
-        ("pinball loss", identity)
-    } else if model.targets.len() == 1
-        && criterion.is_some_and(|name| name.plain() == "squared_error")
-    {
-        ("RMSE", f64::sqrt)
-    } else {
-        ("loss", identity)
+    let is_squared = criterion.is_some_and(|name| name.plain() == "squared_error");
+    match &model.targets[..] {
+        [only] if only.quantile.is_some() => ("pinball loss", Box::new(identity)),
+        [_] if is_squared => ("RMSE", Box::new(f64::sqrt)),
+        _ if least > 0.0 => {
+            ("% above the least loss", Box::new(move |loss| 100.0 * (loss / least - 1.0)))
+        }
+        _ => ("loss", Box::new(identity)),
     }
 }

@@ -7,7 +7,9 @@ mod comparison;
 mod curves;
 mod dependence;
 mod folding;
+mod opening;
 mod pieces;
+mod probabilities;
 mod sample;
 mod structure;
 
@@ -20,6 +22,7 @@ use treeforge_trainer::table::{Findings, Rows, score};
 
 use crate::Error;
 use crate::colour::VERMILION;
+use crate::evaluation::Evaluation;
 use crate::plain::leaves;
 use crate::tree::check_tree;
 use crate::words::Room;
@@ -34,31 +37,37 @@ const SECURITY_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; im
 #[derive(Clone, Copy)]
 pub struct Report<'m> {
     model: &'m Model,
-    tree: usize,
+    tree: Option<usize>,
 }
 
 impl<'m> Report<'m> {
-    /// A report that draws the tree at this position from 0.
+    /// A report that draws the model's tree, if it has only one.
+    pub fn new(model: &'m Model) -> Self {
+        Self { model, tree: (model.trees.len() == 1).then_some(0) }
+    }
+
+    /// Draws the tree at this position from 0.
     ///
     /// # Errors
     /// If the model has no such tree.
-    pub fn new(model: &'m Model, tree: usize) -> Result<Self, Error> {
-        check_tree(model, tree)?;
-        Ok(Self { model, tree })
+    pub fn tree(self, tree: usize) -> Result<Self, Error> {
+        check_tree(self.model, tree)?;
+        Ok(Self { tree: Some(tree), ..self })
     }
 
     /// The report on rows that were read for the model, with their targets, from `file`.
     ///
     /// # Errors
-    /// If no row has a target.
+    /// If no row has both a target and some weight.
     pub fn to_html(
         &self,
         rows: &Rows,
         findings: &Findings,
         file: impl AsRef<Path>,
     ) -> Result<String, Error> {
-        if rows.targets.is_empty() {
-            return Err(error!(Data, "there are no rows with a target to score").in_file(file));
+        if (0..rows.len()).all(|row| rows.weight(row) == 0.0) || rows.targets.is_empty() {
+            return Err(error!(Data, "there are no rows with a target and some weight to score")
+                .in_file(file));
         }
         let targets = &self.model.targets;
         let names = targets.iter().map(|target| Room::LINE.name(&target.name));
@@ -93,7 +102,10 @@ impl<'m> Report<'m> {
         };
         let leaves = counted(leaves(model), "leaf", "leaves");
         let features = counted(model.features.len(), "feature", "features");
-        let rows = counted(rows.len(), "row", "rows");
+        let rows = match rows.weights.is_empty() {
+            true => counted(rows.len(), "row", "rows"),
+            false => counted(rows.len(), "weighted row", "weighted rows"),
+        };
         // The folder is left out, since a report is often passed on.
         let file = Room::LINE.name(&file.file_name().unwrap_or(file.as_ref()).to_string_lossy());
         let mut summary =
@@ -106,29 +118,31 @@ impl<'m> Report<'m> {
 
     fn sections(&self, rows: &Rows, findings: &Findings) -> Markup {
         let model = self.model;
-        let comparison = Comparison::new(model, rows);
         let metrics = score(&Evaluator::new(model), rows);
-        let charted = 0..model.targets.len().min(MOST_TARGETS);
-        let samples = Vec::from_iter(charted.map(|at| Sample::new(model, rows, at)));
-        let warnings = comparison.iter().flat_map(|comparison| comparison.warnings(&metrics));
+        let evaluation = Evaluation::new(model, &metrics);
+        let comparison = Comparison::new(model, rows, &metrics);
+        let charted = evaluation.targets().iter().take(MOST_TARGETS).enumerate();
+        let charted =
+            Vec::from_iter(charted.map(|(at, scores)| (Sample::new(model, rows, at), scores)));
         let notes = findings.notes.iter().map(|note| Room::FULL.name(note));
+        let warnings = comparison.iter().flat_map(Comparison::warnings).chain(notes);
         let ranking = structure::ranking(model);
         html! {
-            @for warning in warnings.chain(notes) { p.warning { (warning) } }
-            (structure::tree(model, self.tree))
+            (opening::scores(evaluation.targets()))
+            (opening::warnings(&Vec::from_iter(warnings)))
             div.columns {
-                @for (sample, scores) in samples.iter().zip(metrics.targets()) {
-                    (accuracy::section(model, sample, scores))
-                }
-                (curves::pruning(model))
-                (curves::learning(model))
-                @if let Some(comparison) = &comparison {
-                    @for (at, sample) in samples.iter().enumerate() { (comparison.section(sample, at)) }
+                @for (at, (sample, scores)) in charted.iter().enumerate() {
+                    (accuracy::section(model, sample, scores.metrics))
+                    @if let Some(comparison) = &comparison { (comparison.section(sample, at)) }
+                    (probabilities::sections(sample, scores))
                 }
                 (structure::importances(model))
+                (curves::pruning(model))
+                (curves::learning(model))
                 (self.outside_range(findings))
             }
-            @for sample in &samples { (dependence::section(model, sample, &ranking)) }
+            @for (sample, _) in &charted { (dependence::section(model, sample, &ranking)) }
+            @if let Some(tree) = self.tree { (structure::tree(model, tree)) }
         }
     }
 

@@ -4,6 +4,7 @@ use maud::{Markup, PreEscaped, html};
 
 use super::chart::Chart;
 use crate::colour::Colour;
+use crate::words::numbers::with_commas;
 
 /// A section with a heading, and a paragraph on how to read it.
 pub(super) fn section(heading: &str, lead: &str, body: Markup) -> Markup {
@@ -20,8 +21,8 @@ pub(super) fn figure(chart: &Chart) -> Markup {
 }
 
 /// Headline numbers, each under its name.
-pub(super) fn headlines(numbers: &[(&str, String)]) -> Markup {
-    html! { dl.figures { @for (name, number) in numbers { div { dt { (name) } dd { (number) } } } } }
+pub(super) fn headlines(numbers: &[(String, String)]) -> Markup {
+    html! { dl.figures { @for (name, number) in numbers { div { dt { (name) } dd { (with_commas(number)) } } } } }
 }
 
 /// What the colours of a chart stand for.
@@ -57,7 +58,7 @@ pub(super) fn bars(lines: &[Bar], whole: f64) -> Markup {
     html! {
         div.bars {
             @for Bar { name, length, caption, colour } in lines {
-                span { (name) } (bar(&[(*colour, length / longest)])) b { (caption) }
+                span { (name) } (bar(&[(*colour, length / longest)])) b { (with_commas(caption)) }
             }
         }
     }

@@ -4,6 +4,7 @@ use treeforge_model::prose::{count, counted};
 use treeforge_model::{Model, Side, Tree};
 
 use super::scale::{NodeValue, Scale};
+use crate::plain::thresholds;
 use crate::words::Room;
 use crate::words::condition::Condition;
 use crate::words::numbers::number;
@@ -126,7 +127,7 @@ impl<'a> Outline<'a> {
         room.all_of(names.iter().map(|name| room.name(name)), names.len())
     }
 
-    /// Which tree this is, and how large.
+    /// Which tree this is, how large, and the first target's decision threshold.
     pub(crate) fn subtitle(&self) -> String {
         let (tree, n_trees) = (self.tree(), self.model.trees.len());
         let leaves = counted(tree.n_leaves(), "leaf", "leaves");
@@ -135,6 +136,7 @@ impl<'a> Outline<'a> {
             Some(format!("{leaves}, depth {}", count(tree.depth()))),
             (self.depth() < tree.depth()).then(|| format!("shown to depth {}", self.depth())),
             (!self.scale.predicts).then(|| "values add to the raw score".to_owned()),
+            thresholds(self.model).next().map(|rule| Room::LINE.name(&rule)),
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
     }

@@ -1,6 +1,7 @@
 //! Numbers with the digits that a reader needs.
 
 use treeforge_model::Precision;
+use treeforge_model::prose::count;
 
 /// The shortest text that reads back as `x` in this precision.
 pub(crate) fn exact(x: f64, precision: Precision) -> String {
@@ -39,6 +40,11 @@ pub(crate) fn to_match(x: f64, largest: f64) -> String {
     grouped(&format!("{x:.decimals$}"))
 }
 
+/// A total weight, in full when it is a count.
+pub(crate) fn total(weight: f64) -> String {
+    if weight.fract() == 0.0 && weight < 1e15 { count(weight as usize) } else { number(weight) }
+}
+
 /// Marks a number that is not negative with a plus.
 pub(crate) fn signed(number: String) -> String {
     if number.starts_with('-') || number == "0" { number } else { format!("+{number}") }
@@ -51,6 +57,12 @@ pub(crate) fn whole_percent(share: f64) -> String {
         x if (99.5..100.0 - 1e-9).contains(&x) => ">99%".to_owned(),
         x => format!("{x:.0}%"),
     }
+}
+
+/// A figure as the terminal shows it, with commas if it is a long whole number.
+pub(crate) fn with_commas(figure: &str) -> String {
+    let is_long = figure.parse().is_ok_and(|whole: i64| whole.abs() >= 10_000);
+    if is_long { grouped(figure) } else { figure.to_owned() }
 }
 
 /// Puts commas between the thousands of a number's whole part.

@@ -66,6 +66,7 @@ fn with_tree(model: &Model, tree: Tree, rule: Json) -> Result<Model, Error> {
     // What held-out rows showed was of the tree as it stood.
     if parts.trees[0] != tree {
         parts.training.held_out_errors.clear();
+        parts.training.held_out_scores.clear();
     }
     parts.trees = vec![tree];
     parts.drop_unused_date_parts();

@@ -80,7 +80,7 @@ fn a_validation_set_chooses_and_is_not_trained_on() {
         |data: &Dataset| Vec::from_iter((0..data.n_rows()).map(|row| data.targets()[0].get(row)));
     let mean = y(&data).iter().sum::<f64>() / 200.0;
     let squares: f64 = y(&validation).iter().map(|y| (y - mean).powi(2)).sum();
-    assert_near(trainer.baselines(&data, method)[0].constant, (squares / 300.0).sqrt(), 1e-9);
+    assert_near(fitted.report.baselines[0].constant, (squares / 300.0).sqrt(), 1e-9);
 }
 
 #[test]

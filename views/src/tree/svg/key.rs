@@ -18,7 +18,7 @@ pub(super) fn key(tree: &Outline, room: f64) -> (Markup, Vector) {
     for (colours, text) in entries(tree) {
         let swatches = SWATCH * colours.len() as f64;
         let indent = if colours.is_empty() { 0.0 } else { swatches + 6.0 };
-        let width = indent + SMALL.width(&text);
+        let width = indent + SMALL.broad_width(&text);
         if x > 0.0 && x + width > room {
             [x, y] = [0.0, y + LINE];
         }

@@ -43,7 +43,7 @@ struct Picture<'a> {
 pub(crate) fn picture(tree: &Outline) -> Markup {
     let (title, subtitle) = (tree.title(Room::CARD), tree.subtitle());
     let picture = Picture::new(tree);
-    let widths = [picture.size[0], TITLE.width(&title), SMALL.width(&subtitle)];
+    let widths = [picture.size[0], TITLE.broad_width(&title), SMALL.broad_width(&subtitle)];
     let inner = widths.into_iter().fold(0.0, f64::max);
     let (key, [key_width, key_height]) = key::key(tree, inner);
     let inner = inner.max(key_width);
@@ -86,7 +86,11 @@ impl Panel {
         if !details.is_empty() {
             lines.push((details.join(" · "), SMALL));
         }
-        let width = lines.iter().map(|(text, font)| font.width(text)).fold(56.0, f64::max);
+        // A viewer that cannot fix a text's width may draw a broader font into the padding.
+        let room = |(text, font): &(String, Font)| {
+            font.width(text).max(font.broad_width(text) - 2.0 * PADDING)
+        };
+        let width = lines.iter().map(room).fold(56.0, f64::max);
         let size = [width.ceil() + 2.0 * PADDING, lines.len() as f64 * LINE + 12.0 + STRIP];
         Self { card, lines, size, centre: [0.0; 2] }
     }
@@ -151,7 +155,7 @@ impl<'a> Picture<'a> {
             Some(Extra::MissingAndZero) => format!("{} · NA, 0", answer(side)),
             Some(Extra::None) | None => answer(side).to_owned(),
         };
-        let tag_size = [TAG.width(&tag) + 10.0, 15.0];
+        let tag_size = [TAG.broad_width(&tag) + 8.0, 15.0];
         let tag_at = end - 3.0 - self.pair(tag_size).along / 2.0;
         // The band has straightened by the time it meets the tag.
         let straight = end - if self.grows_down { 12.0 } else { 32.0 };

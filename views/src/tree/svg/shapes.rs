@@ -50,9 +50,11 @@ pub(super) fn strip(
     }
 }
 
+/// A browser draws the text at its width in Helvetica, whichever font it falls back on.
 pub(super) fn label(text: &str, [x, y]: Vector, font: Font, ink: Colour) -> Markup {
     html! {
         text x=(pixels(x)) y=(pixels(y)) font-size=(font.size)
+            textLength=(pixels(font.width(text))) lengthAdjust="spacingAndGlyphs"
             font-weight=[font.bold.then_some("bold")] fill=(ink) { (text) }
         "\n"
     }

@@ -3,12 +3,21 @@
 //! Every score is weighted. One that is undefined, such as the precision of a class that was
 //! never predicted, is NaN.
 
+mod probabilities;
+
 use std::collections::HashMap;
 
-use treeforge_model::Target;
+use treeforge_model::{Interval, Model, Target};
 
 use crate::Dataset;
 use crate::intervals::Predictions;
+use probabilities::Probabilities;
+pub use probabilities::{CalibrationBin, Ranking, Rates};
+
+/// The level at which a model's intervals are scored.
+pub const INTERVAL_LEVEL: f64 = 0.9;
+/// With more classes than this, every row's probabilities would take too much memory.
+const MOST_RANKED_CLASSES: usize = 32;
 
 /// The scores of each of a model's targets.
 #[derive(Debug, Clone, PartialEq)]
@@ -39,6 +48,23 @@ impl Metrics {
         };
         let targets = targets.iter().map(empty).collect();
         Self { rows: 0, targets, threshold: None, predictions: Predictions::default() }
+    }
+
+    /// Like [`Metrics::new`], and also scores the model's [intervals](Regression::interval) and
+    /// [probabilities](Classification::ranking). The latter take memory for each row.
+    pub fn of_model(model: &Model) -> Self {
+        let mut metrics = Self::new(&model.targets);
+        let mut intervals = model.intervals(INTERVAL_LEVEL).into_iter().flatten();
+        for target in &mut metrics.targets {
+            match target {
+                TargetMetrics::Regression(sums) => sums.interval = intervals.next().map(Box::new),
+                TargetMetrics::Classification(sums) => {
+                    let is_ranked = (2..=MOST_RANKED_CLASSES).contains(&sums.n_classes());
+                    sums.probabilities = is_ranked.then(Probabilities::default);
+                }
+            }
+        }
+        metrics
     }
 
     /// Makes [`Metrics::add_rows`] choose between two classes at this probability.
@@ -102,6 +128,16 @@ impl Metrics {
 }
 
 impl TargetMetrics {
+    /// The error that [baselines](crate::baseline) are compared by: the RMSE of a number, the
+    /// pinball loss of a quantile, or the share of wrong classes.
+    pub fn error(&self, target: &Target) -> f64 {
+        match (self, &target.quantile) {
+            (Self::Regression(scores), Some(quantile)) => scores.pinball_loss(quantile.level),
+            (Self::Regression(scores), None) => scores.rmse(),
+            (Self::Classification(scores), _) => 1.0 - scores.accuracy(),
+        }
+    }
+
     /// Takes this target's outputs from the front, and returns the rest.
     #[inline]
     fn add<'a>(
@@ -138,6 +174,10 @@ pub struct Regression {
     mean: f64,
     /// The summed squared distance of the truth from its mean.
     scatter: f64,
+    interval: Option<Box<Interval>>,
+    /// The weight of the rows whose truth is inside the interval, and its summed width.
+    inside: f64,
+    widths: f64,
 }
 
 impl Regression {
@@ -148,6 +188,10 @@ impl Regression {
         let (squared_errors, absolute_errors) = (weight * error * error, weight * error);
         let (shortfalls, covered) =
             if truth > predicted { (absolute_errors, 0.0) } else { (0.0, weight) };
+        let (inside, widths) = self.interval.as_ref().map_or((0.0, 0.0), |interval| {
+            let [lower, upper] = interval.around(predicted);
+            (weight * f64::from((lower..=upper).contains(&truth)), weight * (upper - lower))
+        });
         self.merge(&Self {
             weight,
             squared_errors,
@@ -156,6 +200,9 @@ impl Regression {
             covered,
             mean: truth,
             scatter: 0.0,
+            interval: None,
+            inside,
+            widths,
         });
     }
 
@@ -171,6 +218,8 @@ impl Regression {
             self.absolute_errors += other.absolute_errors;
             self.shortfalls += other.shortfalls;
             self.covered += other.covered;
+            self.inside += other.inside;
+            self.widths += other.widths;
         }
     }
 
@@ -195,6 +244,12 @@ impl Regression {
         self.covered / self.weight
     }
 
+    /// The share of the rows whose truth is inside the interval at [`INTERVAL_LEVEL`], and its mean
+    /// width. `None` unless these are the metrics [of a model](Metrics::of_model) that gives it.
+    pub fn interval(&self) -> Option<[f64; 2]> {
+        self.interval.as_ref().map(|_| [self.inside, self.widths].map(|sum| sum / self.weight))
+    }
+
     /// The share of the truth's variance that is explained. For a constant truth it is 1 if
     /// every prediction is right and otherwise 0, as in scikit-learn.
     pub fn r_squared(&self) -> f64 {
@@ -214,6 +269,7 @@ pub struct Classification {
     classes: Vec<[f64; 3]>,
     /// By actual and predicted class, where they differ.
     mistakes: HashMap<(usize, usize), f64>,
+    probabilities: Option<Probabilities>,
 }
 
 const ACTUAL: usize = 0;
@@ -228,6 +284,7 @@ impl Classification {
             log_losses: 0.0,
             classes: vec![[0.0; 3]; classes],
             mistakes: HashMap::new(),
+            probabilities: None,
         }
     }
 
@@ -241,6 +298,9 @@ impl Classification {
         if let Some(class) = self.classes.get_mut(actual) {
             class[ACTUAL] += weight;
         }
+        if let Some(all) = &mut self.probabilities {
+            all.add(probabilities, actual, weight);
+        }
         if predicted == actual {
             self.classes[actual][RIGHT] += weight;
         } else {
@@ -253,6 +313,9 @@ impl Classification {
         self.log_losses += other.log_losses;
         let sums = self.classes.as_flattened_mut().iter_mut();
         sums.zip(other.classes.as_flattened()).for_each(|(sum, more)| *sum += more);
+        if let (Some(all), Some(more)) = (&mut self.probabilities, &other.probabilities) {
+            all.merge(more);
+        }
         for (&pair, weight) in &other.mistakes {
             *self.mistakes.entry(pair).or_default() += weight;
         }
@@ -272,6 +335,18 @@ impl Classification {
     /// least `f64::EPSILON`.
     pub fn log_loss(&self) -> f64 {
         self.log_losses / self.weight
+    }
+
+    /// The rows by their probability of this class, whose rows are the positives. `None` unless
+    /// these are the metrics [of a model](Metrics::of_model), and there are 2 to 32 classes.
+    pub fn ranking(&self, class: usize) -> Option<Ranking> {
+        Some(self.probabilities.as_ref()?.ranking(|_| class))
+    }
+
+    /// The same by each row's greatest probability. A row is positive if it has that class.
+    pub fn ranking_of_likeliest(&self) -> Option<Ranking> {
+        let without_threshold = Target::regression("");
+        Some(self.probabilities.as_ref()?.ranking(|shares| without_threshold.class_of(shares)))
     }
 
     /// The share of the rows given this class that have it.

@@ -1,0 +1,69 @@
+//! What a model takes, what it predicts, and how large it is.
+
+use std::fmt;
+
+use treeforge_model::prose::{counted, percent};
+use treeforge_model::{Feature, Json, Kind, Model};
+
+use crate::plain::{interval_levels, kind, row, size, target_phrase, thresholds, write_table};
+
+/// A model's size, targets, options and features, to be [displayed](fmt::Display).
+#[derive(Clone, Copy)]
+pub struct Description<'m> {
+    model: &'m Model,
+}
+
+impl<'m> Description<'m> {
+    /// Describes this model.
+    pub fn new(model: &'m Model) -> Self {
+        Self { model }
+    }
+}
+
+impl fmt::Display for Description<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let model = self.model;
+        let nodes = counted(model.n_nodes(), "node", "nodes");
+        let mut facts =
+            vec![row!["kind", kind(model)], row!["size", format!("{}, {nodes}", size(model))]];
+        facts.extend(model.targets.iter().map(|target| row!["target", target_phrase(target)]));
+        facts.push(row!["inputs", model.input_precision]);
+        facts.push(row!["link", Json::from(model.link).plain()]);
+        if let Some(curve) = model.calibration.first() {
+            let members = counted(model.n_members(), "member", "members");
+            facts.push(row!["calibration", format!("{}, {members}", curve.kind())]);
+        }
+        facts.extend(thresholds(model).map(|rule| row!["threshold", rule]));
+        facts.extend(interval_levels(model).map(|levels| row!["intervals", levels]));
+        if !model.training.source.is_empty() {
+            facts.push(row!["source", model.training.source]);
+        }
+        let parameters = model.training.parameters.iter();
+        facts.extend(parameters.map(|(name, value)| row![format!("  {name}"), value.plain()]));
+        write_table(out, &facts, 2)?;
+
+        let mut features = vec![row!["feature", "holds", "importance"]];
+        for (feature, share) in model.features.iter().zip(model.importances()) {
+            features.push(row![feature.name, feature_phrase(feature), percent(share)]);
+        }
+        writeln!(out)?;
+        write_table(out, &features, 2)
+    }
+}
+
+fn feature_phrase(feature: &Feature) -> String {
+    let values = match (feature.kind, feature.n_categories(), feature.range) {
+        (_, 0, _) if feature.takes_text() => return "categories".to_owned(),
+        (_, count, _) if !feature.unnamed().is_empty() => {
+            return counted(count, "category", "categories") + ", known by hash";
+        }
+        (Kind::Categorical, 0, _) => "category codes".to_owned(),
+        (_, 0, Some([low, high])) => {
+            let [low, high] = [low, high].map(|x| format!("{x:?}"));
+            format!("numbers, {} to {}", low.trim_end_matches(".0"), high.trim_end_matches(".0"))
+        }
+        (_, 0, None) => return "numbers".to_owned(),
+        (_, categories, _) => counted(categories, "category", "categories"),
+    };
+    if feature.has_missing { values + ", with gaps" } else { values }
+}

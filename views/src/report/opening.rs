@@ -1,0 +1,31 @@
+//! What a reader sees first: the score, and then anything that casts doubt on it.
+
+use maud::{Markup, html};
+
+use super::pieces;
+use crate::evaluation::TargetScores;
+use crate::words::Room;
+
+const CAVEAT: &str = "On rows that it was trained on, a model looks better than it is.";
+
+pub(super) fn scores(targets: &[TargetScores]) -> Markup {
+    html! {
+        section.score {
+            @for scores in targets {
+                @if targets.len() > 1 { h2 { (Room::LINE.name(&scores.target.name)) } }
+                (pieces::headlines(&scores.figures()))
+                @if let Some(rule) = &scores.threshold { p { "Threshold: " (Room::FULL.name(rule)) "." } }
+            }
+            small { (CAVEAT) }
+        }
+        "\n"
+    }
+}
+
+pub(super) fn warnings(warnings: &[String]) -> Markup {
+    html! {
+        @if !warnings.is_empty() {
+            aside.warning { h2 { "Take care" } ul { @for warning in warnings { li { (warning) } } } } "\n"
+        }
+    }
+}
