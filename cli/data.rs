@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use treeforge_model::ModelParts;
 use treeforge_trainer::Dataset;
-use treeforge_trainer::table::{Binding, Decimal, Encoding, Format, RowReader, Table};
+use treeforge_trainer::table::{Binding, DateOrder, Decimal, Encoding, Format, RowReader, Table};
 
 use crate::input::{self, is_standard_stream};
 use crate::{progress, terminal};
@@ -31,6 +31,9 @@ pub(crate) struct FormatArgs {
     /// The decimal mark [default: detected]
     #[arg(long, value_name = "point|comma")]
     decimal: Option<Decimal>,
+    /// The order of day, month and year in a date such as 04/03/21 [default: the model's, or detected]
+    #[arg(long, value_name = "dmy|mdy|ymd")]
+    date_order: Option<DateOrder>,
     /// The text encoding, such as windows-1252 [default: UTF-8, or what a byte-order mark says]
     #[arg(long, value_name = "NAME")]
     encoding: Option<Encoding>,
@@ -63,6 +66,7 @@ impl FormatArgs {
             delimiter: self.delimiter,
             quote: self.quote,
             decimal: self.decimal,
+            date_order: self.date_order,
             encoding: self.encoding,
             header: (self.header || self.no_header).then_some(self.header),
             na: self.na.clone(),

@@ -1,7 +1,7 @@
 //! What `train` says when it is done.
 
 use treeforge_model::prose::{counted, listed};
-use treeforge_model::{Kind, Model};
+use treeforge_model::{Derived, Kind, Model};
 use treeforge_trainer::baseline::Baseline;
 use treeforge_trainer::metrics::TargetMetrics;
 use treeforge_trainer::table::Loaded;
@@ -57,10 +57,16 @@ impl Summary<'_> {
         }
         line("rows", rows);
         self.model.targets.iter().for_each(|target| line("target", target_phrase(target)));
-        for (label, kind) in [("numeric", Kind::Numeric), ("categorical", Kind::Categorical)] {
-            let features = self.model.features.iter().filter(|feature| feature.kind == kind);
-            let names = features.map(|feature| match feature.categories.len() {
-                0 => feature.name.clone(),
+        for (label, kind) in [
+            ("numeric", Kind::Numeric),
+            ("categorical", Kind::Categorical),
+            ("dates", Kind::Date),
+            ("times", Kind::Time),
+        ] {
+            let features = self.model.features.iter().enumerate();
+            let features = features.filter(|(_, feature)| feature.kind == kind);
+            let names = features.map(|(at, feature)| match feature.categories.len() {
+                0 => feature.name.clone() + &date_parts(self.model, at),
                 categories => format!("{} ({})", feature.name, count(categories)),
             });
             let names = listed(names, MOST_NAMES);
@@ -89,7 +95,8 @@ impl Summary<'_> {
         }
         line("model", size);
         if let Some(splitting) = self.report.splitting {
-            let (drawn, all) = (splitting.max_features, self.model.features.len());
+            let (drawn, all) =
+                (splitting.max_features, self.model.features.len() + self.report.date_parts);
             let how = if splitting.random_thresholds { ", at random thresholds" } else { "" };
             let (all, rows) = (counted(all, "feature", "features"), splitting.min_samples_split);
             line(
@@ -144,6 +151,16 @@ impl Summary<'_> {
             line("top features", Vec::from_iter(top).join(", "));
         }
     }
+}
+
+/// The parts that a model uses of a feature, in brackets, if it is a date that has any.
+fn date_parts(model: &Model, feature: usize) -> String {
+    let own = model.derived.iter().find_map(|derived| match derived {
+        Derived::DateParts(date) if date.feature == feature => Some(&date.parts),
+        _ => None,
+    });
+    let names = own.map(|parts| Vec::from_iter(parts.iter().map(|part| part.name())));
+    names.map(|names| format!(" ({})", names.join(", "))).unwrap_or_default()
 }
 
 /// `level` is that of a quantile.

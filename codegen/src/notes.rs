@@ -65,7 +65,11 @@ fn on_integers(model: &Model, domain: &Domain) -> Vec<String> {
         &|at, feature| is_any_scaled && feature.kind == Kind::Numeric && domain.scales[at] == 1.0,
         "the scale is 1 for NAMES",
     );
-    [unscaled, gaps, overflows].into_iter().flatten().collect()
+    let dates = note(
+        &|_, feature| feature.kind == Kind::Date,
+        "as i32 seconds, NAMES can hold no date after 2038-01-19",
+    );
+    [unscaled, gaps, overflows, dates].into_iter().flatten().collect()
 }
 
 /// Compares the model on real numbers with the generated code on the nearest inputs.

@@ -125,8 +125,10 @@ impl Scales {
                 Some(at) if !is_exact => at,
                 _ => names.find(name, "feature").map_err(|error| error.at("`scale`"))?,
             };
-            let fault = if model.features[at].kind != Kind::Numeric {
+            let fault = if model.features[at].kind == Kind::Categorical {
                 "it is categorical"
+            } else if model.features[at].kind.is_date_or_time() {
+                "it is counted in seconds"
             } else if chosen[at].replace(*scale).is_some() {
                 "it has a scale already"
             } else {

@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod arguments;
+mod dates;
 mod errors;
 mod function;
 mod module;

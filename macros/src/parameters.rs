@@ -10,6 +10,7 @@ use treeforge_codegen::{Options, field_names};
 use treeforge_model::text::{Found, Names};
 use treeforge_model::{Feature, Kind, Model, Naming, Precision};
 
+use crate::dates;
 use crate::errors::{Errors, bail, both, list};
 use crate::types::{self, Scalar};
 
@@ -65,6 +66,13 @@ fn adopt_element_type(element: &Type, model: &Model, options: &mut Options) -> R
 fn check_precision(ty: &Type, model: &Model) -> Result<()> {
     if model.input_precision == Precision::F64 && types::name(ty).is_some_and(|name| name == "f32")
     {
+        if let Some(date) = model.features.iter().find(|feature| feature.kind == Kind::Date) {
+            bail!(
+                ty,
+                "{} is a date, so the model compares `f64` inputs: take `f64`",
+                list(&[&date.name])
+            );
+        }
         bail!(ty, "the model compares `f64` inputs: take `f64`, or add `input = \"f32\"`");
     }
     Ok(())
@@ -161,6 +169,9 @@ impl Inputs<'_> {
         }
         let missing = self.missing(parameter.ty, feature);
         let present = match (Scalar::of(ty), !feature.takes_text()) {
+            _ if feature.kind.is_date_or_time() => {
+                dates::input(name, ty, feature.kind)?.map_or_else(|| self.number(name, ty), Ok)?
+            }
             (Some(Scalar::Text), false) => quote!(generated::category_code(#index, #name)),
             (_, false) => self.category_of_scalar(name, ty, index)?,
             (Some(Scalar::Text), true) if feature.kind == Kind::Categorical => {

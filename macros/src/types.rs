@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use syn::{Expr, ExprLit, GenericArgument, Lit, PathArguments, Result, Type, TypeArray};
+use syn::{Expr, ExprLit, GenericArgument, Lit, PathArguments, Result, Type, TypeArray, TypeTuple};
 
 use crate::errors::bail;
 
@@ -68,6 +68,11 @@ pub(crate) fn optional(ty: &Type) -> Option<&Type> {
 pub(crate) fn array(ty: &Type) -> Option<&TypeArray> {
     let Type::Array(array) = bare(ty) else { return None };
     Some(array)
+}
+
+pub(crate) fn tuple(ty: &Type) -> Option<&TypeTuple> {
+    let Type::Tuple(tuple) = bare(ty) else { return None };
+    Some(tuple)
 }
 
 /// `T`, given `&T`.

@@ -97,6 +97,22 @@ fn several_targets_give_an_array() {
 }
 
 #[test]
+fn a_date_is_its_seconds_or_a_tuple_of_its_fields() {
+    #[model("tests/models/fare.json")]
+    fn by_seconds(pickup: i64, booked: u32) -> f64;
+    #[model("tests/models/fare.json")]
+    const fn by_day(pickup: Option<(i32, u8, u8)>, booked: (u8, u8, u8)) -> f64;
+    #[model("tests/models/fare.json", input = "i32")]
+    fn by_time(pickup: (u16, u8, u8, u8, u8, u8), booked: i32) -> f64;
+
+    // Thursday 2021-03-04 at 17:00, and the second before.
+    assert_eq!([by_seconds(1_614_877_200, 0), by_seconds(1_614_877_199, 43_200)], [20.0, 11.0]);
+    assert_eq!(const { by_day(Some((2021, 3, 6)), (12, 0, 0)) }, 31.0);
+    assert_eq!(by_day(None, (11, 59, 59)), 10.0);
+    assert_eq!(by_time((2021, 3, 4, 17, 0, 0), 0), 20.0);
+}
+
+#[test]
 fn a_const_fn_predicts_while_compiling() {
     #[model("tests/models/species.json")]
     const fn species(flipper_length_mm: Option<f32>, island: &str) -> &'static str;

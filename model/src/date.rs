@@ -48,7 +48,6 @@ pub enum Clock {
 
 /// Something that repeats as time passes. Each is a small whole number.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum DatePart {
     /// A category, from 0 for January.
     Month,

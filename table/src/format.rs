@@ -7,7 +7,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use treeforge_model::error;
 
-use crate::Error;
+use crate::{DateOrder, Error};
 
 /// How a table is written. What is left as `None` is worked out from its first rows.
 #[derive(Debug, Clone, Default)]
@@ -18,6 +18,8 @@ pub struct Format {
     pub quote: Option<u8>,
     /// The mark before a number's fraction.
     pub decimal: Option<Decimal>,
+    /// The order of the numbers in a date such as `04/03/2021`.
+    pub date_order: Option<DateOrder>,
     /// The text encoding. The default is UTF-8, or UTF-16 after its byte-order mark.
     pub encoding: Option<Encoding>,
     /// Whether a row names the columns. By default one must, and must not look like data.

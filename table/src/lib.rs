@@ -49,6 +49,7 @@ pub use rows::reader::RowReader;
 pub use scan::block::Place;
 pub use table::Table;
 pub use treeforge_model::column::{Column, MISSING_CODE, Values};
+pub use treeforge_model::date::DateOrder;
 pub use treeforge_model::{Error, ErrorKind};
 
 /// Most rows in a table that is read as [`Columns`].

@@ -1,6 +1,7 @@
 //! The commands, run as a user runs them.
 
 mod boost;
+mod dates;
 mod files;
 mod forests;
 mod help;

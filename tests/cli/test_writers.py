@@ -59,7 +59,6 @@ def test_parquet_types(clean, tmp_path):
         {"area_m2": "float32", "rooms": "float16", "age_years": "UInt8", "district": "category"}
     )
     houses["distance_km"] = [decimal.Decimal(str(x)) for x in houses["distance_km"]]
-    houses["listed"] = pd.date_range("2024-01-01", periods=len(houses))
     houses["photos"] = [[1, 2]] * len(houses)
     houses["nothing"] = None
     houses.index = [row**2 for row in range(len(houses))]
@@ -68,9 +67,26 @@ def test_parquet_types(clean, tmp_path):
 
 
 def test_workbook(clean, tmp_path):
-    houses = HOUSES.assign(listed=pd.date_range("2024-01-01", periods=len(HOUSES)))
-    houses.to_excel(tmp_path / "t.xlsx", startrow=2, startcol=1)
+    HOUSES.to_excel(tmp_path / "t.xlsx", startrow=2, startcol=1)
     assert train(tmp_path / "t.xlsx") == clean
+
+
+@pytest.mark.parametrize("zone", [None, "UTC", "Europe/Berlin", "-03:30"])
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+def test_timestamps_agree_in_csv_and_parquet(zone, unit, tmp_path):
+    listed = pd.date_range("2024-01-01", periods=len(HOUSES), freq="31h", tz=zone, unit=unit)
+    houses = HOUSES.assign(listed=listed)
+    houses.to_csv(tmp_path / "t.csv", index=False)
+    houses.to_parquet(tmp_path / "t.parquet")
+    assert train(tmp_path / "t.parquet") == train(tmp_path / "t.csv")
+
+
+def test_dates_agree_in_csv_and_workbooks(tmp_path):
+    listed = pd.date_range("2024-01-01", periods=len(HOUSES), freq="1871min")
+    houses = HOUSES.assign(listed=listed, day=listed.date)
+    houses.to_csv(tmp_path / "t.csv", index=False)
+    houses.to_excel(tmp_path / "t.xlsx", index=False)
+    assert train(tmp_path / "t.xlsx") == train(tmp_path / "t.csv")
 
 
 def test_dask_folder(clean, tmp_path):

@@ -5,6 +5,7 @@ mod calibration;
 mod cases;
 mod command;
 mod contributions;
+mod dates;
 mod differential;
 mod encodings;
 mod firmware;

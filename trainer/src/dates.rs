@@ -67,6 +67,7 @@ impl Expansion {
     /// What was fitted to [`Expansion::data`], in terms of the user's own columns.
     pub(crate) fn finish(&self, Fitted { model, mut report }: Fitted) -> Result<Fitted, Error> {
         let model = self.restore(model)?;
+        report.date_parts = self.data.features().len() - self.features.len();
         let method = report.estimate.as_ref().map(|estimate| estimate.method);
         if method.is_some_and(|method| method != Method::Validation) {
             report.notes.extend(self.note_on_order(&model));

@@ -23,6 +23,8 @@ pub struct Fitted {
 pub struct Report {
     /// The rows that were copies of others, and so added weight but no evidence.
     pub copies: usize,
+    /// The parts of dates that splits could choose from, besides the features.
+    pub date_parts: usize,
     /// The leaves of all the trees before pruning.
     pub grown_leaves: usize,
     /// How a forest's nodes were split, if held-out rows had a say in that.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use treeforge_model::prose::{counted, percent};
-use treeforge_model::{Feature, Json, Kind, Model};
+use treeforge_model::{Feature, Json, Kind, Model, date};
 
 use crate::plain::{interval_levels, kind, row, size, target_phrase, thresholds, write_table};
 
@@ -58,6 +58,14 @@ fn feature_phrase(feature: &Feature) -> String {
             return counted(count, "category", "categories") + ", known by hash";
         }
         (Kind::Categorical, 0, _) => "category codes".to_owned(),
+        (kind @ (Kind::Date | Kind::Time), _, range) => {
+            let ends = range.into_iter().flatten().filter_map(|end| date::text(kind, end));
+            let what = if kind == Kind::Date { "dates" } else { "times of day" };
+            match &Vec::from_iter(ends)[..] {
+                [first, last] => format!("{what}, {first} to {last}"),
+                _ => what.to_owned(),
+            }
+        }
         (_, 0, Some([low, high])) => {
             let [low, high] = [low, high].map(|x| format!("{x:?}"));
             format!("numbers, {} to {}", low.trim_end_matches(".0"), high.trim_end_matches(".0"))

@@ -148,7 +148,7 @@ impl Inputs {
     }
 
     /// Whether a float is from `low` to `high`, neither of which may be zero.
-    fn is_within(
+    pub(super) fn is_within(
         self,
         program: &mut Program,
         block: &mut Block,

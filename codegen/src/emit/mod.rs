@@ -2,6 +2,7 @@
 
 mod batch;
 mod calibration;
+mod dates;
 mod entries;
 mod finish;
 mod inputs;
@@ -50,9 +51,10 @@ pub(crate) fn emit(
     if options.only.is_none() {
         range::emit(&mut program, model, domain, lowered.output);
     }
-    // The macro asks for one function, and still takes categories as text.
+    // The macro asks for one function, and still takes categories as text, and dates by their fields.
     if options.only.is_none() || language == Language::Rust {
         text::emit(&mut program, model, domain);
+        dates::emit(&mut program, model, domain.inputs);
     }
     scale::emit(&mut program, lowered, options.missing);
     if options.self_test {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use treeforge_model::{self as model, Derived, Error, Factor, Side, error};
+use treeforge_model::{self as model, DateParts, Derived, Error, Factor, Side, error};
 
 use super::forest::{Column, Split, Test};
 use super::inputs::Inputs;
@@ -16,6 +16,8 @@ pub(crate) enum Derivation<'a> {
     /// Neighbouring crosses go together, since they share their digits and their loops.
     Crosses(Crosses<'a>),
     Recoding(Rc<Recoding>),
+    /// With the first column that it fills.
+    DateParts(usize, &'a DateParts),
 }
 
 pub(crate) struct Crosses<'a> {
@@ -53,6 +55,7 @@ pub(super) fn derivations<'a>(
             Derived::Recode(recode) => {
                 Derivation::Recoding(Recoding::new(model, lowering.domain, recode, column)?.into())
             }
+            Derived::DateParts(date) => Derivation::DateParts(column, date),
             _ => return Err(error!(Unsupported, "this kind of derived column cannot be compiled")),
         });
         column += run.iter().map(Derived::width).sum::<usize>();

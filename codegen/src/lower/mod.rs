@@ -2,6 +2,7 @@
 
 pub(crate) mod arithmetic;
 pub(crate) mod contributions;
+mod dates;
 pub(crate) mod derived;
 pub(crate) mod domain;
 pub(crate) mod forest;
@@ -71,6 +72,7 @@ pub(crate) fn lower<'a>(
     options: &Options,
     target: Target,
 ) -> Result<Lowered<'a>, Error> {
+    dates::check(model, options.input_type(model))?;
     let (domain, rewritten) = (Domain::new(model, options)?, Rewritten::new(model, options)?);
     let mut jobs = jobs(&rewritten.model, &domain, options, target);
     let lowering = trees::Lowering::new(model, &domain);

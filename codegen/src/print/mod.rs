@@ -288,6 +288,7 @@ fn symbol(op: Op) -> &'static str {
         Op::Sub => "-",
         Op::Mul | Op::WrappingMul => "*",
         Op::Div => "/",
+        Op::Rem => "%",
         Op::BitAnd => "&",
         Op::BitOr => "|",
         Op::BitXor => "^",

@@ -30,4 +30,7 @@ fn too_narrow_array(x: &[f32; 2]) -> bool;
 #[model("models/species.json", input = "i16")]
 fn converted(flipper_length_mm: f32, island: &str, year: Option<i16>) -> usize;
 
+#[model("models/fare.json")]
+fn no_dates(pickup: f32, booked: &str) -> f64;
+
 fn main() {}

@@ -1,6 +1,7 @@
 //! Tests of the model crate through its public interface.
 
 mod calibration;
+mod dates;
 mod declared;
 mod derived;
 mod evaluate;

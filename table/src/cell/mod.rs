@@ -1,6 +1,7 @@
-//! What one cell says: a number, a gap or a category.
+//! What one cell says: a number, a gap, a category or a date.
 
 pub(crate) mod category;
+pub(crate) mod date;
 pub(crate) mod notation;
 
 use treeforge_model::prose::excerpt;

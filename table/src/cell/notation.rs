@@ -1,10 +1,10 @@
-//! How a table writes numbers and missing values.
+//! How a table writes numbers, dates and missing values.
 
 use treeforge_model::prose::excerpt;
 use treeforge_model::text::{self, MISSING_MARKS};
 use treeforge_model::{Error, error};
 
-use crate::{Decimal, Format};
+use crate::{DateOrder, Decimal, Format};
 
 /// What may stand between groups of three digits, besides the mark that is not the decimal one.
 const SPACERS: [char; 6] = [' ', '\'', '\u{a0}', '\u{2009}', '\u{2019}', '\u{202f}'];
@@ -26,6 +26,8 @@ pub(crate) struct Notation {
     missing_texts: Vec<String>,
     /// So that the mark `-999` matches `-999.0` too.
     missing_numbers: Vec<f64>,
+    /// As the caller gave it.
+    pub(crate) date_order: Option<DateOrder>,
 }
 
 /// Why a cell is not a number.
@@ -47,8 +49,13 @@ impl Notation {
         let mark = format.decimal.or_else(|| shown_mark(sample)).map_or(unshown, Mark::Known);
         let missing_texts =
             Vec::from_iter(format.na.iter().map(|mark| text::trim(mark).to_owned()));
-        let notation =
-            Self { mark, has_usual_marks: true, missing_texts, missing_numbers: Vec::new() };
+        let notation = Self {
+            mark,
+            has_usual_marks: true,
+            missing_texts,
+            missing_numbers: Vec::new(),
+            date_order: format.date_order,
+        };
         let number = |mark: &String| mark.parse().ok().or_else(|| notation.parse(mark).ok());
         let numbers =
             notation.missing_texts.iter().filter_map(number).filter(|x: &f64| !x.is_nan());
@@ -58,6 +65,11 @@ impl Notation {
     /// The same notation, for a column that has nulls of its own.
     pub(crate) fn without_usual_marks(&self) -> Self {
         Self { has_usual_marks: false, ..self.clone() }
+    }
+
+    /// The caller's marks for a missing value.
+    pub(crate) fn missing_texts(&self) -> &[String] {
+        &self.missing_texts
     }
 
     /// The numbers that stand for a missing value.

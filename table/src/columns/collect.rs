@@ -1,16 +1,18 @@
 //! Gathering one column from block after block, and settling what it holds.
 //!
-//! A column's first values are kept as a dictionary. If they are all numbers, the column is
-//! numeric from then on, and a later word is an error, so its text is never needed again.
+//! A column's first values are kept as a dictionary. If they are all numbers, or dates, the column
+//! is so from then on, and a later word is an error, so its text is never needed again.
 
-use treeforge_model::error;
 use treeforge_model::limits::MAX_CATEGORIES;
 use treeforge_model::prose::excerpt;
 use treeforge_model::text::trim;
+use treeforge_model::{Kind, error};
 
 use super::categories::categories;
-use super::guess::{Guess, are_dates, guess, useless_numbers};
+use super::guess::{Guess, are_dates, days_in_digits, guess, look_like_dates, useless_numbers};
+use crate::provenance::DateStyle;
 use crate::scan::block::Block;
+use crate::scan::dates::{Dates, Fault, Settled};
 use crate::scan::dictionary::{Dictionary, translate};
 use crate::scan::role::Role;
 use crate::scan::shape::Shape;
@@ -29,6 +31,7 @@ pub(super) enum Declared {
 /// One block's share of a column, or all that has been gathered of it.
 pub(super) enum Part {
     Numbers(Vec<f64>),
+    Dates(Dates),
     Texts(Dictionary),
     LeftOut(String),
 }
@@ -36,6 +39,7 @@ pub(super) enum Part {
 /// A column that has been read to its end.
 pub(super) enum Outcome {
     Kept { values: Values, note: Option<String> },
+    Dates(Values, DateStyle),
     LeftOut(String),
 }
 
@@ -58,8 +62,15 @@ impl Collector {
     /// This column's share of a block.
     pub(super) fn read(&self, shape: &Shape, block: &Block) -> Result<Part, Error> {
         let is_typed = self.declared.is_none() && block.is_numeric(self.column);
+        let came_as_dates = self.may_hold_dates() && block.seconds(self.column).is_some();
+        let dates = || {
+            let dates = Dates::read(shape, block, self.column, None, &self.advice());
+            self.placed(shape, dates).map(Part::Dates)
+        };
         Ok(match &self.gathered {
             Part::LeftOut(_) => Part::LeftOut(String::new()),
+            Part::Dates(_) => dates()?,
+            Part::Texts(_) if came_as_dates => dates()?,
             Part::Texts(_) if !is_typed => {
                 let notation = shape.notation_of(block, self.column);
                 Part::Texts(Dictionary::read(shape, block, self.column, |text| {
@@ -79,7 +90,19 @@ impl Collector {
         Ok(numbers)
     }
 
-    /// The ways to have a column read as something other than numbers.
+    fn may_hold_dates(&self) -> bool {
+        self.declared.is_none() && matches!(self.role, Role::Candidate | Role::Feature)
+    }
+
+    fn placed<T>(&self, shape: &Shape, result: Result<T, Fault>) -> Result<T, Error> {
+        result.map_err(|(place, error)| shape.at(place, self.column, error))
+    }
+
+    fn parse_dates(&self, shape: &Shape, texts: &Dictionary) -> Result<Dates, Error> {
+        self.placed(shape, Dates::from_texts(texts, &self.advice()))
+    }
+
+    /// The ways to have a column read as something other than numbers or dates.
     fn advice(&self) -> String {
         let column = self.column + 1;
         match self.role {
@@ -99,10 +122,23 @@ impl Collector {
                 self.gathered = Part::Numbers(self.parse(shape, texts)?);
                 Part::Numbers(numbers)
             }
+            (Part::Dates(_), Part::Texts(texts)) => Part::Dates(self.parse_dates(shape, &texts)?),
+            (Part::Texts(texts), Part::Dates(dates)) => {
+                self.gathered = Part::Dates(self.parse_dates(shape, texts)?);
+                Part::Dates(dates)
+            }
+            (Part::Numbers(_), Part::Dates(_)) | (Part::Dates(_), Part::Numbers(_)) => {
+                let column = shape.names.describe(self.column);
+                return Err(error!(
+                    Data,
+                    "{column} holds numbers in some rows and dates in others"
+                ));
+            }
             (_, part) => part,
         };
         match (&mut self.gathered, part) {
             (Part::Numbers(numbers), Part::Numbers(more)) => numbers.extend(more),
+            (Part::Dates(dates), Part::Dates(more)) => dates.append(more),
             (Part::Texts(texts), Part::Texts(more)) => {
                 let before = texts.entries.len();
                 texts.append(more);
@@ -125,10 +161,12 @@ impl Collector {
             return Ok(());
         }
         let are_first = before == 0 && !entries.is_empty();
+        let are_many = before < EARLY_VERDICT && entries.len() >= EARLY_VERDICT;
         if are_first && entries.iter().all(|entry| shape.notation.parse(&entry.text).is_ok()) {
             self.gathered = Part::Numbers(self.parse(shape, texts)?);
-        } else if (are_first && are_dates(entries)
-            || before < EARLY_VERDICT && entries.len() >= EARLY_VERDICT)
+        } else if (are_first || are_many) && self.may_hold_dates() && are_dates(entries) {
+            self.gathered = Part::Dates(self.parse_dates(shape, texts)?);
+        } else if (are_first && look_like_dates(entries) || are_many)
             && let Some(reason) = self.objection(shape, texts)?
         {
             self.gathered = Part::LeftOut(reason);
@@ -167,7 +205,10 @@ impl Collector {
                     error!(Data, "{text} {cause}; save plain numbers{advice}"),
                 );
             }
-            Guess::Dates => format!("dates or times, such as {}", excerpt(&entries[0].text)),
+            Guess::Dates => {
+                let form = if self.may_hold_dates() { " in a form that is not read" } else { "" };
+                format!("dates or times{form}, such as {}", excerpt(&entries[0].text))
+            }
             Guess::NearlyUnique => {
                 let rows: usize = entries.iter().map(|entry| entry.rows).sum();
                 format!("nearly unique text, with {} values in {rows} rows", entries.len())
@@ -193,11 +234,19 @@ impl Collector {
             Part::LeftOut(reason) => left_out(&reason),
             Part::Numbers(mut numbers) => {
                 let name = shape.names.get(self.column);
+                if is_optional && let Some(seconds) = days_in_digits(&name, &numbers) {
+                    return Ok(Outcome::Dates(Values::Dates(seconds), DateStyle::default()));
+                }
                 if is_optional && let Some(reason) = useless_numbers(&name, &numbers) {
                     return left_out(reason);
                 }
                 numbers.shrink_to_fit();
                 Ok(Outcome::Kept { values: Values::Numbers(numbers), note: None })
+            }
+            Part::Dates(dates) if is_optional && dates.kind().is_none() => left_out("no values"),
+            Part::Dates(dates) => self.placed(shape, settle(shape, dates)),
+            Part::Texts(texts) if self.may_hold_dates() && are_dates(&texts.entries) => {
+                self.placed(shape, settle(shape, self.parse_dates(shape, &texts)?))
             }
             Part::Texts(texts) if texts.entries.is_empty() && self.role != Role::Group => {
                 self.gathered = Part::Numbers(vec![f64::NAN; texts.codes.len()]);
@@ -222,4 +271,14 @@ impl Collector {
         let column = shape.names.describe(self.column);
         format!("{column}: {example}; {option} keeps such spellings apart")
     }
+}
+
+fn settle(shape: &Shape, dates: Dates) -> Result<Outcome, Fault> {
+    let (kind, clock) = (dates.kind().unwrap_or(Kind::Date), dates.clock());
+    dates.check(kind, None)?;
+    let order = shape.notation.date_order.map_or_else(|| dates.order(), |order| Ok(Some(order)))?;
+    let Settled { seconds, missing_values } =
+        dates.settle(order, shape.notation.missing_texts())?;
+    let values = if kind == Kind::Date { Values::Dates(seconds) } else { Values::Times(seconds) };
+    Ok(Outcome::Dates(values, DateStyle { order, clock, missing_values }))
 }

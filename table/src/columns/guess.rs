@@ -2,15 +2,18 @@
 
 use foldhash::HashMap;
 
+use crate::cell::date::{self, Form, from_digits};
 use crate::cell::notation::{Notation, Unreadable, is_number};
 use crate::scan::dictionary::Entry;
 
 /// Text with no more distinct values than this is never taken for names or ids.
 const FEW: usize = 10;
+const NEARLY_ALL: f64 = 0.8;
 
 /// What a column with some text in it holds.
 pub(super) enum Guess<'e> {
     Categories,
+    /// Dates or times in a form that is not read, such as `Mar-21` or `35:20`.
     Dates,
     /// Names, ids or free text.
     NearlyUnique,
@@ -21,7 +24,7 @@ pub(super) enum Guess<'e> {
 }
 
 pub(super) fn guess<'e>(name: &str, entries: &'e [Entry], notation: &Notation) -> Guess<'e> {
-    if are_dates(entries) {
+    if look_like_dates(entries) {
         return Guess::Dates;
     }
     let (numbers, words): (Vec<_>, Vec<_>) = entries.iter().partition(|e| is_number(&e.text));
@@ -92,15 +95,27 @@ fn unit(text: &str) -> Option<(&str, &str)> {
     is_amount.then_some((before, after))
 }
 
-/// Whether nearly every distinct text is a date or a time of day.
+/// Whether the texts are dates or times that can be read, but for some bad cells. Nearly all must
+/// be if the rest may be of a kind with them, as the duration `35:20` is with `12:20`.
 pub(super) fn are_dates(entries: &[Entry]) -> bool {
-    let sample = &entries[..entries.len().min(200)];
-    10 * sample.iter().filter(|entry| is_date(&entry.text)).count() > 8 * sample.len()
+    let form = |text: &str| Some(date::parse(text.as_bytes()).filter(|_| !is_number(text))?.form);
+    let has_day = |text: &str| form(text).is_some_and(|form| form != Form::Time);
+    share(entries, |text| form(text).is_some()) > NEARLY_ALL
+        || share(entries, has_day) > 0.5 && !look_like_dates(entries)
 }
 
-fn is_date(text: &str) -> bool {
-    const MONTHS: &str = "january february march april may june july august september october \
-                          november december";
+/// Whether nearly every distinct text resembles a date or a time.
+pub(super) fn look_like_dates(entries: &[Entry]) -> bool {
+    share(entries, looks_like_a_date) > NEARLY_ALL
+}
+
+/// The share of the first distinct texts for which this holds.
+fn share(entries: &[Entry], holds: impl Fn(&str) -> bool) -> f64 {
+    let sample = &entries[..entries.len().min(200)];
+    sample.iter().filter(|entry| holds(&entry.text)).count() as f64 / sample.len() as f64
+}
+
+fn looks_like_a_date(text: &str) -> bool {
     let parts = text.split(|c: char| !c.is_alphanumeric() || c == 'T' && text.contains(':'));
     let parts = Vec::from_iter(parts.filter(|part| !part.is_empty()).take(4));
     let within = |part: &str, digits: &[usize], most: u32| {
@@ -108,9 +123,7 @@ fn is_date(text: &str) -> bool {
     };
     let is_year = |part: &str| within(part, &[4], 2999) && part >= "1000";
     let is_day = |part: &str| within(part, &[1, 2], 31) && part != "0";
-    let is_month_name = |part: &str| {
-        part.len() > 2 && MONTHS.split(' ').any(|month| month.starts_with(&part.to_lowercase()))
-    };
+    let is_month_name = |part: &str| date::month_named(part.as_bytes()).is_some();
     let is_month = |part: &str| is_day(part) && within(part, &[1, 2], 12) || is_month_name(part);
     let are_day_and_month = |a: &str, b: &str| is_day(a) && is_month(b) || is_month(a) && is_day(b);
     let is_date = |parts: &[&str]| match *parts {
@@ -145,8 +158,18 @@ pub(super) fn useless_numbers(name: &str, numbers: &[f64]) -> Option<&'static st
 /// Whether a column named as a date holds a spreadsheet's day numbers, or numbers like 20240131.
 fn are_numbered_dates(name: &str, numbers: &[f64]) -> bool {
     let is_date = |x: &f64| (20_000.0..70_000.0).contains(x) || (19e6..22e6).contains(x);
-    let is_named = name.ends_with("Date") || words(name).iter().any(|word| word == "date");
-    is_named && numbers.iter().all(|x| x.is_nan() || is_date(x))
+    is_named_as_date(name) && numbers.iter().all(|x| x.is_nan() || is_date(x))
+}
+
+/// The seconds of each day, if a column named as a date holds only days such as 20240131.
+pub(super) fn days_in_digits(name: &str, numbers: &[f64]) -> Option<Vec<f64>> {
+    let seconds = |&x: &f64| if x.is_nan() { Some(x) } else { from_digits(x).filter(|_| x >= 1e7) };
+    let may_be_days = is_named_as_date(name) && numbers.iter().any(|x| !x.is_nan());
+    may_be_days.then(|| numbers.iter().map(seconds).collect())?
+}
+
+fn is_named_as_date(name: &str) -> bool {
+    name.ends_with("Date") || words(name).iter().any(|word| word == "date")
 }
 
 /// Whether a column of numbers only tells the rows apart: it is named as an id, and its values

@@ -5,10 +5,11 @@ mod collect;
 mod guess;
 pub(crate) mod selection;
 
+use foldhash::HashMap;
 use treeforge_model::{ensure, error};
 
 use crate::file::delimited::Expected;
-use crate::provenance::Provenance;
+use crate::provenance::{DateStyle, Provenance};
 use crate::scan::block::Block;
 use crate::scan::role::Role;
 use crate::scan::shape::Shape;
@@ -129,12 +130,14 @@ impl Table<'_> {
         }
 
         let mut notes = shape.notes.clone();
-        let columns = assemble(&shape, collectors, selection.task, &mut left_out, &mut notes)?;
-        let provenance = Provenance {
+        let mut provenance = Provenance {
             missing_marks: na,
             missing_values: shape.notation.missing_numbers().to_vec(),
             width: (!shape.has_header).then_some(shape.filled_width),
+            dates: Default::default(),
         };
+        let (task, dates) = (selection.task, &mut provenance.dates);
+        let columns = assemble(&shape, collectors, task, &mut left_out, &mut notes, dates)?;
         Ok((columns, Remarks { rows_without_target, left_out, notes, provenance }))
     }
 }
@@ -145,12 +148,17 @@ fn assemble(
     task: Option<Task>,
     left_out: &mut Vec<LeftOut>,
     notes: &mut Vec<String>,
+    dates: &mut HashMap<String, DateStyle>,
 ) -> Result<Columns, Error> {
     let (mut features, mut targets, mut weights, mut groups) = (vec![], vec![], None, None);
     for collector in collectors {
         let (role, name) = (collector.role, shape.names.get(collector.column));
         match collector.finish(shape)? {
             Outcome::LeftOut(reason) => left_out.push(LeftOut { name, reason }),
+            Outcome::Dates(values, style) => {
+                dates.insert(name.clone(), style);
+                features.push(Column { name, values });
+            }
             Outcome::Kept { values, note } => {
                 notes.extend(note);
                 match (role, values) {

@@ -40,7 +40,7 @@ pub struct Selection {
     pub targets: Vec<String>,
     /// By default, text and 0/1 targets are classified, and other numbers are regressed.
     pub task: Option<Task>,
-    /// The features, in order. By default, every other column but names, ids and dates.
+    /// The features, in order. By default, every other column but names and ids.
     pub features: Vec<String>,
     /// Columns that are not features.
     pub ignore: Vec<String>,

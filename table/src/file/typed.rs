@@ -1,4 +1,4 @@
-//! Tables that come as columns of numbers and text, so that nothing needs splitting.
+//! Tables that come as columns of numbers, dates and text, so that nothing needs splitting.
 
 use crate::Error;
 
@@ -17,13 +17,23 @@ pub enum Cells {
         /// The texts that the codes stand for.
         texts: Vec<String>,
     },
+    /// Dates, with or without a time.
+    Dates {
+        /// Since 1970-01-01 00:00, with NaN for a missing date.
+        seconds: Vec<f64>,
+        /// A zone such as `Europe/Berlin`, `UTC` or `+01:00`. With one, the seconds are counted in
+        /// UTC, as Arrow counts them, and are read as that zone's clock showed them.
+        zone: Option<String>,
+    },
+    /// Times of day, as seconds since midnight, with NaN for a missing one.
+    Times(Vec<f64>),
 }
 
 impl Cells {
     /// The number of rows.
     pub fn len(&self) -> usize {
         match self {
-            Self::Numbers(numbers) => numbers.len(),
+            Self::Numbers(all) | Self::Dates { seconds: all, .. } | Self::Times(all) => all.len(),
             Self::Texts(texts) => texts.len(),
             Self::Coded { codes, .. } => codes.len(),
         }

@@ -3,12 +3,14 @@
 use std::io::{Cursor, Read};
 
 use calamine::{Data, DataType, Range, Reader, SheetType, SheetVisible, Sheets};
+use jiff::SignedDuration;
 use treeforge_model::prose::{excerpt, listed};
 use treeforge_model::text::Names;
 use treeforge_model::{ensure, error};
 
 use super::delimited::Expected;
 use super::guard::guarded;
+use crate::cell::date::on_a_clock;
 use crate::cell::notation::shown_mark;
 use crate::{Decimal, Error, ErrorKind, Format};
 
@@ -86,8 +88,7 @@ fn text(cell: &Data, decimal: Option<Decimal>) -> String {
     match cell {
         Data::Float(x) if decimal == Some(Decimal::Comma) => x.to_string().replace('.', ","),
         Data::DateTime(time) if time.is_duration() || time.as_f64() < 1.0 => {
-            let seconds = (time.as_f64() * 86_400.0).round() as i64;
-            format!("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
+            on_a_clock((time.as_f64() * 86_400.0).round() as i64)
         }
         Data::DateTime(time) => match time.to_ymd_hms_milli() {
             (year, month, day, 0, 0, 0, _) => format!("{year:04}-{month:02}-{day:02}"),
@@ -95,6 +96,10 @@ fn text(cell: &Data, decimal: Option<Decimal>) -> String {
                 format!("{year:04}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}")
             }
         },
+        // OpenDocument saves a time of day as the time since midnight.
+        Data::DurationIso(iso) if let Ok(since) = iso.parse::<SignedDuration>() => {
+            on_a_clock(since.as_secs())
+        }
         _ => cell.to_string(),
     }
 }

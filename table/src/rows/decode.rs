@@ -14,6 +14,7 @@ use crate::cell::notation::is_number;
 use crate::cell::text_of;
 use crate::file::delimited::records::Row;
 use crate::scan::block::Block;
+use crate::scan::dates::{Dates, Fault};
 use crate::scan::dictionary::{Dictionary, Entry, translate};
 use crate::scan::role::Role;
 use crate::scan::shape::Shape;
@@ -41,7 +42,8 @@ impl<'m> Decoder<'m> {
         Self { model, shape, positions, categories, classes }
     }
 
-    pub(super) fn read(&self, mut block: Block) -> Result<(Rows, Tally), Error> {
+    /// `before` is the tally of the first block, and perhaps of others.
+    pub(super) fn read(&self, mut block: Block, before: &Tally) -> Result<(Rows, Tally), Error> {
         let Positions { features, targets, weight, .. } = &self.positions;
         let mut tally = Tally::new(self.model);
         if targets.is_empty() {
@@ -58,6 +60,7 @@ impl<'m> Decoder<'m> {
         let mut is_outside = vec![false; count];
         for (at, (feature, column)) in self.model.features.iter().zip(features).enumerate() {
             let Some(column) = *column else { continue };
+            tally.names[at].date_order = before.names[at].date_order;
             let values = self.inputs(&block, column, at, &mut tally.names[at])?;
             tally.outside[at] = self.mark_outside(feature, &values, &mut is_outside);
             scatter(&values, &mut rows.inputs, at);
@@ -110,6 +113,10 @@ impl<'m> Decoder<'m> {
             Some(names) => self.codes(block, column, names, tally, |entry| {
                 self.unseen_category(feature, names, entry)
             })?,
+            None if feature.kind.is_date_or_time() => {
+                self.seconds(block, column, feature, tally)
+                    .map_err(|(place, error)| self.shape.at(place, column, error))?
+            }
             None if feature.naming == Naming::Known && feature.kind == Kind::Numeric => {
                 self.numbers(block, column, "")?
             }
@@ -126,6 +133,24 @@ impl<'m> Decoder<'m> {
             values.iter_mut().filter(is_missing).for_each(|x| *x = f64::NAN);
         }
         Ok(values)
+    }
+
+    /// A column of dates or times. Its order is the caller's, or else the model's, or else its own.
+    fn seconds(
+        &self,
+        block: &Block,
+        column: usize,
+        feature: &Feature,
+        tally: &mut NameTally,
+    ) -> Result<Vec<f64>, Fault> {
+        let notation = &self.shape.notation;
+        let dates = Dates::read(&self.shape, block, column, feature.clock, "")?;
+        dates.check(feature.kind, feature.clock)?;
+        tally.date_order = match notation.date_order.or(feature.date_order).or(tally.date_order) {
+            None => dates.order()?,
+            known => known,
+        };
+        Ok(dates.settle(tally.date_order, notation.missing_texts())?.seconds)
     }
 
     /// The input for a text that names no category. Where the importer guessed which names are

@@ -1,5 +1,6 @@
 //! What stood out while a table was read as a model's inputs.
 
+use treeforge_model::date::DateOrder;
 use treeforge_model::prose::{count, counted, excerpt, listed};
 use treeforge_model::{Feature, ModelParts, Naming, ensure};
 
@@ -42,6 +43,8 @@ pub(super) struct Count {
 pub(super) struct NameTally {
     pub(super) unseen: Count,
     pub(super) respelled: Count,
+    /// For a date whose order nobody gave: what the first block showed.
+    pub(super) date_order: Option<DateOrder>,
 }
 
 /// Running counts, of one block or of all so far.
@@ -102,6 +105,7 @@ impl Tally {
     }
 
     pub(super) fn add(&mut self, more: Self) {
+        let is_first = self.rows == 0;
         self.rows += more.rows;
         self.rows_without_target += more.rows_without_target;
         self.empty_rows += more.empty_rows;
@@ -109,6 +113,7 @@ impl Tally {
         self.rows_outside += more.rows_outside;
         self.outside.iter_mut().zip(more.outside).for_each(|(total, more)| *total += more);
         for (total, more) in self.names.iter_mut().zip(more.names) {
+            total.date_order = total.date_order.or(more.date_order.filter(|_| is_first));
             total.unseen.add(more.unseen);
             total.respelled.add(more.respelled);
         }

@@ -6,7 +6,7 @@ mod decode;
 pub(crate) mod findings;
 pub(crate) mod reader;
 
-use treeforge_model::ModelParts;
+use treeforge_model::{Kind, ModelParts};
 
 use crate::scan::block::Place;
 use crate::{Column, Columns, MISSING_CODE, Values};
@@ -98,9 +98,13 @@ impl Rows {
             targets.all(|(target, &y)| target.classes.is_empty() || y < target.classes.len() as f64)
         };
         let rows = Vec::from_iter((0..self.count).filter(is_known));
-        let column = |values: &[f64], at: usize, name: &str, names: &[String]| {
+        let column = |values: &[f64], at: usize, name: &str, kind: Kind, names: &[String]| {
             let values = rows.iter().map(|&row| self.share(values, row)[at]);
-            let values = if names.is_empty() {
+            let values = if kind == Kind::Date {
+                Values::Dates(values.collect())
+            } else if kind == Kind::Time {
+                Values::Times(values.collect())
+            } else if names.is_empty() {
                 Values::Numbers(values.collect())
             } else {
                 let codes =
@@ -114,10 +118,10 @@ impl Rows {
         let weights = || rows.iter().map(|&row| self.weights[row]).collect();
         Columns {
             features: features
-                .map(|(at, f)| column(&self.inputs, at, &f.name, &f.labels()))
+                .map(|(at, f)| column(&self.inputs, at, &f.name, f.kind, &f.labels()))
                 .collect(),
             targets: targets
-                .map(|(at, t)| column(&self.targets, at, &t.name, &t.classes))
+                .map(|(at, t)| column(&self.targets, at, &t.name, Kind::Numeric, &t.classes))
                 .collect(),
             weights: (!self.weights.is_empty()).then(weights),
             groups: None,

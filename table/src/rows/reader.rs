@@ -114,7 +114,7 @@ impl RowReader<'_> {
         scanner.scan(
             shape,
             &mut total,
-            |_, block| decoder.read(block).map(|(rows, tally)| (work(rows), tally)),
+            |total, block| decoder.read(block, total).map(|(rows, tally)| (work(rows), tally)),
             |total, (result, tally)| {
                 total.add(tally);
                 consume(result)

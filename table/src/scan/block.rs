@@ -7,6 +7,7 @@ use std::fmt;
 use treeforge_model::prose::{counted, excerpt};
 use treeforge_model::{ensure, error};
 
+use crate::cell::date::zone::Reckoning;
 use crate::cell::notation::{Notation, Unreadable};
 use crate::file::delimited::Dialect;
 use crate::file::delimited::chunks::Chunk;
@@ -41,6 +42,8 @@ enum Storage {
 pub(crate) struct Block {
     storage: Storage,
     pub(crate) rows: Vec<Row>,
+    /// For each column that came as dates or times, ascending.
+    reckonings: Vec<(usize, Reckoning)>,
 }
 
 impl Block {
@@ -64,7 +67,7 @@ impl Block {
         if let Some(row) = rows.iter().find(is_ragged) {
             return Err(ragged(&records, row, width, dialect));
         }
-        Ok(Self { storage: Storage::Text(records), rows })
+        Ok(Self { storage: Storage::Text(records), rows, reckonings: Vec::new() })
     }
 
     /// Columns that follow `rows_before` rows of their table.
@@ -90,8 +93,21 @@ impl Block {
             Data,
             "after row {rows_before}: a code has no text"
         );
+        let mut reckonings = Vec::new();
+        for (column, cells) in columns.iter().enumerate() {
+            let reckoning = match cells {
+                Cells::Dates { zone, .. } => Reckoning::of_dates(zone.as_deref())?,
+                Cells::Times(_) => Reckoning::SinceMidnight,
+                _ => continue,
+            };
+            reckonings.push((column, reckoning));
+        }
         let row = |at| Row { cells: at..at, line: rows_before + at as u64 + 1 };
-        Ok(Self { storage: Storage::Typed(columns), rows: (0..rows).map(row).collect() })
+        Ok(Self {
+            storage: Storage::Typed(columns),
+            rows: (0..rows).map(row).collect(),
+            reckonings,
+        })
     }
 
     /// A whole table, of which only one column can be read.
@@ -100,6 +116,7 @@ impl Block {
         if let Storage::Typed(columns) = &mut block.storage {
             columns.splice(..0, vec![Cells::Numbers(Vec::new()); column]);
         }
+        block.reckonings.iter_mut().for_each(|(own, _)| *own = column);
         Ok(block)
     }
 
@@ -123,6 +140,10 @@ impl Block {
             Cells::Numbers(numbers) => {
                 Some(numbers[at]).filter(|x| !x.is_nan()).map(|x| x.to_string().into_bytes().into())
             }
+            Cells::Dates { .. } | Cells::Times(_) => {
+                let (all, reckoning) = self.seconds(column).filter(|(all, _)| !all[at].is_nan())?;
+                Some(reckoning.text(all[at]).into_bytes().into())
+            }
         }
     }
 
@@ -133,6 +154,15 @@ impl Block {
             Cells::Numbers(numbers) => Some(numbers[row.cells.start]),
             _ => None,
         }
+    }
+
+    /// A column's seconds, and how to take them, if it came as dates or times.
+    pub(crate) fn seconds(&self, column: usize) -> Option<(&[f64], &Reckoning)> {
+        let (Cells::Dates { seconds, .. } | Cells::Times(seconds)) = self.typed(column)? else {
+            return None;
+        };
+        let at = self.reckonings.partition_point(|(other, _)| *other < column);
+        Some((seconds, &self.reckonings[at].1))
     }
 
     /// The block's cells, if it came as text. A loop over these is faster than one on [`Block::text`].
@@ -180,6 +210,12 @@ impl Block {
                 }
                 Cells::Numbers(given) => {
                     rows.for_each(|(x, row)| *x = notation.or_gap(given[row.cells.start]));
+                }
+                Cells::Dates { seconds, .. } | Cells::Times(seconds) => {
+                    for (x, row) in rows {
+                        let is_missing = seconds[row.cells.start].is_nan();
+                        *x = if is_missing { f64::NAN } else { otherwise(row, Unreadable::Word)? };
+                    }
                 }
             },
         }

@@ -1,6 +1,7 @@
 //! Passing over a table once, with its blocks spread over threads.
 
 pub(crate) mod block;
+pub(crate) mod dates;
 pub(crate) mod dictionary;
 pub(crate) mod names;
 pub(crate) mod role;

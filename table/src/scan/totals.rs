@@ -36,6 +36,7 @@ impl Totals {
         let mut totals = Self { rows: block.rows.len(), ..Self::default() };
         let holds_words = |&column: &usize| {
             !block.is_numeric(column)
+                && block.seconds(column).is_none()
                 && !str::from_utf8(text(first, column).trim_ascii()).is_ok_and(is_number)
         };
         for column in (0..width).filter(holds_words) {

@@ -41,23 +41,8 @@ fn nearly_unique_text_is_left_out() {
 }
 
 #[test]
-fn dates_are_left_out() {
-    for form in [
-        "2024-01-D",
-        "2024/01/D",
-        "D/01/2024",
-        "1/D/24",
-        "D.01.2024",
-        "D Jan 2024",
-        "D-Oct-24",
-        "\"March D, 2024\"",
-        "2024-01-DT08:30:00Z",
-        "2024-01-D 08:30",
-        "\"Mon, D OCT 2024\"",
-        "20D-07",
-        "Jan-D",
-        "08:D:00",
-    ] {
+fn dates_in_a_form_that_is_not_read_are_left_out() {
+    for form in ["2024-01-D in the morning", "Jan-D", "24:D:00"] {
         let found = reason("when", |row| form.replace('D', &(13 + row % 3).to_string()));
         assert!(found.is_some_and(|reason| reason.starts_with("dates")), "{form}");
     }
@@ -66,7 +51,7 @@ fn dates_are_left_out() {
 #[test]
 fn dates_saved_as_numbers_are_known_by_their_name() {
     assert!(reason("Sale date", |row| (45_000 + row).to_string()).is_some());
-    assert!(reason("saleDate", |row| (20_240_101 + row % 9).to_string()).is_some());
+    assert!(reason("saleDate", |row| (20_240_100 + row % 9).to_string()).is_some());
     assert_eq!(reason("salary", |row| (45_000 + row).to_string()), None);
     assert_eq!(reason("days_to_date", |row| row.to_string()), None);
 }

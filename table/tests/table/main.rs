@@ -1,6 +1,7 @@
 //! The reader, as the trainer's users meet it.
 
 mod columns;
+mod dates;
 mod forms;
 mod refusals;
 mod rows;

@@ -98,15 +98,15 @@ fn an_arff_file_is_refused_by_name() {
 }
 
 #[test]
-fn a_workbook_is_read_below_its_title_and_without_its_dates() {
+fn a_workbook_is_read_below_its_title_and_with_its_dates() {
     let scratch = Scratch::new();
-    let dated = SALES.lines().zip(["sold on", "@45000", "@45001", "@45009"]);
+    let dated = SALES.lines().zip(["sold on", "@45000", "@45001.75", "@45009"]);
     let sheet = "Sales\n\n".to_owned()
         + &String::from_iter(dated.map(|(line, day)| format!("{line},{day}\n")));
     scratch.write("t.xlsx", workbook(&[("Empty", ""), ("Sales", &sheet)]));
-    assert_is_sales(&scratch, "t.xlsx");
-    let printed = scratch.treeforge("train t.xlsx --target y -o -").succeeds();
-    assert_mentions(&printed.stderr, &["sold on: dates or times, such as \"2023-03-15\""]);
+    let days = SALES.lines().zip(["sold on", "2023-03-15", "2023-03-16 18:00", "2023-03-24"]);
+    scratch.write("t.csv", String::from_iter(days.map(|(line, day)| format!("{line},{day}\n"))));
+    assert_eq!(trained(&scratch, "t.xlsx"), trained(&scratch, "t.csv"));
 }
 
 #[test]

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use ::parquet::basic::Compression;
-use ::parquet::data_type::{BoolType, ByteArrayType, DataType, DoubleType, Int32Type, Int64Type};
+use ::parquet::data_type::{
+    BoolType, ByteArrayType, DataType, DoubleType, Int32Type, Int64Type, Int96, Int96Type,
+};
 use ::parquet::file::metadata::{KeyValue, ParquetMetaDataReader, ParquetMetaDataWriter};
 use ::parquet::file::properties::{WriterProperties, WriterPropertiesBuilder};
 use ::parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
@@ -15,11 +17,11 @@ use super::*;
 /// A column's declaration in a schema, and its cells. `~` is a null.
 type Column<'a> = (&'a str, &'a [&'a str]);
 
-/// [`SALES`], with a column of dates.
+/// [`SALES`], with a column of binary values.
 const COLUMNS: [Column; 6] = [
     ("double size", &["0.5", "~", "2.5"]),
     ("binary town (STRING)", &["York", "Leeds", "~"]),
-    ("int32 day (DATE)", &["1", "2", "3"]),
+    ("binary photo", &["1", "2", "3"]),
     ("boolean sold", &["true", "false", "true"]),
     ("int32 price (DECIMAL(9, 2))", &["-125", "2010", "300"]),
     ("int64 y", &["1", "2", "9"]),
@@ -49,6 +51,9 @@ fn parquet_with(columns: &[Column], properties: WriterPropertiesBuilder) -> Vec<
                 "double" => write::<DoubleType>(&mut column, cells, |x| x.parse().unwrap()),
                 "int32" => write::<Int32Type>(&mut column, cells, |x| x.parse().unwrap()),
                 "int64" => write::<Int64Type>(&mut column, cells, |x| x.parse().unwrap()),
+                "int96" => write::<Int96Type>(&mut column, cells, |words| {
+                    Int96::from(Vec::from_iter(words.split(' ').map(|x| x.parse::<u32>().unwrap())))
+                }),
                 "boolean" => write::<BoolType>(&mut column, cells, |x| x.parse().unwrap()),
                 _ => write::<ByteArrayType>(&mut column, cells, |x| x.into()),
             }
@@ -89,9 +94,35 @@ fn a_column_that_cannot_be_read_keeps_its_position() {
     let scratch = Scratch::new();
     scratch.write("t.data", parquet(&COLUMNS));
     let printed = scratch.treeforge("train t.data --target 6 --ignore 4 -o model.json").succeeds();
-    assert_mentions(&printed.stderr, &["day: dates or times", "y (numbers)", "size, price"]);
-    let chosen = "train t.data --target y --features day -o -";
-    assert_fails(&scratch, chosen, 1, &["column 3 (\"day\") holds dates or times"]);
+    assert_mentions(&printed.stderr, &["photo: binary values", "y (numbers)", "size, price"]);
+    let chosen = "train t.data --target y --features photo -o -";
+    assert_fails(&scratch, chosen, 1, &["column 3 (\"photo\") holds binary values"]);
+}
+
+#[test]
+fn dates_and_times_in_every_unit_give_the_csv_files_model() {
+    let days = ["1969-12-31", "", "2021-03-04"];
+    let stamps = ["1969-12-31 23:59:59", "", "2021-03-04 00:00:01"];
+    let in_utc = ["1969-12-31T23:59:59Z", "", "2021-03-04T00:00:01Z"];
+    let times = ["00:00", "", "17:30:05"];
+    let cases = [
+        ("int32 x (DATE)", ["-1", "~", "18690"], days),
+        ("int64 x (TIMESTAMP(MILLIS, false))", ["-1", "~", "1614816001999"], stamps),
+        ("int64 x (TIMESTAMP(MICROS, true))", ["-1", "~", "1614816001999999"], in_utc),
+        ("int64 x (TIMESTAMP(NANOS, false))", ["-1", "~", "1614816001999999999"], stamps),
+        ("int64 x (TIMESTAMP_MILLIS)", ["-1", "~", "1614816001000"], in_utc),
+        ("int96 x", ["2437872639 20116 2440587", "~", "1000000000 0 2459278"], stamps),
+        ("int32 x (TIME(MILLIS, false))", ["0", "~", "63005999"], times),
+        ("int64 x (TIME(MICROS, true))", ["0", "~", "63005000000"], times),
+        ("int64 x (TIME(NANOS, false))", ["0", "~", "63005999999999"], times),
+    ];
+    let scratch = Scratch::new();
+    for (field, cells, [first, second, third]) in cases {
+        scratch.write("t.data", parquet(&[(field, &cells), COLUMNS[5]]));
+        scratch.write("t.csv", format!("x,y\n{first},1\n{second},2\n{third},9\n"));
+        assert_eq!(trained(&scratch, "t.data"), trained(&scratch, "t.csv"), "{field}");
+        assert_eq!(predicted(&scratch, "t.data"), "y\n1.0\n2.0\n9.0\n");
+    }
 }
 
 #[test]

@@ -20,8 +20,8 @@ use std::path::Path;
 
 use treeforge_model::{Model, ModelParts};
 pub use treeforge_table::{
-    Binding, Cells, Decimal, Encoding, Findings, Format, LeftOut, MAX_CELL_BYTES, MAX_COLUMNS,
-    MAX_ROW_BYTES, Place, RowReader, Rows, Selection, Task,
+    Binding, Cells, DateOrder, Decimal, Encoding, Findings, Format, LeftOut, MAX_CELL_BYTES,
+    MAX_COLUMNS, MAX_ROW_BYTES, Place, RowReader, Rows, Selection, Task,
 };
 use treeforge_table::{Columns, Provenance, Remarks};
 

@@ -4,6 +4,7 @@ mod boost;
 mod brute_force;
 mod cancel;
 mod copies;
+mod dates;
 mod defaults;
 mod edge_cases;
 mod forests;

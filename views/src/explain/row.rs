@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use treeforge_model::prose::count;
-use treeforge_model::{Explainer, Feature, Kind, Link, Model, ensure};
+use treeforge_model::{Explainer, Feature, Kind, Link, Model, date, ensure};
 use unicode_width::UnicodeWidthStr;
 
 use crate::Error;
@@ -114,7 +114,7 @@ impl Explanation<'_> {
     fn write_outside(&self, out: &mut dyn Write) -> fmt::Result {
         for at in self.model.outside_training_range(self.row) {
             let range = self.model.features[at].range.unwrap_or_default();
-            let [low, high] = range.map(|end| exact(end, self.model.input_precision));
+            let [low, high] = range.map(|end| self.number(at, end));
             writeln!(out, "{} is outside the training range, {low} to {high}", self.input(at))?;
         }
         Ok(())
@@ -175,8 +175,14 @@ impl Explanation<'_> {
                 format!("{name} = {}", Room::LINE.name(&feature.label(code)))
             }
             _ if x.is_nan() => format!("{name} is missing"),
-            _ => format!("{name} = {}", exact(x, self.model.input_precision)),
+            _ => format!("{name} = {}", self.number(at, x)),
         }
+    }
+
+    /// A feature's number, or the date that it stands for.
+    fn number(&self, at: usize, x: f64) -> String {
+        let date = date::text(self.model.features[at].kind, x);
+        date.unwrap_or_else(|| exact(x, self.model.input_precision))
     }
 }
 

@@ -6,6 +6,7 @@ use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, Value
 use plotters::coord::types::RangedCoordf64;
 use treeforge_model::prose::count;
 
+use crate::words::dates::Measure;
 use crate::words::numbers::{number_within, whole_percent};
 
 #[derive(Clone)]
@@ -21,6 +22,7 @@ enum Ticks {
     Even,
     Logarithmic,
     Percent,
+    InTime(Measure),
     /// The names of 0, -1, -2 and so on, which read downwards.
     Named(Vec<String>),
 }
@@ -35,6 +37,11 @@ impl Axis {
         let margin = if high - low > 1e-300 { 0.04 * (high - low) } else { 1.0 };
         let margin = margin.max(1e-12 * high.abs());
         Self { title: title.to_owned(), low: low - margin, high: high + margin, ticks: Ticks::Even }
+    }
+
+    /// The same axis, with ticks at round dates or times if it has such a measure.
+    pub(super) fn in_time(self, measure: Option<Measure>) -> Self {
+        Self { ticks: measure.map_or(self.ticks, Ticks::InTime), ..self }
     }
 
     /// A logarithmic axis for counts from 1 up.
@@ -94,6 +101,7 @@ impl Ranged for Axis {
             Ticks::Logarithmic => (0..10).map(|power| 10_f64.powi(power)).collect(),
             Ticks::Percent if most < 5 => vec![0.0, 0.5, 1.0],
             Ticks::Percent => vec![0.0, 0.25, 0.5, 0.75, 1.0],
+            Ticks::InTime(measure) => measure.ticks([self.low, self.high], most),
             Ticks::Named(names) => (0..names.len()).map(|at| -(at as f64)).collect(),
         };
         ticks.into_iter().filter(|&x| self.holds(x)).collect()
@@ -110,6 +118,7 @@ impl ValueFormatter<f64> for Axis {
         let (unit, suffix) = match &self.ticks {
             Ticks::Percent => return whole_percent(x),
             Ticks::Named(names) => return names[-x as usize].clone(),
+            Ticks::InTime(measure) => return measure.label(x, span),
             Ticks::Logarithmic => return count(x as usize),
             Ticks::Even if x == 0.0 || span >= 1e12 => (1.0, ""),
             Ticks::Even if span >= 1e9 => (1e9, "B"),

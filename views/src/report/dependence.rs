@@ -2,14 +2,15 @@
 
 use maud::{Markup, html};
 use rayon::prelude::*;
-use treeforge_model::{Kind, Model};
+use treeforge_model::{Derived, Kind, Model};
 
 use super::axis::Axis;
 use super::chart::{Chart, Layer, Point};
-use super::pieces;
-use super::sample::{Sample, commonest, jitter};
+use super::sample::{Row, Sample, commonest, jitter};
+use super::{pieces, structure};
 use crate::colour::{BLUE, CLASSES, Colour, GREY, VERMILION};
 use crate::words::Room;
+use crate::words::dates::Measure;
 
 const MOST_CHARTS: usize = 6;
 const MOST_STEPS: usize = 160;
@@ -19,7 +20,34 @@ const LANE: f64 = 0.05;
 
 /// A chart for each of the first of these features.
 pub(super) fn section(model: &Model, sample: &Sample, features: &[usize]) -> Markup {
-    let dependence = PartialDependence::new(model, sample);
+    let Some(plain) = with_date_parts_as_features(model) else {
+        return charts(&PartialDependence::new(model, model, sample), features);
+    };
+    let columns = Vec::from_iter(sample.rows.iter().map(|row| model.with_derived(row.inputs)));
+    let rows = sample.rows.iter().zip(&columns).map(|(row, inputs)| Row { inputs, ..*row });
+    let sample = sample.with_rows(rows.collect());
+    charts(&PartialDependence::new(&plain, model, &sample), &structure::ranking(&plain))
+}
+
+/// Moving a date would move all of its parts at once, so each is moved on its own, as a feature.
+fn with_date_parts_as_features(model: &Model) -> Option<Model> {
+    let is_of_a_date = |derived: &Derived| matches!(derived, Derived::DateParts(_));
+    if model.derived.is_empty() || !model.derived.iter().all(is_of_a_date) {
+        return None;
+    }
+    let mut parts = model.clone().into_parts();
+    parts.derived.clear();
+    for column in model.features.len()..model.n_columns() {
+        let mut part = model.column(column).clone();
+        while parts.features.iter().any(|feature| feature.name == part.name) {
+            part.name.push('\'');
+        }
+        parts.features.push(part);
+    }
+    Model::new(parts).ok()
+}
+
+fn charts(dependence: &PartialDependence, features: &[usize]) -> Markup {
     let charts: Vec<Chart> =
         features.iter().filter_map(|&at| dependence.chart(at)).take(MOST_CHARTS).collect();
     if charts.is_empty() {
@@ -31,19 +59,21 @@ pub(super) fn section(model: &Model, sample: &Sample, features: &[usize]) -> Mar
         (pieces::key(&dependence.key()))
         div.charts { @for chart in &charts { (pieces::figure(chart)) } }
     };
-    pieces::section(&sample.heading("Along the top features"), lead, body)
+    pieces::section(&dependence.sample.heading("Along the top features"), lead, body)
 }
 
 /// Draws the mean prediction when one feature of every row is set to a value.
 struct PartialDependence<'a> {
     model: &'a Model,
+    /// The model whose columns are those features.
+    original: &'a Model,
     sample: &'a Sample<'a>,
     /// The target's outputs that get a line.
     lines: Vec<(usize, Colour)>,
 }
 
 impl<'a> PartialDependence<'a> {
-    fn new(model: &'a Model, sample: &'a Sample) -> Self {
+    fn new(model: &'a Model, original: &'a Model, sample: &'a Sample) -> Self {
         let mut lines = vec![(0, VERMILION)];
         if model.is_classifier() {
             let mut classes: Vec<usize> = (0..sample.target.classes.len()).collect();
@@ -52,7 +82,7 @@ impl<'a> PartialDependence<'a> {
             }
             lines = classes.into_iter().zip(CLASSES).collect();
         }
-        Self { model, sample, lines }
+        Self { model, original, sample, lines }
     }
 
     /// What the colours stand for.
@@ -81,6 +111,7 @@ impl<'a> PartialDependence<'a> {
         let strays = values.len() / 200;
         let ends = [*values.get(strays)?, values[values.len() - 1 - strays]];
         let x = Axis::over(&Room::CARD.label(&described.name), ends);
+        let x = x.in_time(Measure::of(self.original, feature));
 
         let edges = self.edges(feature, &x);
         let middles: Vec<f64> = edges.windows(2).map(|ends| ends[0].midpoint(ends[1])).collect();
@@ -88,7 +119,7 @@ impl<'a> PartialDependence<'a> {
         let y = self.value_axis(&heights, LANE * self.lines.len() as f64);
 
         let mut layers = Vec::new();
-        if let Some([low, high]) = described.range {
+        if let Some([low, high]) = described.training_range() {
             let beyond = [(ends[0] < low, x.low, low), (ends[1] > high, high, x.high)];
             for (_, from, to) in beyond.into_iter().filter(|(has_rows, ..)| *has_rows) {
                 let corners = vec![(from, y.low), (to, y.low), (to, y.high), (from, y.high)];
@@ -135,7 +166,10 @@ impl<'a> PartialDependence<'a> {
         let described = &self.model.features[feature];
         let code = |inputs: &[f64]| described.code(inputs[feature]).filter(|&code| code < u32::MAX);
         let codes = self.sample.rows.iter().filter_map(|row| code(row.inputs));
-        let codes = commonest(codes, MOST_CATEGORIES);
+        let codes = commonest(
+            codes,
+            if self.original.origin(feature).is_some() { usize::MAX } else { MOST_CATEGORIES },
+        );
         codes.first()?;
         let values: Vec<f64> = codes.iter().map(|&code| f64::from(code)).collect();
         let heights = self.mean_predictions(feature, &values);

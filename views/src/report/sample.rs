@@ -33,6 +33,11 @@ impl<'a> Sample<'a> {
         }
     }
 
+    /// The same target, with other rows.
+    pub(super) fn with_rows(&self, rows: Vec<Row<'a>>) -> Self {
+        Self { rows, ..*self }
+    }
+
     /// A section's heading, which names the target if there are several.
     pub(super) fn heading(&self, topic: &str) -> String {
         let name = Room::LINE.name(&self.target.name);

@@ -6,6 +6,7 @@ use treeforge_model::{
 };
 
 use crate::words::Room;
+use crate::words::dates::Measure;
 use crate::words::numbers::exact;
 
 /// What the rows on one side of a split have in common.
@@ -55,7 +56,11 @@ impl Condition {
         let feature = model.column(split.feature);
         let present = match &split.test {
             Test::AtMost(threshold) | Test::AtMostNonzero(threshold) => {
-                comparison(*threshold, model.input_precision, side)
+                let measure = Measure::of(model, split.feature);
+                match measure.and_then(|measure| measure.comparison(*threshold, side)) {
+                    Some(words) => Present::Those(words),
+                    None => comparison(*threshold, model.input_precision, side),
+                }
             }
             Test::OneOf(codes) => membership(feature, codes, side, room),
         };

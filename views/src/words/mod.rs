@@ -1,6 +1,7 @@
 //! Names and lists as people read them.
 
 pub(crate) mod condition;
+pub(crate) mod dates;
 pub(crate) mod numbers;
 
 use treeforge_model::Model;

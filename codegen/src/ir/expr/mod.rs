@@ -57,6 +57,8 @@ pub(crate) enum Op {
     Mul,
     WrappingMul,
     Div,
+    /// Of unsigned integers.
+    Rem,
     BitAnd,
     BitOr,
     BitXor,
@@ -284,7 +286,7 @@ macro_rules! operators {
         }
     };
 }
-operators!(Add add, Sub sub, Mul mul, Div div, Shl shl, Shr shr);
+operators!(Add add, Sub sub, Mul mul, Div div, Rem rem, Shl shl, Shr shr);
 operators!(BitAnd bitand, BitOr bitor, BitXor bitxor);
 
 impl std::ops::Not for Expr {

@@ -7,6 +7,7 @@ use parquet::data_type::{ByteArray, DataType};
 use parquet::errors::{ParquetError, Result};
 use parquet::schema::types::ColumnDescriptor;
 
+use super::times::{Count, seconds_of_int96};
 use crate::MISSING_CODE;
 use crate::file::typed::Cells;
 
@@ -14,8 +15,24 @@ use crate::file::typed::Cells;
 pub(super) fn cells(
     reader: &mut ColumnReader,
     column: &ColumnDescriptor,
+    zones: &HashMap<String, String>,
     rows: usize,
 ) -> Result<Cells> {
+    if let Some(count) = Count::of(column) {
+        let seconds = match reader {
+            ColumnReader::Int32ColumnReader(reader) => {
+                values(reader, rows, f64::NAN, |n| count.seconds(n.into()))
+            }
+            ColumnReader::Int64ColumnReader(reader) => {
+                values(reader, rows, f64::NAN, |n| count.seconds(n))
+            }
+            ColumnReader::Int96ColumnReader(reader) => {
+                values(reader, rows, f64::NAN, seconds_of_int96)
+            }
+            _ => Err(wrong_type()),
+        };
+        return Ok(count.cells(seconds?, zones.get(column.name())));
+    }
     let is_unsigned =
         matches!(column.converted_type(), ConvertedType::UINT_32 | ConvertedType::UINT_64);
     let is_decimal = column.converted_type() == ConvertedType::DECIMAL;
@@ -51,10 +68,12 @@ pub(super) fn cells(
             codes: values(reader, rows, MISSING_CODE, u32::from)?,
             texts: vec![false.to_string(), true.to_string()],
         },
-        ColumnReader::Int96ColumnReader(_) => {
-            return Err(ParquetError::General("a column does not have its stated type".into()));
-        }
+        ColumnReader::Int96ColumnReader(_) => return Err(wrong_type()),
     })
+}
+
+fn wrong_type() -> ParquetError {
+    ParquetError::General("a column does not have its stated type".into())
 }
 
 /// The next `rows` values of a column, with `null` in each gap.

@@ -3,11 +3,13 @@
 mod decode;
 mod folder;
 mod schema;
+mod times;
 
 use std::fs::File;
 use std::io::Read;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use parquet::column::reader::{ColumnReader, get_column_reader};
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader};
@@ -36,8 +38,15 @@ fn open_bytes(bytes: impl ChunkReader + 'static) -> Result<Typed<'static>, Error
     guarded(|| {
         let metadata = ParquetMetaDataReader::new().parse_and_finish(&bytes).map_err(damage)?;
         let (columns, leaves) = schema::columns(metadata.file_metadata()).into_iter().unzip();
-        let mut blocks =
-            Blocks { bytes: Arc::new(bytes), metadata, leaves, next_group: 0, readers: Vec::new() };
+        let zones = schema::saved(metadata.file_metadata(), "ARROW:schema").and_then(times::zones);
+        let mut blocks = Blocks {
+            bytes: Arc::new(bytes),
+            metadata,
+            zones: zones.unwrap_or_default(),
+            leaves,
+            next_group: 0,
+            readers: Vec::new(),
+        };
         let next = move || guarded(|| blocks.next().map_err(damage)).transpose();
         Ok(Typed { columns, blocks: Box::new(std::iter::from_fn(next)) })
     })
@@ -50,6 +59,8 @@ fn damage(error: ParquetError) -> Error {
 struct Blocks<R> {
     bytes: Arc<R>,
     metadata: ParquetMetaData,
+    /// By the name of each column that has one.
+    zones: HashMap<String, String>,
     /// For each of the table's columns that can be read: its position among the schema's leaves.
     leaves: Vec<Option<usize>>,
     next_group: usize,
@@ -65,7 +76,7 @@ impl<R: ChunkReader + 'static> Blocks<R> {
             let read = self
                 .readers
                 .iter_mut()
-                .map(|(leaf, reader)| decode::cells(reader, &schema[*leaf], most));
+                .map(|(leaf, reader)| decode::cells(reader, &schema[*leaf], &self.zones, most));
             let read = read.collect::<Result<Vec<_>, _>>()?;
             if let Some(rows @ 1..) = read.iter().map(Cells::len).max() {
                 let mut read = read.into_iter();

@@ -1,6 +1,7 @@
 //! Derived columns, for every form: a row is copied and extended, and the kernel reads the copy.
 
 mod crosses;
+mod date_parts;
 mod recoding;
 mod tile;
 
@@ -36,6 +37,9 @@ pub(in crate::emit) fn define<'a>(
         let block = &mut function.body;
         match step {
             Step::Recoding(own) => recoding::fill(program, block, domain.inputs, own, &x, &columns),
+            &Step::DateParts(first, date) => {
+                date_parts::fill(program, block, domain, (first, date), &x, &columns)
+            }
             Step::Crosses(tables) => {
                 let code = last.insert(CrossCode::new(program, tables));
                 code.fill(program, block, domain.inputs, &x, &columns);
