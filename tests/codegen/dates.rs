@@ -8,6 +8,7 @@ use treeforge_model::{
     TreeBuilder,
 };
 
+use super::differential::assert_forms_are_used;
 use crate::support::generated::{Case, assert_agree_with_interpreter, compiler};
 use crate::support::{Run, Scratch};
 
@@ -72,15 +73,17 @@ fn every_layout_and_input_type_derives_the_interpreters_parts() {
     let as_i32 = |row: &Vec<f64>| Vec::from_iter(row.iter().map(|&x| f64::from(x as i32)));
     let integers = Vec::from_iter(rows.iter().map(as_i32));
     let mut cases = Vec::from(Case::in_every_layout("dates", &model, &rows));
-    let forms = [Form::Walk, Form::Sweep, Form::Masks];
+    let forms = [Form::Walk, Form::Sweep, Form::Masks, Form::Slices];
     cases.extend(forms.map(|form| Case::in_form("dates", &model, form, &rows)));
     let case = |layout, rows, options| Case::new("dates", &model, layout, rows).with(options);
     cases.extend([
         case(Layout::Auto, &rows, "contributions=true self_test=true"),
+        Case::in_form("dates", &model, Form::Slices, &rows).with("runtime_avx512=true"),
         case(Layout::IfElse, &rows, "no_fpu=true"),
         case(Layout::Auto, &integers, "input=i32 self_test=true"),
         case(Layout::Compact, &integers, "input=i32 missing=true scale=auto"),
     ]);
+    assert_forms_are_used(&cases, &forms);
     assert_agree_with_interpreter(&cases);
 }
 

@@ -9,6 +9,7 @@ use super::kernels::{Kernels, SlicesCode};
 use super::sums::Sums;
 use crate::choose::{Choice, Kernel};
 use crate::ir::{Array, Block, Call, Dim, Expr, Function, Linkage, Program, Shape, Statement};
+use crate::lower::derived::slices_copy_rows;
 use crate::lower::inputs::Inputs;
 use crate::lower::{Job, Lowered, Summation};
 use crate::options::{Entry, Form};
@@ -20,6 +21,8 @@ pub(super) struct Entries<'a> {
     program: &'a mut Program,
     model: &'a Model,
     inputs: Inputs,
+    /// What slices read.
+    sliced: Inputs,
     output: Type,
     job: &'a Job,
     choice: &'a Choice,
@@ -57,8 +60,20 @@ impl<'a> Entries<'a> {
             (&*lowered.rewritten.model, lowered.domain.inputs, lowered.output);
         let kernels = Kernels::new(program, &job.forest, lowered.domain.columns(), choice);
         let vectorisable = Vec::new();
-        let mut entries =
-            Self { program, model, inputs, output, job, choice, kernels, crosses, vectorisable };
+        let sliced =
+            if slices_copy_rows(&lowered.derivations) { lowered.domain.columns() } else { inputs };
+        let mut entries = Self {
+            program,
+            model,
+            inputs,
+            sliced,
+            output,
+            job,
+            choice,
+            kernels,
+            crosses,
+            vectorisable,
+        };
         match &job.summation {
             None => entries.answers(),
             Some(summation) => entries.sums(summation),
@@ -110,7 +125,7 @@ impl<'a> Entries<'a> {
         let code = SlicesCode::new(
             self.program,
             forest,
-            self.inputs,
+            [self.inputs, self.sliced],
             plan,
             sums,
             self.crosses,

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use treeforge_model::{self as model, DateParts, Derived, Error, Factor, Side, error};
 
+use super::domain::Domain;
 use super::forest::{Column, Split, Test};
 use super::inputs::Inputs;
 pub(crate) use super::recoding::Recoding;
@@ -63,8 +64,13 @@ pub(super) fn derivations<'a>(
     Ok(steps)
 }
 
-/// See [`Job::crossing_bytes`](super::Job::crossing_bytes). A row has its sources and a key.
-pub(super) fn crossing_bytes(derivations: &[Derivation], inputs: Inputs) -> Option<usize> {
+/// See [`Job::crossing_bytes`](super::Job::crossing_bytes). A row has its sources and a key, or
+/// its copy.
+pub(super) fn crossing_bytes(derivations: &[Derivation], domain: &Domain) -> Option<usize> {
+    let inputs = domain.inputs;
+    if slices_copy_rows(derivations) {
+        return Some(domain.columns().features * inputs.ty.bytes());
+    }
     let others = derivations.iter().filter(|step| !matches!(step, Derivation::Recoding(_)));
     match Vec::from_iter(others)[..] {
         [] => Some(0),
@@ -73,6 +79,12 @@ pub(super) fn crossing_bytes(derivations: &[Derivation], inputs: Inputs) -> Opti
         }
         _ => None,
     }
+}
+
+/// Whether slices read extended copies of a tile's rows. The parts of dates are few, so those fit.
+pub(crate) fn slices_copy_rows(derivations: &[Derivation]) -> bool {
+    let is_of_a_date = |step: &Derivation| matches!(step, Derivation::DateParts(..));
+    !derivations.is_empty() && derivations.iter().all(is_of_a_date)
 }
 
 pub(super) fn recodings(derivations: &[Derivation]) -> Vec<Rc<Recoding>> {

@@ -79,7 +79,7 @@ pub(crate) fn lower<'a>(
     let derivations = derived::derivations(model, &lowering)?;
     let contributions =
         options.contributions.then(|| Contributions::new(model, &lowering)).transpose()?;
-    let crossing_bytes = derived::crossing_bytes(&derivations, domain.inputs);
+    let crossing_bytes = derived::crossing_bytes(&derivations, &domain);
     for job in &mut jobs {
         (job.crossing_bytes, job.recodings) = (crossing_bytes, derived::recodings(&derivations));
     }

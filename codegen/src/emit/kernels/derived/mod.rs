@@ -10,7 +10,7 @@ use std::rc::Rc;
 use super::Kernels;
 use super::code::{RowCode, RowSink, TileCode, TileSink};
 use crate::choose::derived::Step;
-use crate::ir::{Array, Block, Call, Function, Linkage, Program, Shape};
+use crate::ir::{Array, Block, Call, Expr, Function, Linkage, Program, Shape};
 use crate::lower::domain::Domain;
 pub(in crate::emit) use crosses::CrossCode;
 pub(super) use tile::CrossedColumns;
@@ -55,6 +55,20 @@ pub(super) fn extend(block: &mut Block, x: &Array, columns: Shape) -> Array {
     let columns = block.buffer("columns", columns);
     block.call(Call::new(DERIVE, [x.lend(), columns.lend_mut()]));
     columns
+}
+
+/// Copies of the `count` rows from `start` on, with their derived columns.
+pub(super) fn extend_rows(
+    block: &mut Block,
+    batch: &Array,
+    [start, count]: [&Expr; 2],
+    tile: Shape,
+) -> Array {
+    let tile = block.buffer("extended", tile);
+    block.each("row", count, |block, row| {
+        block.call(Call::new(DERIVE, [batch.row(start + row).lend(), tile.row(row).lend_mut()]));
+    });
+    tile
 }
 
 /// A kernel that takes rows of features, around one that takes extended rows.

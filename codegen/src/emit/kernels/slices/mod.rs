@@ -8,7 +8,7 @@ mod steps;
 mod symmetric;
 mod words;
 
-use super::derived::CrossCode;
+use super::derived::{CrossCode, extend_rows};
 use crate::choose::slices::{self, Slices};
 use crate::emit::sums::Sums;
 use crate::ir::{Block, Dim, Expr, Function, Linkage, Program, Shape};
@@ -47,16 +47,17 @@ enum Descent {
 
 impl<'a> SlicesCode<'a> {
     /// `row_cycles` is what a row costs alone. There are no `sums` if leaves hold answers.
+    /// `sliced` is `inputs`, or the extended rows that are made from those.
     pub(crate) fn new(
         program: &mut Program,
         forest: &Forest,
-        inputs: Inputs,
+        [inputs, sliced]: [Inputs; 2],
         plan: &Slices,
         sums: Option<&'a Sums>,
         crosses: Option<&CrossCode>,
         row_cycles: f64,
     ) -> Self {
-        let columns = Columns::new(program, inputs, &plan.circuit, crosses);
+        let columns = Columns::new(program, sliced, &plan.circuit, crosses);
         let descent = match plan.descent {
             slices::Descent::Symmetric => {
                 Descent::Symmetric(SymmetricPlanes::new(program, forest, plan))
@@ -77,6 +78,13 @@ impl<'a> SlicesCode<'a> {
             let totals = function.writes("totals", shape.clone());
             let (block, words) = (&mut function.body, Words::new(plan.tile_rows, extension));
             let count = tile_count(block, &start, plan.tile_rows);
+
+            let batch = match sliced.is_extended {
+                true => {
+                    extend_rows(block, &batch, [&start, &count], sliced.shape().times(words.rows))
+                }
+                false => batch,
+            };
 
             block.comment(COLUMNS);
             let slices = words.with_constants(block, "slices", plan.room);

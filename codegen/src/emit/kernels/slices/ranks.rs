@@ -15,7 +15,7 @@ const CACHE_LINE_BYTES: usize = 64;
 /// The rows that one turn of a loop copies. Fewer would leave it bound by its branch.
 const UNROLLED: usize = 4;
 
-/// The rows of a batch that are in a tile.
+/// The rows of a batch that are in a tile. If they are extended, `batch` is a copy of them alone.
 pub(super) struct TileRows<'a> {
     pub(super) batch: &'a Array,
     pub(super) start: &'a Expr,
@@ -135,9 +135,14 @@ impl Ranker {
         column: &Expr,
         buffers: &[Array],
     ) {
-        self.prefetch(program, block, words, rows, column);
+        if !self.inputs.is_extended {
+            self.prefetch(program, block, words, rows, column);
+        }
         let feature = block.bind("feature", self.features.at(column).below(self.inputs.features));
-        let tile = block.span("tile", rows.batch, rows.start, rows.count);
+        let tile = match self.inputs.is_extended {
+            true => rows.batch.clone(),
+            false => block.span("tile", rows.batch, rows.start, rows.count),
+        };
         let each_number =
             |block: &mut Block, factor, body: &mut dyn FnMut(&mut Block, &Expr, Expr)| {
                 block.unrolled("row", rows.count, factor, |block, row| {
