@@ -17,6 +17,8 @@ use treeforge_model::{
 
 use crate::{Column, Dataset, Error, Fitted, MISSING_CODE, Method, Trainer, Values};
 
+const WEEK: f64 = 7.0 * DAY as f64;
+
 /// A data set and its options, with dates and times as plain columns.
 pub(crate) struct Expansion {
     pub(crate) data: Dataset,
@@ -49,11 +51,13 @@ impl Expansion {
             );
         }
         let validation = options.validation.as_ref();
-        let validation = validation.map(|rows| expanded(rows, data, &dates)).transpose();
+        let validation = validation
+            .map(|rows| Ok::<_, Error>(rows.with_features(columns_for(rows, data, &dates)?)));
         Ok(Some(Self {
-            data: expanded(data, data, &dates)?,
+            data: data
+                .with_features(with_last_weeks_whole(columns_for(data, data, &dates)?, &dates)),
             options: Trainer {
-                validation: validation.map_err(|error| error.at("`validation`"))?,
+                validation: validation.transpose().map_err(|error| error.at("`validation`"))?,
                 precision: first_date.map(|_| Precision::F64).or(options.precision),
                 ..options.clone()
             },
@@ -121,10 +125,10 @@ impl Expansion {
 /// A data set with its dates' parts as further columns.
 pub(crate) fn with_parts(data: &Dataset) -> Cow<'_, Dataset> {
     let dates = offered(data, |_| true);
-    match dates.is_empty() {
-        true => Cow::Borrowed(data),
-        false => Cow::Owned(expanded(data, data, &dates).expect("the dates are its own")),
+    if dates.is_empty() {
+        return Cow::Borrowed(data);
     }
+    Cow::Owned(data.with_features(columns_for(data, data, &dates).expect("the dates are its own")))
 }
 
 /// The parts of a forest keep every column, so that they all number them alike.
@@ -146,7 +150,8 @@ fn offered(data: &Dataset, may_have_parts: impl Fn(usize) -> bool) -> Vec<DatePa
     dates.filter(|date| !date.parts.is_empty()).collect()
 }
 
-/// The parts that vary, and that say more than the position in time or the hour does.
+/// The parts that vary. Until a day of the year or month has come round again, it says no more
+/// than the position in time does; nor does a time on the hour say more than the hour.
 fn useful_parts(seconds: &[f64]) -> Vec<DatePart> {
     let varies = |part: DatePart, cycle: u32| {
         let mut values = seconds.iter().filter_map(|&x| Some(part.of(x)? % cycle));
@@ -157,7 +162,7 @@ fn useful_parts(seconds: &[f64]) -> Vec<DatePart> {
     let candidates = [
         (DatePart::Month, true),
         (DatePart::DayOfYear, days > 366.0),
-        (DatePart::Day, days > 31.0),
+        (DatePart::Day, days > 92.0),
         (DatePart::Weekday, true),
         (DatePart::Hour, true),
         (DatePart::TimeOfDay, varies(DatePart::TimeOfDay, 60)),
@@ -166,8 +171,28 @@ fn useful_parts(seconds: &[f64]) -> Vec<DatePart> {
     useful.map(|(part, _)| part).collect()
 }
 
-/// `rows` with plain numbers for dates and times, and then these parts of the dates of `training`.
-fn expanded(rows: &Dataset, training: &Dataset, dates: &[DateParts]) -> Result<Dataset, Error> {
+/// Gives the rows of each date's last week one position. Every later date goes where the last
+/// rows do, so a split that set the last weekend apart would make all the future a weekend.
+fn with_last_weeks_whole(mut columns: Vec<Column>, dates: &[DateParts]) -> Vec<Column> {
+    for date in dates.iter().filter(|date| date.parts.contains(&DatePart::Weekday)) {
+        if let Values::Numbers(seconds) = &mut columns[date.feature].values
+            && let [first, last] = range(seconds)
+            && last - first >= 3.0 * WEEK
+        {
+            let start = last - WEEK + 1.0;
+            seconds.iter_mut().filter(|x| **x > start).for_each(|x| *x = start);
+        }
+    }
+    columns
+}
+
+/// The features of `rows`, with plain numbers for dates and times, and then these parts of the
+/// dates of `training`.
+fn columns_for(
+    rows: &Dataset,
+    training: &Dataset,
+    dates: &[DateParts],
+) -> Result<Vec<Column>, Error> {
     let plain = |column: &Column| match &column.values {
         Values::Dates(seconds) | Values::Times(seconds) => Column::numbers(&column.name, seconds),
         _ => column.clone(),
@@ -188,7 +213,7 @@ fn expanded(rows: &Dataset, training: &Dataset, dates: &[DateParts]) -> Result<D
             }
         }
     }
-    Ok(rows.with_features(columns))
+    Ok(columns)
 }
 
 fn values_named<'a>(data: &'a Dataset, name: &str) -> Option<&'a Values> {

@@ -34,7 +34,7 @@ fn parts(model: &Model) -> Vec<DatePart> {
 
 #[test]
 fn every_kind_of_model_learns_the_week_and_takes_one_input() {
-    let (data, later) = (rentals(0..8), rentals(2..4));
+    let (data, later) = (rentals(0..8), rentals(60..62));
     let size = &|model: &Model| Ok(model.n_nodes() + model.features[1].range.map_or(99, |_| 0));
     let within = Trainer::new().fit_within(&data, Budget { max_bytes: 7, size }, &|_, _| {});
     let boost = Trainer::new().boost(true).trees(60).learning_rate(0.3);
