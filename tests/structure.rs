@@ -5,8 +5,16 @@ use std::fs;
 use std::path::Path;
 
 /// The source folder of each crate.
-const CRATES: [&str; 7] =
-    ["model/src", "table/src", "trainer/src", "codegen/src", "views/src", "macros/src", "cli"];
+const CRATES: [&str; 8] = [
+    "model/src",
+    "table/src",
+    "trainer/src",
+    "codegen/src",
+    "views/src",
+    "macros/src",
+    "python/src",
+    "cli",
+];
 
 /// The top-level modules of codegen. Each may use only those on earlier lines.
 const LAYERS: &[&[&str]] = &[

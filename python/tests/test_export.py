@@ -220,7 +220,7 @@ def test_a_failed_write_leaves_the_old_file_and_no_draft(path, monkeypatch):
         raise OSError("no space left")
 
     path.write_text("old")
-    monkeypatch.setattr(treeforge._json, "write", fill_the_disk)
+    monkeypatch.setattr("treeforge._json.write", fill_the_disk)
     with pytest.raises(OSError, match="no space"):
         treeforge.export(DecisionTreeRegressor().fit(X, Y), path, sample=X)
     assert (path.read_text(), os.listdir(path.parent)) == ("old", [path.name])
@@ -244,3 +244,12 @@ def test_a_log_behind_stdout_is_added_to(path):
     with path.open("a") as log:
         subprocess.run([sys.executable, "-c", script], stdout=log, check=True)
     assert path.read_text().startswith('old\n{"format"')
+
+
+def test_a_model_that_differs_from_its_estimator_is_not_written(path):
+    rows = np.array([[1.0], [2.0], [3.0], [np.nan]])
+    fitted = DecisionTreeRegressor().fit(rows, [0, 1, 2, 3])
+    path.write_text("old")
+    with pytest.raises(ValueError, match="differs from the estimator in 1 of the sample's 4 rows"):
+        treeforge.export(fitted, path, missing_value=2, sample=rows)
+    assert (path.read_text(), os.listdir(path.parent)) == ("old", [path.name])

@@ -1,109 +1,56 @@
-"""Export fitted scikit-learn trees, ensembles and pipelines for Treeforge."""
+"""Train, import and run decision trees, and compile them to dependency-free Rust or C."""
 
-import hashlib
-import os
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
-from pathlib import Path
-from typing import Any
+import importlib
 
-from treeforge import _boosters, _files, _json, _sample
-from treeforge._labels import label
-from treeforge._wrappers import describe, predictor
+from treeforge._native import VERSION
 
-__all__ = ["export"]
+# Even `typing` would slow the command's start.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from treeforge._estimators import (
+        BoostedClassifier,
+        BoostedRegressor,
+        ForestClassifier,
+        ForestRegressor,
+        TreeClassifier,
+        TreeRegressor,
+    )
+    from treeforge._export import export
+    from treeforge._load import load
+    from treeforge._model import Model, merge
 
+__version__: str = VERSION
+__all__ = [
+    "BoostedClassifier",
+    "BoostedRegressor",
+    "ForestClassifier",
+    "ForestRegressor",
+    "Model",
+    "TreeClassifier",
+    "TreeRegressor",
+    "export",
+    "load",
+    "merge",
+]
 
-def export(
-    estimator: Any,
-    path: str | os.PathLike[str],
-    *,
-    feature_names: Iterable[str] | None = None,
-    target_names: Iterable[str] | None = None,
-    categories: Mapping[str, Iterable[Any]] | None = None,
-    classes: Iterable[Any] | None = None,
-    missing_value: float | None = None,
-    sample: Any = None,
-) -> Path | None:
-    """Write a fitted estimator to `path`, as a file that every part of Treeforge reads.
+if not TYPE_CHECKING:
+    _HOMES = {"Model": "_model", "merge": "_model", "load": "_load", "export": "_export"}
 
-    `feature_names` defaults to the columns of the data frame that was fitted. `target_names`
-    names each output. `categories` names the codes 0, 1, 2 and so on of columns that were encoded
-    before fitting, and `classes` renames the classes. `missing_value` is a number that the exported
-    model takes as NaN.
+    def __getattr__(name: str) -> object:
+        """Imports on first use: the command needs no NumPy, and predicting no scikit-learn."""
+        if name not in __all__:
+            raise AttributeError(f"module 'treeforge' has no attribute {name!r}")
+        try:
+            home = importlib.import_module(f"treeforge.{_HOMES.get(name, '_estimators')}")
+        except ModuleNotFoundError as error:
+            if str(error.name).partition(".")[0] not in ("sklearn", "scipy", "joblib"):
+                raise
+            advice = f"treeforge.{name} needs scikit-learn: pip install scikit-learn"
+            raise ModuleNotFoundError(advice, name=error.name) from error
+        return globals().setdefault(name, getattr(home, name))
 
-    `sample` is some rows as the estimator takes them. They are written, with its predictions, to a
-    table for `treeforge verify`, whose path is returned: `model.sample.csv` for `model.json`. Their
-    types also tell whether a pipeline computes in float32.
+    def __dir__() -> list[str]:
+        from importlib.util import find_spec
 
-    Raises `TypeError` for an estimator that is not supported, `NotFittedError` for one that is
-    not fitted, `ValueError` for arguments that do not fit it, and `FileExistsError` if the table
-    would replace a file that this function did not write.
-    """
-    estimator = predictor(estimator)
-    document = describe(estimator)
-    if feature_names is not None:
-        document["feature_names"] = _names("feature", feature_names, document["n_features"])
-    if target_names is not None:
-        document["target_names"] = _names("target", target_names, document["n_outputs"])
-    columns = document.get("feature_names") or [f"f{k}" for k in range(document["n_features"])]
-    named = _named_codes(document, columns, categories or {})
-    told = _boosters.sample_categories(estimator, sample) | named
-    if sample is not None:
-        document |= _sample.layout(sample, document["n_features"])
-    document["declared"] = {
-        "categories": [{"column": columns[at], "names": names} for at, names in told.items()],
-        "classes": None if classes is None else _class_names(document, classes),
-        "missing_values": [] if missing_value is None else [str(float(missing_value))],
-    }
-
-    model, table = Path(path), None
-    digest = _files.recorded_digest(model)
-    with ExitStack() as files:
-        if sample is not None:
-            contents = _sample.table(estimator, document, sample, columns, named)
-            table = _files.sample_path(model, contents)
-            digest = hashlib.sha256(contents).hexdigest()
-            files.enter_context(_files.replacing(table)).write(contents)
-        head = {key: document[key] for key in ("format", "version")} | {_files.DIGEST: digest}
-        _json.write(head | document, files.enter_context(_files.replacing(model)))
-    return table
-
-
-def _names(what: str, given: Iterable[str], count: int) -> list[str]:
-    names = [given] if isinstance(given, str) else [str(name) for name in given]
-    if len(names) != count or len(set(names)) != count:
-        raise ValueError(f"{what}_names needs {count} distinct names, one for each {what}")
-    return names
-
-
-def _distinct(argument: str, given: Iterable[Any]) -> list[str]:
-    names = [] if isinstance(given, str) else [label(name) for name in given]
-    if not names or len(set(names)) != len(names):
-        raise ValueError(f"{argument} needs a list of distinct names")
-    return names
-
-
-def _class_names(document: _json.Document, given: Iterable[Any]) -> list[str]:
-    names = _distinct("classes", given)
-    if {len(labels) for labels in document.get("classes", [])} != {len(names)}:
-        raise ValueError("classes needs a classifier, and a name for each of its classes_")
-    return names
-
-
-def _named_codes(
-    document: _json.Document, columns: list[str], given: Mapping[str, Iterable[Any]]
-) -> dict[int, list[str]]:
-    """The names of the codes of each column in `categories`, by the column's position."""
-    encoded = [at for at, is_so in enumerate(document.get("is_categorical", [])) if is_so]
-    seen = dict(zip(encoded, document.get("categories", []), strict=True))
-    named = {}
-    for column, labels in given.items():
-        if column not in columns:
-            raise ValueError(f"categories: there is no feature {column!r} among {columns}")
-        at, names = columns.index(column), _distinct(f"categories[{column!r}]", labels)
-        codes = {None, *map(str, range(min(len(names), 256)))}
-        if not codes.issuperset(seen.get(at, [])):
-            raise ValueError(f"categories[{column!r}] does not name the codes {seen[at]}")
-        named[at] = names
-    return named
+        usable = __all__ if find_spec("sklearn") else ["Model", "load", "merge"]
+        return [*usable, "__version__"]

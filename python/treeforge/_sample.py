@@ -10,7 +10,7 @@ from scipy.sparse import issparse
 
 from treeforge._arrays import members
 from treeforge._json import Document
-from treeforge._labels import is_nan, label
+from treeforge._labels import is_gap, label
 
 #: Most values of a scaled column lie this near to zero.
 SCALED = 3.0
@@ -110,13 +110,9 @@ def _columns(sample: Any) -> list[Any]:
     return list(np.asarray(sample, dtype=None if hasattr(sample, "dtype") else object).T)
 
 
-def _is_gap(value: Any) -> bool:
-    return value is None or is_nan(value) or type(value).__name__ == "NAType"
-
-
 def _floats(column: Any) -> Any:
     if column.dtype == object:
-        return np.array([np.nan if _is_gap(value) else float(value) for value in column])
+        return np.array([np.nan if is_gap(value) else float(value) for value in column])
     return column.astype(np.float64)
 
 
@@ -127,7 +123,7 @@ def _decoded(codes: Any, names: list[str], column: str) -> list[str | None]:
 
 
 def _category_cells(values: Any) -> list[Any]:
-    names = [None if _is_gap(value) else label(value) for value in values]
+    names = [None if is_gap(value) else label(value) for value in values]
     # A float is written without quotes, as nan. That text is a gap unless it names a category.
     gap = next(mark for mark in (np.nan, "<NA>", "#N/A", "?") if str(mark) not in names)
     return [gap if name is None else name for name in names]

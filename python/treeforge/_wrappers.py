@@ -10,7 +10,9 @@ from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils.validation import check_is_fitted
 
 from treeforge import _arrays, _boosters, _steps
+from treeforge._estimators import Classifier, Estimator
 from treeforge._json import Document
+from treeforge._model import Model
 from treeforge._support import METHODS, check_state, check_unchanged
 
 #: What a wrapper has in common with the estimator within it.
@@ -33,7 +35,9 @@ def predictor(estimator: Any) -> Any:
 def describe(estimator: Any) -> Document:
     """What the importer needs of any supported estimator."""
     estimator = predictor(estimator)
-    if library := _boosters.library_of(estimator):
+    if isinstance(estimator, Estimator):
+        document = _own(estimator)
+    elif library := _boosters.library_of(estimator):
         document = _boosters.describe(estimator, library)
     elif base := next((base for base in COPIERS if isinstance(estimator, base)), None):
         check_unchanged(estimator, base, METHODS)
@@ -43,6 +47,30 @@ def describe(estimator: Any) -> Document:
         document = _arrays.describe(estimator) | _inputs(estimator)
     head = {"format": "treeforge-scikit-learn", "version": 2}
     return head | {"library_version": sklearn.__version__} | document
+
+
+def own_model(estimator: Estimator) -> Model:
+    check_is_fitted(estimator)
+    check_unchanged(estimator, Classifier if estimator._classifies else Estimator, METHODS)
+    return estimator.model_
+
+
+def _own(estimator: Estimator) -> Document:
+    """One of Treeforge's estimators, as the last step of a pipeline of numbers."""
+    model = own_model(estimator)
+    if not model._native.takes_only_numbers:
+        raise TypeError(
+            f"a {type(estimator).__name__} of categories or dates cannot follow other steps; give "
+            "it the raw columns, and save its model_"
+        )
+    file = model._native.to_json().decode()
+    document = {"estimator": "Treeforge", "n_outputs": len(model.targets), "saved": file}
+    if model._labels:
+        classes = estimator.classes_ if len(model._labels) > 1 else [estimator.classes_]
+        if not all(map(np.array_equal, classes, model._labels)):
+            raise TypeError("its classes are numbers written as text; give them as numbers")
+        document["classes"] = [[str(name) for name in own] for own in classes]
+    return document | _inputs(estimator) | {"columns": estimator._columns()}
 
 
 def _inputs(estimator: Any) -> Document:

@@ -49,12 +49,13 @@ impl<'m> ColumnReader<'m> {
         let shape = shape(model, names, true)?;
         let positions =
             Binding::default().positions(model, &shape).map_err(|error| error.in_file(NAME))?;
-        let takes_numbers = model.features.iter().map(|feature| !feature.takes_text()).collect();
+        let is_plain = |feature: &Feature| !feature.takes_text() && !feature.kind.is_date_or_time();
+        let takes_numbers = model.features.iter().map(is_plain).collect();
         Ok(Self { decoder: Decoder::new(model, shape, positions), takes_numbers })
     }
 
     /// For an array, whose columns go by position. Where no category could be written as a number,
-    /// its numbers are the categories' codes.
+    /// its numbers are the categories' codes. A date's are its seconds.
     ///
     /// # Errors
     /// If the model takes another number of columns.

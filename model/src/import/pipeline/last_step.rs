@@ -8,10 +8,10 @@ use crate::import::declared::{Declared, set_missing_values};
 use crate::import::fold::Unfolded;
 use crate::import::reading::Reading;
 use crate::import::{Importer, catboost, lightgbm, sklearn, xgboost};
-use crate::{Error, Model, ModelParts, Precision, Target, ensure};
+use crate::{Error, Model, ModelParts, Precision, Target, Training, ensure, format};
 
-/// The boosters' objects, which are exported as the files that their libraries save.
-pub(super) const BOOSTERS: [&str; 3] = ["XGBModel", "LGBMModel", "CatBoost"];
+/// The objects that are exported as the files that their libraries save.
+pub(super) const BOOSTERS: [&str; 4] = ["XGBModel", "LGBMModel", "CatBoost", "Treeforge"];
 
 /// The estimator on its own, as a model of the columns that it is given.
 pub(super) fn read(
@@ -28,12 +28,20 @@ pub(super) fn read(
         }
         "LGBMModel" => lightgbm::read(saved()?, declared)?,
         "CatBoost" => catboost::read_json(&json::parse(saved()?)?, file_size)?,
+        "Treeforge" => own_model(saved()?)?,
         _ => return sklearn::read(document, file_size, declared),
     };
     let mut parts = model.into_parts();
     set_missing_values(&mut parts, &document.read_or_default("missing", Document::numbers)?);
     label_classes(document, &mut parts)?;
     Ok(Reading { model: Model::new(parts)?, notes })
+}
+
+/// The record of its training is dropped, as the steps around it may change its columns and scale.
+fn own_model(saved: &str) -> Result<Reading, Error> {
+    let mut parts = format::read(&json::parse(saved)?)?.into_parts();
+    parts.training = Training { source: parts.training.source, ..Training::default() };
+    Ok(Reading { model: Model::new(parts)?, notes: Vec::new() })
 }
 
 /// Gives the targets the classes that the object has, or none if it is a regressor.
@@ -68,8 +76,16 @@ pub(super) fn fed(
     let Reading { model, notes } = read(document, context.file_size, &Declared::default())?;
     let general = notes.into_iter().filter(|note| note.features.is_empty());
     context.notes.extend(general.map(|note| note.text));
-    let (given, fitted) = (block.width(), model.features.len());
+    // Treeforge's own estimators may leave columns out.
+    let used: Vec<usize> = document.read_or_default("columns", Document::numbers)?;
+    let fitted = match used.is_empty() {
+        true => model.features.len(),
+        false => document.read("n_features", Document::number)?,
+    };
+    let given = block.width();
     ensure!(given == fitted, Model, "it was fitted on {fitted} columns, but is given {given}");
+    let fits = used.len() == model.features.len() && used.iter().all(|&at| at < given);
+    ensure!(used.is_empty() || fits, Model, "columns does not fit the model");
 
     let is_integer = matches!(block.dtype(), Dtype::Integer | Dtype::SmallInteger);
     let block = match (document.read("estimator", Document::text)?, block.container) {
@@ -80,5 +96,9 @@ pub(super) fn fed(
         }
         _ => block.stored_as(Container::Array),
     };
-    Ok(Unfolded { columns: block.into_columns().collect(), parts: model.into_parts() })
+    let mut columns = Vec::from_iter(block.into_columns());
+    if !used.is_empty() {
+        columns = used.iter().map(|&at| columns[at].clone()).collect();
+    }
+    Ok(Unfolded { columns, parts: model.into_parts() })
 }

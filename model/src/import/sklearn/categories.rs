@@ -60,8 +60,8 @@ pub(super) fn read(
         let are_codes = values.iter().zip(0..).all(|(&x, code)| x == Some(f64::from(code)));
         if parts.positional && values.iter().all(Option::is_some) && !are_codes && named.is_none() {
             let text = format!(
-                "the categories of {name} are numbers; in an array, give each as its position among \
-                 them, not as its value; listing them in `categories` silences this"
+                "the categories of {name} are numbers; in Rust or C, give each as its position \
+                 among them, not as its value; listing them in `categories` silences this"
             );
             notes.push(Note { features: vec![at], text });
         }

@@ -1,0 +1,1 @@
+"""The Python package, beside its peers and the Rust library."""

@@ -1,0 +1,85 @@
+//! An estimator's parameters, as the trainer's options.
+
+use std::fmt::Display;
+use std::str::FromStr;
+
+use pyo3::prelude::*;
+use treeforge_model::{Error, ensure, error};
+use treeforge_trainer::{Amount, ClassWeight, MaxFeatures, Pruning, Trainer};
+
+/// A parameter's value, in text as the command line writes it.
+#[derive(FromPyObject)]
+pub(crate) enum Value {
+    One(String),
+    List(Vec<String>),
+    Pairs(Vec<(String, String)>),
+}
+
+/// The trainer, checked as far as it can be without the data.
+pub(crate) fn trainer(options: &[(String, Value)]) -> Result<Trainer, Error> {
+    let is_given = |wanted| options.iter().any(|(name, _)| name == wanted);
+    let (mut trainer, has_alpha) = (Trainer::new(), is_given("ccp_alpha"));
+    for (name, value) in options {
+        if let ("prune", Value::One(rule), true) = (name.as_str(), value, has_alpha) {
+            ensure!(rule == "none", Options, "`ccp_alpha` cannot be used with `prune = {rule}`");
+            continue;
+        }
+        trainer = set(trainer, name, value).map_err(|error| error.at(format_args!("`{name}`")))?;
+    }
+    trainer.check()?;
+    Ok(trainer)
+}
+
+fn set(mut trainer: Trainer, name: &str, value: &Value) -> Result<Trainer, Error> {
+    /// Each of these is one value, for the setter of the same name.
+    macro_rules! set_one {
+        ($($setter:ident $(: $type:ty)?),*) => {
+            match (name, value) {
+                $((stringify!($setter), Value::One(text)) => {
+                    return Ok(trainer.$setter(parse$(::<$type>)?(text)?));
+                })*
+                _ => {}
+            }
+        };
+    }
+    set_one! {
+        criterion, max_depth, min_samples_split: Amount, min_samples_leaf: Amount,
+        max_features: MaxFeatures, max_leaf_nodes, min_impurity_decrease, class_weight, precision,
+        seed, folds, time_ordered, shrinkage, trees, extra_trees, bootstrap,
+        boost, learning_rate, subsample, l2, max_bins, threshold
+    }
+
+    Ok(match (name, value) {
+        ("prune", Value::One(rule)) => trainer.pruning(parse(rule)?),
+        ("ccp_alpha", Value::One(alpha)) => trainer.pruning(Pruning::Alpha(parse(alpha)?)),
+        ("quantiles", Value::One(level)) => trainer.quantiles([parse(level)?]),
+        ("quantiles", Value::List(levels)) => {
+            trainer.quantiles(levels.iter().map(|x| parse(x)).collect::<Result<Vec<_>, _>>()?)
+        }
+        ("tree_range", Value::List(ends)) if ends.len() == 2 => {
+            trainer.tree_range(parse(&ends[0])?..parse(&ends[1])?)
+        }
+        ("class_weight", Value::Pairs(pairs)) => {
+            let pair = |(class, weight): &(String, String)| Ok((class.clone(), parse(weight)?));
+            let pairs = pairs.iter().map(pair).collect::<Result<_, Error>>()?;
+            trainer.class_weight(ClassWeight::Listed(pairs))
+        }
+        ("monotonic", Value::Pairs(pairs)) => {
+            for (feature, way) in pairs {
+                trainer = trainer.monotonic(feature, parse(way)?);
+            }
+            trainer
+        }
+        ("tree_range", _) => return Err(error!(Options, "expected a pair, such as (0, 50)")),
+        (_, Value::One(text)) => return Err(error!(Options, "cannot be {text}")),
+        (_, Value::List(_)) => return Err(error!(Options, "cannot be a list")),
+        (_, Value::Pairs(_)) => return Err(error!(Options, "cannot be a dict")),
+    })
+}
+
+fn parse<T: FromStr<Err: Display + 'static>>(text: &str) -> Result<T, Error> {
+    text.parse().map_err(|cause| match (&cause as &dyn std::any::Any).downcast_ref::<Error>() {
+        Some(own) => own.clone(),
+        None => error!(Options, "cannot be {text}: {cause}"),
+    })
+}

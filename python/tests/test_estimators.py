@@ -1,0 +1,246 @@
+"""The estimators keep scikit-learn's contract, and give the command's models."""
+
+import multiprocessing
+import pickle
+import signal
+import time
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import treeforge
+from numpy.testing import assert_array_equal
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from treeforge import (
+    BoostedClassifier,
+    BoostedRegressor,
+    ForestClassifier,
+    ForestRegressor,
+    TreeClassifier,
+    TreeRegressor,
+)
+
+pytestmark = pytest.mark.filterwarnings("ignore:left out")
+RANDOM = np.random.default_rng(0)
+X = RANDOM.normal(size=(120, 3))
+Y = X[:, 0] + RANDOM.normal(size=120) / 4
+
+
+def exceptions(estimator):
+    cause = "rows are drawn, dealt into folds and counted one by one, whatever their weights"
+    return {
+        f"check_sample_weight_equivalence_on_{kind}_data": cause for kind in ("dense", "sparse")
+    }
+
+
+@parametrize_with_checks(
+    [
+        TreeRegressor(),
+        TreeClassifier(),
+        ForestRegressor(trees=5),
+        ForestClassifier(trees=5),
+        BoostedRegressor(trees=10, learning_rate=0.5, folds=2),
+        BoostedClassifier(trees=10, learning_rate=0.5, folds=2),
+    ],
+    expected_failed_checks=exceptions,
+)
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.fixture
+def same_model(command, tmp_path):
+    """Checks that a model has the bytes that `train` gives for a frame's file."""
+
+    def check(model, frame, flags, header=True):
+        frame.to_csv(tmp_path / "rows.csv", index=False, header=header)
+        model.save(tmp_path / "model.json")
+        expected = command("train", "rows.csv", *flags.split(), "-o-")
+        assert (tmp_path / "model.json").read_text() == expected
+
+    return check
+
+
+@pytest.mark.parametrize(
+    ("estimator", "flags"),
+    [
+        (TreeRegressor(), ""),
+        (TreeClassifier(), ""),
+        (ForestRegressor(trees=4, seed=3), "--trees 4 --seed 3"),
+        (ForestClassifier(trees=4, extra_trees=True), "--trees 4 --extra-trees"),
+        (BoostedRegressor(trees=5, quantiles=[0.1, 0.9]), "--boost --trees 5 --quantiles 0.1,0.9"),
+        (
+            BoostedClassifier(trees=5, l2=2, subsample=0.5),
+            "--boost --trees 5 --l2 2 --subsample .5",
+        ),
+        (TreeRegressor(ccp_alpha=900.0, prune="none"), "--ccp-alpha 900"),
+        (
+            TreeRegressor(min_samples_leaf=0.1, max_features=2),
+            "--min-samples-leaf .1 --max-features 2",
+        ),
+        (TreeRegressor(monotonic={"bill_depth_mm": -1}), "--monotonic bill_depth_mm=decreasing"),
+        (TreeRegressor(ignore=[0], categorical="year"), "--ignore species --categorical year"),
+        (TreeRegressor(features=["sex", "island"]), "--features sex,island"),
+        (TreeClassifier(class_weight={"male": 3}), "--class-weight male=3"),
+        (TreeClassifier(threshold=0.3, time_ordered=True), "--threshold 0.3 --time-ordered"),
+    ],
+)
+def test_a_frame_gives_the_commands_model(estimator, flags, penguins, same_model):
+    target = "sex" if hasattr(estimator, "predict_proba") else "body_mass_g"
+    frame = penguins.dropna(subset=target).assign(big=lambda f: f["bill_length_mm"] > 44)
+    for own in (frame, pl.read_csv(frame.to_csv(index=False).encode())):
+        model = estimator.fit(own[[name for name in own.columns if name != target]], own[target])
+        same_model(model.model_, frame, f"--target {target} {flags}")
+
+
+def test_every_option_of_the_command_is_a_parameter(command):
+    words = command("train", "--help").split()
+    flags = {
+        word.strip(",").removeprefix("--").replace("-", "_") for word in words if word[:2] == "--"
+    }
+    kinds = (ForestClassifier, BoostedRegressor, TreeRegressor)
+    parameters = {name for kind in kinds for name in kind().get_params()}
+    of_fit = "target task weight group validation boost output help"
+    of_files = "na no_header header delimiter quote decimal encoding sheet"
+    of_files += " max_bytes input output_type scale missing output_scale"
+    assert {flag.strip(".;:)]") for flag in flags} - parameters == set(
+        f"{of_fit} {of_files}".split()
+    )
+
+
+def test_an_array_gives_the_model_of_a_file_without_a_header(same_model):
+    rows = np.column_stack([X, np.full(len(X), np.nan)])
+    with pytest.warns(UserWarning, match=r'left out "column_4" \(no values\)'):
+        tree = TreeRegressor().fit(rows, Y)
+    same_model(tree.model_, pd.DataFrame(rows).assign(y=Y), "--no-header --target 5", header=False)
+    assert_array_equal(tree.model_.predict(rows), tree.model_.predict(X))
+    assert tree.feature_importances_.argmax() == tree.feature_importances_[3] == 0
+
+
+@pytest.mark.parametrize("has_names", [True, False])
+def test_weights_groups_and_validation_are_the_commands(has_names, same_model, tmp_path):
+    frame = pd.DataFrame(X, columns=list("abc")).assign(y=Y, w=RANDOM.integers(0, 4, 120))
+    frame["g"] = np.arange(120) // 6
+    x = frame[list("abc")] if has_names else X
+    roles = "--target 4 --weight 5 --group 6" + " --no-header" * (not has_names)
+    tree = TreeRegressor().fit(x, frame["y"], frame["w"], groups=frame["g"])
+    same_model(tree.model_, frame, roles, has_names)
+
+    frame[80:].to_csv(tmp_path / "later.csv", index=False, header=has_names)
+    _, y, w, g = first = [own[:80] for own in (x, frame["y"], frame["w"], frame["g"])]
+    later = tuple(own[80:] for own in (x, frame["y"], frame["w"]))
+    boosted = BoostedRegressor(trees=9).fit(first[0], y, w, groups=g, validation=later)
+    flags = f"{roles} --boost --trees 9 --validation later.csv"
+    same_model(boosted.model_, frame[:80], flags, has_names)
+
+
+@pytest.mark.parametrize("zone", [None, "UTC", "Europe/Berlin"])
+def test_dates_are_features(zone, same_model):
+    when = pd.date_range("2021-03-20", periods=400, freq="h", tz=zone).to_series(name="when")
+    frame = pd.DataFrame({"when": when.mask(when.dt.day == 22), "y": when.dt.hour // 6 * 2})
+    frames = [
+        frame[["when"]],
+        pl.DataFrame({"when": [*frame["when"].astype(object).where(frame["when"].notna(), None)]}),
+    ]
+    for own in frames:
+        tree = TreeRegressor().fit(own, frame["y"])
+        same_model(tree.model_, frame, "--target y")
+        for model in (tree.model_, tree.model_.compile()):
+            for rows in (*frames, frame.astype({"when": str})):
+                assert_array_equal(model.predict(rows)[100:].round(), frame["y"][100:])
+
+
+def test_a_category_column_of_numbers_holds_categories(same_model):
+    frame = pd.DataFrame({"code": np.arange(120) % 5 * 10, "y": np.arange(120) % 5 % 2 * 3})
+    tree = TreeRegressor().fit(frame[["code"]].astype("category"), frame["y"])
+    same_model(tree.model_, frame, "--target y --categorical code")
+    assert_array_equal(tree.predict(frame[["code"]].to_numpy()).round(), frame["y"])
+
+
+def test_classes_are_in_scikit_learns_order_though_the_models_are_not():
+    labels = np.where(Y > 0, "10", "9")
+    tree = TreeClassifier(prune="none").fit(X, labels)
+    assert (tree.classes_.tolist(), tree.model_.classes.tolist()) == (["10", "9"], ["9", "10"])
+    assert_array_equal(tree.predict(X), labels)
+    assert_array_equal(tree.classes_[tree.predict_proba(X).argmax(axis=1)], labels)
+
+
+def test_a_search_over_a_pipeline_pickles_and_becomes_one_model(penguins):
+    rows = penguins.dropna().assign(nothing=np.nan)
+    steps = make_column_transformer(
+        ("passthrough", ["nothing"]),
+        (OneHotEncoder(), ["island", "sex"]),
+        (StandardScaler(), ["bill_length_mm"]),
+    )
+    pipeline = make_pipeline(steps, BoostedClassifier(trees=5, prune="none"))
+    search = GridSearchCV(pipeline, {"boostedclassifier__max_depth": [1, 3]}, cv=2, n_jobs=2)
+    search = pickle.loads(pickle.dumps(clone(search).fit(rows, rows["species"])))
+    assert search.score(rows, rows["species"]) > 0.9
+    model = treeforge.load(search, sample=rows)
+    assert_array_equal(model.predict_proba(rows), search.predict_proba(rows))
+
+
+def test_parts_merge_into_the_whole_forest():
+    parts = [ForestRegressor(trees=5, tree_range=own) for own in (range(2), (2, 5))]
+    merged = treeforge.merge(part.fit(X, Y).model_ for part in parts)
+    assert pickle.dumps(merged) == pickle.dumps(treeforge.load(ForestRegressor(trees=5).fit(X, Y)))
+
+
+def first_prediction():
+    return ForestRegressor(trees=3).fit(X, Y).predict(X)[0]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_process_can_fit_too():
+    expected = first_prediction()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(first_prediction).get(timeout=60) == expected
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        lambda: ForestRegressor(trees=1_000_000, prune="none").fit(X, Y),
+        lambda: BoostedRegressor(trees=1_000_000, prune="none").fit(X, Y),
+        lambda: TreeRegressor().fit(X, Y).model_.contributions(np.broadcast_to(X[0], (10**8, 3))),
+    ],
+)
+def test_ctrl_c_stops_long_work(work):
+    """Each would take minutes. Processor time is what counts, as the machine may be busy."""
+    before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    start = time.process_time()
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.3)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            work()
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)
+    assert time.process_time() - start < 3
+
+
+@pytest.mark.parametrize(
+    ("estimator", "y", "error", "message"),
+    [
+        (TreeRegressor(max_depth=0), Y, ValueError, "`max_depth` must be at least 1, not 0"),
+        (TreeRegressor(max_depth=2.5), Y, ValueError, "`max_depth`: cannot be 2.5"),
+        (TreeRegressor(max_depth=[2]), Y, ValueError, "`max_depth`: cannot be a list"),
+        (TreeRegressor(criterion="best"), Y, ValueError, "`criterion`: expected squared_error"),
+        (TreeRegressor(ccp_alpha=1, prune="cv"), Y, ValueError, "cannot be used with"),
+        (TreeRegressor(categorical=2), Y, TypeError, r"their column 2 is \[1\]"),
+        (TreeRegressor(ignore=[3]), Y, ValueError, "no index 3 among 3 columns"),
+        (TreeRegressor(ignore="size"), Y, ValueError, 'no column "size"'),
+        (TreeRegressor(), Y[1:], ValueError, "y has 119 rows, but X has 120"),
+        (TreeClassifier(), ["a", "a "] * 60, ValueError, "differ only in how they are written"),
+        (TreeClassifier(), ["a", None] * 60, ValueError, "y contains NaN"),
+    ],
+)
+def test_a_mistake_raises_the_usual_error(estimator, y, error, message):
+    with pytest.raises(error, match=message):
+        estimator.fit(X, y)
