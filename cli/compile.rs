@@ -57,6 +57,12 @@ pub(crate) struct Args {
     /// Add contributions(x), which gives the numbers of `treeforge explain` for a row
     #[arg(long, help_heading = SERVICES)]
     contributions: bool,
+    /// Let serde read Features from a request, by the model's column and category names
+    #[arg(long, help_heading = SERVICES)]
+    serde: bool,
+    /// Add predict_interval(x), whose ends hold the truth of this share of rows, such as 0.9
+    #[arg(long, value_name = "LEVEL", help_heading = SERVICES)]
+    interval: Option<f64>,
     /// Generate just this function
     #[arg(long, value_name = "FUNCTION", value_parser = choices::<Entry>(Entry::NAMES))]
     only: Option<Entry>,
@@ -178,6 +184,8 @@ impl Args {
         options.no_fpu = self.no_fpu;
         options.self_test = self.self_test;
         options.contributions = self.contributions;
+        options.serde = self.serde;
+        options.interval = self.interval;
         options.only = self.only;
         options.runtime_avx2 = self.runtime_avx2;
         options.runtime_avx512 = self.runtime_avx512;

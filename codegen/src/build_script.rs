@@ -181,6 +181,18 @@ impl Build {
         self
     }
 
+    /// Sets [`Options::serde`].
+    pub fn serde(mut self, enabled: bool) -> Self {
+        self.options.serde = enabled;
+        self
+    }
+
+    /// Sets [`Options::interval`].
+    pub fn interval(mut self, level: f64) -> Self {
+        self.options.interval = Some(level);
+        self
+    }
+
     /// Sets [`Options::only`].
     pub fn only(mut self, entry: Entry) -> Self {
         self.options.only = Some(entry);

@@ -1,6 +1,6 @@
 //! The driver, which runs the stages: lower, choose, emit, print.
 
-use treeforge_model::{Error, Model, error};
+use treeforge_model::{Error, Model, ensure, error};
 
 use crate::choose::contributions::Schedule;
 use crate::choose::{Choice, choose, derived};
@@ -45,7 +45,7 @@ pub struct Generated {
 /// If the options do not suit the model.
 pub fn generate_rust(model: &Model, options: &Options) -> Result<Generated, Error> {
     generate(model, options, Language::Rust, |unit| {
-        (print::rust(unit, options.only.is_none()), None)
+        (print::rust(unit, options.only.is_none() || options.serde), None)
     })
 }
 
@@ -61,6 +61,7 @@ pub fn generate_c(
     header_name: Option<&str>,
 ) -> Result<Generated, Error> {
     check_name(name)?;
+    ensure!(!options.serde, Options, "`serde` is for Rust; in C, `category_code` reads a category");
     let is_unquotable = |c: char| c.is_control() || "\"\\?".contains(c);
     if let Some(header) = header_name.filter(|header| header.contains(is_unquotable)) {
         return Err(error!(Options, "C cannot include a header named {header:?}"));
@@ -74,7 +75,13 @@ pub fn generate_c(
 /// If the options do not suit the model.
 pub fn table_bytes(model: &Model, options: &Options) -> Result<usize, Error> {
     let only = Some(options.first_entry());
-    let options = &Options { only, self_test: false, contributions: false, ..options.clone() };
+    let options = &Options {
+        only,
+        self_test: false,
+        contributions: false,
+        interval: None,
+        ..options.clone()
+    };
     Ok(Compiled::new(model, options, Language::C)?.table_bytes(options))
 }
 
@@ -146,7 +153,8 @@ fn generate(
     let (Lowered { domain, rewritten, output, jobs, .. }, program) =
         (&compiled.lowered, &compiled.program);
     let names = Identifiers::new(model);
-    let (source, header) = print(&Unit { model, program, names, domain, output: *output });
+    let (output, has_serde) = (*output, options.serde);
+    let (source, header) = print(&Unit { model, program, names, domain, output, has_serde });
     Ok(Generated {
         source,
         header,

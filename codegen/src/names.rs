@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use treeforge_model::Model;
 
 /// Beyond this many features, or categories of one feature, they go by number alone.
-const MAX_NAMED: usize = 1024;
+pub(crate) const MAX_NAMED: usize = 1024;
 const MAX_IDENTIFIER_LENGTH: usize = 60;
 
 const RUST_KEYWORDS: &str = "abstract as async await become box break const continue crate do dyn \
@@ -15,7 +15,8 @@ const RUST_KEYWORDS: &str = "abstract as async await become box break const cont
 
 /// What an enum must not shadow, here or in the module that includes the generated code.
 const TAKEN_TYPES: &str = "Aligned Box Class Clone Copy Debug Default Drop Eq Err Features Fn From \
-    Hash Input Into Iterator None Ok Option Ord Output Result Self Send Sized Some String Sync Vec";
+    Hash Input Into Iterator NameError None Ok Option Ord Output Result Self Send Sized Some \
+    String Sync Vec";
 
 /// The identifiers of one model, in Rust's styles. C spells the same words in capitals.
 pub(crate) struct Identifiers {

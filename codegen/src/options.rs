@@ -3,8 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use treeforge_model::{Error, Feature, Kind, Model, Precision, ensure, error};
+use treeforge_model::{Error, Feature, Kind, Model, Naming, Precision, ensure, error};
 
+use crate::names::MAX_NAMED;
 use crate::scales::{Scales, parse_scale};
 use crate::types::Type;
 
@@ -199,6 +200,12 @@ pub struct Options {
     /// Whether to add `contributions`, which gives the bits of
     /// [`Explainer`](treeforge_model::Explainer) for one row, and `expected`.
     pub contributions: bool,
+    /// Whether `Features` and the enums get serde's traits, by the model's own names. The crate
+    /// that holds the code must then depend on `serde`.
+    pub serde: bool,
+    /// Adds `predict_interval` and `interval`, whose ends hold the truth of this share of rows.
+    /// The model needs [held-out errors](Model::intervals).
+    pub interval: Option<f64>,
     /// Generates just this function, which builds faster than the whole interface.
     pub only: Option<Entry>,
     /// Forces a form whatever it costs, for tests and benchmarks. Forms come and go.
@@ -221,6 +228,8 @@ impl Default for Options {
             runtime_avx2: false,
             runtime_avx512: false,
             contributions: false,
+            serde: false,
+            interval: None,
             only: None,
             form: None,
         }
@@ -241,6 +250,8 @@ impl Options {
         "runtime_avx2",
         "runtime_avx512",
         "contributions",
+        "serde",
+        "interval",
         "only",
     ];
 
@@ -263,6 +274,13 @@ impl Options {
             "runtime_avx2" => self.runtime_avx2 = switch()?,
             "runtime_avx512" => self.runtime_avx512 = switch()?,
             "contributions" => self.contributions = switch()?,
+            "serde" => self.serde = switch()?,
+            "interval" => {
+                let level = value.parse().map_err(|_| {
+                    error!(Options, "`interval` is a share between 0 and 1, as in `interval = 0.9`")
+                });
+                self.interval = Some(level?);
+            }
             "only" => self.only = Some(value.parse()?),
             _ => return Err(unknown("option", option, Self::NAMES)),
         }
@@ -300,6 +318,45 @@ impl Options {
             Options,
             "`contributions` conflicts with `vote`: they would not add up to the votes"
         );
+        if self.interval.is_some() {
+            let (output, entry) = (self.output, self.first_entry());
+            ensure!(!output.is_integer(), Options, "`interval` conflicts with `output = {output}`");
+            ensure!(
+                entry == Entry::Predict,
+                Options,
+                "`interval` needs `predict`, not only `{entry}`"
+            );
+        }
+        if self.serde { self.check_serde(model) } else { Ok(()) }
+    }
+
+    fn check_serde(&self, model: &Model) -> Result<(), Error> {
+        let (input, count) = (self.input_type(model), model.features.len());
+        ensure!(
+            !input.is_integer(),
+            Options,
+            "`serde` conflicts with `input = {input}`: a request's numbers are not scaled"
+        );
+        ensure!(
+            count <= MAX_NAMED,
+            Limit,
+            "`serde` takes up to {MAX_NAMED} features, and this model has {count}"
+        );
+        for (feature, is_used) in model.features.iter().zip(model.used_features()) {
+            ensure!(
+                feature.kind != Kind::Date || input == InputType::F64,
+                Options,
+                "`serde` conflicts with `input = {input}`, which cannot hold the date {:?}",
+                feature.name
+            );
+            ensure!(
+                !(is_used && feature.naming == Naming::Unknown),
+                Ambiguous,
+                "the file does not name the categories of {:?}, so a number in a request could be a \
+                 name or a code; import the model with `categories` or `codes`",
+                feature.name
+            );
+        }
         Ok(())
     }
 

@@ -24,6 +24,8 @@ pub(crate) struct Arguments {
     pub(crate) options: Options,
     /// The switch that asks for scores before the link function.
     pub(crate) raw: Option<Ident>,
+    /// The name of each option that was given.
+    given: Vec<Ident>,
 }
 
 impl Parse for Arguments {
@@ -37,8 +39,9 @@ impl Parse for Arguments {
             notes: Vec::new(),
             options: Options::default(),
             raw: None,
+            given: Vec::new(),
         };
-        let (mut errors, mut seen) = (Errors::default(), Vec::new());
+        let mut errors = Errors::default();
         while !input.is_empty() {
             input.parse::<Token![,]>()?;
             if input.is_empty() {
@@ -46,11 +49,11 @@ impl Parse for Arguments {
             }
             let name: Ident = input.parse()?;
             let value = input.parse::<Option<Token![=]>>()?.map(|_| input.parse()).transpose()?;
-            if seen.contains(&name) && !REPEATABLE.iter().any(|option| name == option) {
+            if arguments.given.contains(&name) && !REPEATABLE.iter().any(|option| name == option) {
                 errors.push(Error::new_spanned(&name, format_args!("`{name}` is given twice")));
             }
             errors.keep(arguments.set(&name, value.as_ref()));
-            seen.push(name);
+            arguments.given.push(name);
         }
         errors.finish().map(|()| arguments)
     }
@@ -85,6 +88,11 @@ impl Arguments {
             }
             Error::new_spanned(quote!(#name #value), message)
         })
+    }
+
+    /// Where an option was given, for an error to point at.
+    pub(crate) fn name_of(&self, option: &str) -> Option<&Ident> {
+        self.given.iter().find(|name| *name == option)
     }
 
     fn file(&self) -> PathBuf {

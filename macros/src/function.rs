@@ -23,6 +23,9 @@ pub(crate) fn expand(arguments: TokenStream, declaration: &ForeignItemFn) -> Tok
 
 fn body(arguments: TokenStream, signature: &Signature) -> Result<TokenStream> {
     let mut arguments: Arguments = syn::parse2(arguments)?;
+    if arguments.options.serde {
+        bail!(arguments.name_of("serde"), "`serde` is for a module, which has `Features`");
+    }
     let model = arguments.load()?;
     let (row, answer) = both(
         parameters::row(signature, &model, &mut arguments.options),

@@ -69,7 +69,10 @@ use syn::{ForeignItemFn, ItemFn, ItemMod};
 ///
 /// After the path come `name = "value"` pairs, with the names and values that
 /// `treeforge_codegen::Build` takes, such as `layout = "if-else"`. On a function, `raw` returns
-/// the scores before the link function.
+/// the scores before the link function, and `contributions` each feature's part in them, as
+/// `[[f64; FEATURES]; SCORES]`, or as `[f64; FEATURES]` where there is one score.
+/// `interval = 0.9` returns the lower and the upper end. On a module, those two add functions, and
+/// `serde` lets `Features` be read from a request.
 ///
 /// The importer's options say what a file cannot: `categories = "town=Bern,Zürich"`,
 /// `codes = "zone"` and `missing_value = -999`, which may each be repeated; `classes = "No,Yes"`;

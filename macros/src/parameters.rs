@@ -227,7 +227,8 @@ impl Inputs<'_> {
         let (feature, vocabulary) = (&self.model.features[index], self.model.vocabulary(index));
         let (names, input) = (&feature.categories, &self.input);
         let missing = self.missing(ty, feature)?;
-        let unseen = feature.unseen_code.map_or(missing.clone(), |code| quote!(#code as #input));
+        let unseen = vocabulary.unseen_text();
+        let unseen = quote!(const { generated::category_code(#index, #unseen) });
         let code = |text: &str| vocabulary.find(text).code().map(|code| quote!(#code as #input));
         if !feature.unnamed().is_empty() || names.is_empty() {
             return match Scalar::of(ty) {
@@ -283,4 +284,19 @@ fn category_of_digits(name: &Ident, index: usize, missing: &TokenStream) -> Toke
             ::core::result::Result::Err(_) => #missing,
         }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// No function shows it, since an unseen category is predicted as a missing one is.
+    #[test]
+    fn a_number_that_names_no_category_is_unseen() {
+        let model = Model::load("tests/models/quality.json").unwrap();
+        let signature = syn::parse_quote!(fn label(grade: u8) -> i32);
+        let row = row(&signature, &model, &mut Options::default()).unwrap().to_string();
+        let unseen = quote!(_ => const { generated::category_code(0usize, "(unseen)") });
+        assert!(row.contains(&unseen.to_string()), "{row}");
+    }
 }

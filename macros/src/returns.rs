@@ -17,7 +17,9 @@ const TRUTH_VALUES: [[&str; 2]; 4] = [["0", "1"], ["0.0", "1.0"], ["false", "tru
 /// How a function gets its result.
 pub(crate) struct Answer {
     pub(crate) entry: Entry,
-    /// An expression in `answer`, which is what the entry returns.
+    /// The generated function that is called: the entry, or one that an option adds.
+    function: &'static str,
+    /// An expression in `answer`, which is what that returns.
     conversion: TokenStream,
 }
 
@@ -27,6 +29,23 @@ impl Answer {
         let ReturnType::Type(_, ty) = &signature.output else {
             bail!(&signature.ident, "expected a return type, such as {}", suggestion(model, raw));
         };
+        let results = ["raw", "contributions", "interval"].map(|name| arguments.name_of(name));
+        if let [first, second, ..] = Vec::from_iter(results.into_iter().flatten())[..] {
+            bail!(second, "a function returns `{first}` or `{second}`; a module can have both");
+        }
+        if arguments.options.contributions {
+            let (scores, features) = (model.n_scores(), model.features.len());
+            let is_nested = is_nested(ty, "f64", [(scores, "raw scores"), (features, "features")])?;
+            let conversion = if is_nested { quote!(answer) } else { quote!(answer[0]) };
+            return Ok(Self { entry: Entry::PredictRaw, function: "contributions", conversion });
+        }
+        if arguments.options.interval.is_some() {
+            let targets = model.targets.len();
+            let is_nested = is_nested(ty, output.name(), [(targets, "targets"), (2, "ends")])?;
+            let conversion =
+                if is_nested && targets == 1 { quote!([answer]) } else { quote!(answer) };
+            return Ok(Self { entry: Entry::Predict, function: "predict_interval", conversion });
+        }
         let element = types::array(ty).map_or(&**ty, |array| &array.elem);
         let is_array = types::array(ty).is_some();
         let (entry, cells) = match (Scalar::of(element), model.is_classifier()) {
@@ -56,17 +75,33 @@ impl Answer {
                 bail!(ty, "the model has {count} {what}: return `[{element}; {count}]`")
             }
         };
-        Ok(Self { entry, conversion })
+        Ok(Self { entry, function: entry.name(), conversion })
     }
 
     /// The end of the function's body.
     pub(crate) fn statements(&self, row: &TokenStream) -> TokenStream {
-        let (entry, conversion) = (format_ident!("{}", self.entry.name()), &self.conversion);
+        let (function, conversion) = (format_ident!("{}", self.function), &self.conversion);
         quote! {
-            let answer = generated::#entry(#row);
+            let answer = generated::#function(#row);
             #conversion
         }
     }
+}
+
+/// Checks an array of arrays against the length and meaning of each, and says whether it has the
+/// outer one, which may be left out where it would hold just one.
+fn is_nested(ty: &Type, element: &str, lengths: [(usize, &str); 2]) -> Result<bool> {
+    let [(count, outer_items), (length, items)] = lengths;
+    let outer = types::array(ty);
+    let inner = outer.and_then(|outer| types::array(&outer.elem));
+    let row = inner.or(outer.filter(|_| count == 1));
+    match row.filter(|row| types::name(&row.elem).is_some_and(|name| name == element)) {
+        Some(row) => types::check_length(row, length, items)?,
+        None if count == 1 => bail!(ty, "expected `[{element}; {length}]`, for the {items}"),
+        None => bail!(ty, "expected `[[{element}; {length}]; {count}]`, for the {outer_items}"),
+    }
+    let outer = outer.filter(|_| inner.is_some());
+    outer.map_or(Ok(false), |outer| types::check_length(outer, count, outer_items).map(|()| true))
 }
 
 fn suggestion(model: &Model, raw: bool) -> String {

@@ -82,6 +82,16 @@ fn a_binary_classifier_gives_a_bool_a_probability_or_a_raw_score() {
 }
 
 #[test]
+fn contributions_to_one_score_are_one_array() {
+    #[model("tests/models/late.json", contributions)]
+    const fn why(unix_time: u64, urgent: bool) -> [f64; 2];
+
+    // Each stump is on a feature of its own, which so gets the leaf less the mean of the two.
+    let [time, urgency] = const { why(1_700_000_001, false) };
+    assert!((time - 1.5).abs() < 1e-14 && (urgency + 0.5).abs() < 1e-14, "{time} {urgency}");
+}
+
+#[test]
 fn several_targets_give_an_array() {
     #[model("tests/models/position.json")]
     fn position(step: f32) -> [f32; 2];

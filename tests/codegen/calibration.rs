@@ -1,10 +1,10 @@
 //! Random models with decision thresholds, calibrations and the links that wrappers need.
 
 use fastrand::Rng;
-use treeforge_codegen::Layout;
-use treeforge_model::{Curve, Link, Model, ModelParts, Threshold, Tree, TreeBuilder};
+use treeforge_codegen::{Form, Layout};
+use treeforge_model::{Curve, Link, Model, ModelParts, Precision, Threshold, Tree, TreeBuilder};
 
-use super::differential::{Sample, samples};
+use super::differential::{Sample, assert_forms_are_used, samples};
 use super::random::{Recipe, Task};
 use crate::support::generated::{Case, assert_agree_with_interpreter};
 
@@ -38,6 +38,37 @@ fn thresholds_and_further_links() {
     }
     samples.extend(small([Link::ExpM1, Link::Exp2 { divisor: 0.125 }].map(Task::Value)));
     check(&samples);
+}
+
+#[test]
+fn every_form_obeys_a_threshold() {
+    let shapes = [(1, Task::Shares(2)), (5, Task::Shares(2)), (5, Task::Binary(1))];
+    let recipes = shapes.map(|(trees, task)| Recipe {
+        trees,
+        leaves: 16,
+        symmetric: true,
+        task,
+        ..Recipe::SMALL
+    });
+    let mut samples = samples(recipes);
+    for (label, model, rows) in &mut samples {
+        // Ranks are only for `f64`.
+        let parts = ModelParts { input_precision: Precision::F64, ..model.clone().into_parts() };
+        *model = Model::new(parts).unwrap();
+        let moves = |other: &Model| {
+            rows.iter().any(|row| other.predict_classes(row) != model.predict_classes(row))
+        };
+        let candidates = [0.3, 0.7, 0.45, 0.05].map(|p| model.clone().with_threshold(p).unwrap());
+        *model = candidates.into_iter().find(moves).expect(label);
+    }
+    let forms: Vec<Form> = Form::NAMES.iter().map(|name| name.parse().unwrap()).collect();
+    let mut cases = Vec::new();
+    for (recipe, (label, model, rows)) in recipes.iter().zip(&samples) {
+        let suitable = forms.iter().filter(|form| recipe.suits(**form));
+        cases.extend(suitable.map(|form| Case::in_form(label, model, *form, rows)));
+    }
+    assert_forms_are_used(&cases, &forms);
+    assert_agree_with_interpreter(&cases);
 }
 
 #[test]

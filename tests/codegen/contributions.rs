@@ -6,6 +6,7 @@ use treeforge_model::{Link, Model, ModelParts, Node, Side, Split, Test, Tree, Tr
 
 use super::calibration::{calibrated, curve};
 use super::cases::{of_one_number, tree};
+use super::dates;
 use super::differential::{Sample, samples};
 use super::random::{Recipe, Task};
 use super::recoding::recoded;
@@ -72,6 +73,7 @@ fn random_models() {
     let trees = vec![chain((0..150).map(|k| Split::at_most(k % 70, 0.5, Side::Right)))];
     let deep = ModelParts { trees, ..samples[10].1.clone().into_parts() };
     samples[10].1 = weighted(&Model::new(deep).unwrap());
+    samples.push(("dates".into(), weighted(&dates::model()), dates::rows()[..ROWS].to_vec()));
     check(&samples);
 }
 

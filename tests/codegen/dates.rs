@@ -13,7 +13,7 @@ use crate::support::generated::{Case, assert_agree_with_interpreter, compiler};
 use crate::support::{Run, Scratch};
 
 /// A stump for each value of each part, so that no wrong value goes unseen, and for each feature.
-fn model() -> Model {
+pub(super) fn model() -> Model {
     use DatePart::{Day, DayOfYear, Hour, Month, TimeOfDay, Weekday};
     let parts = vec![Month, DayOfYear, Day, Weekday, Hour, TimeOfDay];
     let pickup = Feature { range: Some([1e9, 1.7e9]), ..Feature::date("pickup") };
@@ -54,7 +54,7 @@ fn model() -> Model {
 }
 
 /// The starts of days that end something, the numbers beside them, and some that are no dates.
-fn rows() -> Vec<Vec<f64>> {
+pub(super) fn rows() -> Vec<Vec<f64>> {
     let mut rng = Rng::with_seed(1);
     let years = [1, 4, 100, 1600, 1900, 1902, 1969, 1970, 2000, 2021, 2024, 2037, 2100, 9999];
     let days = years.into_iter().flat_map(|year| [1, 2, 3, 12].map(|month| [year, month, 1]));

@@ -10,6 +10,7 @@ mod differential;
 mod encodings;
 mod firmware;
 mod hygiene;
+mod intervals;
 mod portable;
 mod random;
 mod recoding;

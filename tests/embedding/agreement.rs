@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use treeforge_model::{Importer, Link, Model};
+use treeforge_model::{Explainer, Importer, Link, Model};
 
 use super::project::Project;
 use crate::support::{Run, repository, rows};
@@ -44,10 +44,13 @@ impl Program {
         writeln!(self.main, "let rows = &{bits:?};")?;
 
         let build = format!("Build::new({path:?}).name({name:?}).input(InputType::F64)");
-        writeln!(self.build_script, "{build}.compile().unwrap();")?;
+        writeln!(self.build_script, "{build}.contributions(true).compile().unwrap();")?;
         let include = format!("include!(concat!(env!(\"OUT_DIR\"), \"/{name}.rs\"));");
         writeln!(self.items, "mod {name}_script {{ {include} }}")?;
-        writeln!(self.items, "#[model({path:?}, input = \"f64\")] mod {name}_module {{}}")?;
+        writeln!(
+            self.items,
+            "#[model({path:?}, input = \"f64\", contributions)] mod {name}_module {{}}"
+        )?;
 
         let (features, scores) = (model.features.len(), model.n_scores());
         let mut declare = |suffix: &str, options: &str, result: String| {
@@ -61,6 +64,17 @@ impl Program {
             (format!("{name}_module::predict_raw"), raw.clone()),
             (declare("raw", "raw, layout = \"if-else\"", format!("[f64; {scores}]"))?, raw),
         ];
+        let explainer = Explainer::new(&model);
+        let explain = |row: &Vec<f64>| {
+            let mut all = vec![0.0; scores * features];
+            explainer.contributions(row, &mut all);
+            format!("{:?}", Vec::from_iter(all.chunks(features)))
+        };
+        let function = declare("why", "contributions", format!("[[f64; {features}]; {scores}]"))?;
+        let modules = ["script", "module"].map(|way| format!("{name}_{way}::contributions"));
+        for function in modules.into_iter().chain([function]) {
+            checks.push((function, rows.iter().map(explain).collect()));
+        }
         if model.link == Link::Identity {
             let function = declare("outputs", "", format!("[f64; {}]", model.n_outputs()))?;
             let outputs = rows.iter().map(|row| format!("{:?}", model.predict(row)));

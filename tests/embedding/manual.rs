@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::project::Project;
+use super::project::{Project, SERDE};
 use crate::support::{Run, Scratch, repository};
 
 /// The README comes first.
@@ -63,7 +63,7 @@ fn the_rust_snippets_run() {
     let crates = ["codegen", "macros", "model", "table", "trainer", "views"];
     let crates = crates.map(|name| format!("treeforge-{name}.path = \"../../{name}\"\n")).concat();
     let manifest = format!(
-        "[package]\nname = 'manual'\nedition = '2024'\n[dependencies]\n{crates}[build-dependencies]\n{crates}[workspace]\n"
+        "[package]\nname = 'manual'\nedition = '2024'\n[dependencies]\n{crates}{SERDE}\n[build-dependencies]\n{crates}[workspace]\n"
     );
     let project = Project::with_manifest("manual", &manifest);
     for (from, to) in [

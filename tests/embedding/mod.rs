@@ -5,5 +5,7 @@ mod examples;
 mod manual;
 pub(crate) mod project;
 mod rebuilding;
+mod requests;
 mod text;
+mod threshold;
 mod zero_cost;

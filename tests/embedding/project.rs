@@ -6,15 +6,24 @@ use std::process::Command;
 
 use crate::support::{Run, repository};
 
+/// The dependencies of a program that reads requests.
+pub(crate) const SERDE: &str = "serde = { version = '1', default-features = false }\n\
+                                serde_json = { version = '1', features = ['float_roundtrip'] }";
+
 /// It builds in the workspace's target folder, to reuse its dependencies. Warnings are errors.
 pub(crate) struct Project(PathBuf);
 
 impl Project {
     /// A package with the macro as a dependency, and the generator as a build dependency.
     pub(crate) fn new(name: &str) -> Self {
+        Self::with_dependencies(name, "")
+    }
+
+    /// The same, with further lines among the dependencies.
+    pub(crate) fn with_dependencies(name: &str, lines: &str) -> Self {
         let manifest = format!(
             "[package]\nname = '{name}'\nedition = '2024'\n\
-             [dependencies]\ntreeforge-macros.path = \"../../macros\"\n\
+             [dependencies]\ntreeforge-macros.path = \"../../macros\"\n{lines}\n\
              [build-dependencies]\ntreeforge-codegen.path = \"../../codegen\"\n\
              [workspace]\n"
         );

@@ -97,6 +97,8 @@ pub(crate) struct Answer {
     pub(crate) in_range: bool,
     /// If they were asked for: the expected scores, then the contributions to each.
     pub(crate) contributions: Vec<f64>,
+    /// If they were asked for: the lower and upper end for each target.
+    pub(crate) ends: Vec<f64>,
 }
 
 /// Checks that Rust and C give the interpreter's answer to every row of every case.
@@ -117,6 +119,15 @@ pub(crate) fn assert_agree_with_interpreter(cases: &[Case]) {
                     assert!(
                         bits(found) == bits(&wanted),
                         "{label}, {language}: {row:?} gave {found:?}, not {wanted:?}"
+                    );
+                }
+                if let Some(level) = case.options.interval {
+                    let rules = model.intervals(level).unwrap().into_iter().zip(&answer.outputs);
+                    let wanted = Vec::from_iter(rules.flat_map(|(rule, x)| rule.around(*x)));
+                    let label = &case.label;
+                    assert!(
+                        bits(&answer.ends) == bits(&wanted),
+                        "{label}, {language}: {answer:?}, not {wanted:?}"
                     );
                 }
                 let is_right = match &lossy {
@@ -217,6 +228,7 @@ pub(crate) fn run(cases: &[Case], language: Language) -> Vec<Vec<Answer>> {
         let (raw, in_range) = (take(model.n_scores()), take(1) == [1.0]);
         let explained = usize::from(case.options.contributions) * model.n_scores();
         let contributions = take(explained * (1 + row.len()));
+        let ends = take(case.options.interval.map_or(0, |_| 2 * model.targets.len()));
         let mut alone_and_in_batch = |count| {
             let (alone, in_batch) = (take(count), take(count));
             assert!(
@@ -234,6 +246,7 @@ pub(crate) fn run(cases: &[Case], language: Language) -> Vec<Vec<Answer>> {
                 classes: Vec::new(),
                 in_range,
                 contributions,
+                ends,
             };
         }
         let classes = predicted.iter().map(|class| *class as usize).collect();
@@ -243,6 +256,7 @@ pub(crate) fn run(cases: &[Case], language: Language) -> Vec<Vec<Answer>> {
             classes,
             in_range,
             contributions,
+            ends,
         }
     };
     cases.iter().map(|case| case.rows.iter().map(|row| answer(case, row)).collect()).collect()
@@ -293,7 +307,10 @@ fn build_rust(scratch: &Scratch, cases: &[Case]) {
             writeln!(main, "assert_eq!(models::m{index}::self_test(), 0, \"case {index}\");")
                 .unwrap();
         }
-        let extras = if case.options.contributions { "explained" } else { "" };
+        let mut extras = String::from(if case.options.contributions { "explained" } else { "" });
+        if case.options.interval.is_some() {
+            extras += if case.model.targets.len() == 1 { " ends" } else { " all_ends" };
+        }
         writeln!(main, "{{ use models::m{index}::*; case!(get put {count} {in_range}, [{extras}] predict predict_batch {predicted}{proba}); }}").unwrap();
     }
     scratch.write("models.rs", library);
@@ -340,6 +357,9 @@ fn build_c(scratch: &Scratch, cases: &[Case]) {
         let mut extras = String::new();
         if case.options.contributions {
             write!(extras, "EXPLAINED({name}, M{index})").unwrap();
+        }
+        if case.options.interval.is_some() {
+            write!(extras, " ENDS({name}, M{index})").unwrap();
         }
         let count = case.rows.len();
         writeln!(main, "CASE({name}, M{index}, {count}, {in_range}, {kind}, {extras})").unwrap();

@@ -55,7 +55,7 @@ fn normalize(block: &mut Block, share: impl Fn(&Expr) -> Expr, count: usize, ty:
 }
 
 /// The numbers of curves that are all of one kind.
-struct Curves<'a> {
+pub(super) struct Curves<'a> {
     first: &'a Curve,
     /// Two numbers for each curve or, for each point, its `x`, its `y` and the slope from there on.
     numbers: Array,
@@ -64,7 +64,7 @@ struct Curves<'a> {
 }
 
 impl<'a> Curves<'a> {
-    fn new(program: &mut Program, curves: &'a [Curve], ty: Type) -> Self {
+    pub(super) fn new(program: &mut Program, curves: &'a [Curve], ty: Type) -> Self {
         let (mut numbers, mut starts) = (Vec::new(), vec![0]);
         for curve in curves {
             match *curve {
@@ -87,7 +87,7 @@ impl<'a> Curves<'a> {
         Self { first: &curves[0], numbers, starts }
     }
 
-    fn at(
+    pub(super) fn at(
         &self,
         program: &mut Program,
         block: &mut Block,

@@ -6,6 +6,7 @@ mod dates;
 mod entries;
 mod finish;
 mod inputs;
+mod interval;
 mod kernels;
 mod link;
 mod math;
@@ -27,6 +28,7 @@ use crate::lower::Lowered;
 use crate::options::{Language, Options};
 use crate::target::Target;
 use entries::Entries;
+pub(crate) use text::MISSING as MISSING_TEXT;
 
 /// A call is slow on a microcontroller, and a model of this size is quick to optimise in one piece.
 const MAX_INLINED_NODES: usize = 4096;
@@ -61,6 +63,9 @@ pub(crate) fn emit(
         let entry = options.first_entry();
         let result = entries::result(model, lowered.output, entry);
         self_test::emit(&mut program, model, domain, entry, &result);
+    }
+    if let Some(level) = options.interval {
+        interval::emit(&mut program, lowered, level);
     }
     if let Some(schedule) = contributions {
         kernels::contributions::emit(&mut program, domain, schedule);

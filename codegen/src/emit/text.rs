@@ -21,7 +21,7 @@ use crate::lower::domain::Domain;
 use crate::types::Type;
 
 /// What `find_category` gives for a text that is no category. Codes are far below these.
-const MISSING: usize = u32::MAX as usize - 1;
+pub(crate) const MISSING: usize = u32::MAX as usize - 1;
 const UNSEEN: usize = u32::MAX as usize;
 
 /// Left out when no feature takes text.

@@ -17,7 +17,7 @@ mod trees;
 
 use std::rc::Rc;
 
-use treeforge_model::{Error, Link, Model};
+use treeforge_model::{Error, Interval, Link, Model};
 
 use crate::options::{Entry, Options};
 use crate::target::{Stack, Target};
@@ -40,6 +40,8 @@ pub(crate) struct Lowered<'a> {
     /// The first holds the [first entry](Options::first_entry).
     pub(crate) jobs: Vec<Job>,
     pub(crate) contributions: Option<Contributions>,
+    /// None, or one for each target.
+    pub(crate) intervals: Vec<Interval>,
 }
 
 /// Trees, and the public functions that are computed from their leaves. A model may need two
@@ -75,6 +77,7 @@ pub(crate) fn lower<'a>(
     dates::check(model, options.input_type(model))?;
     let (domain, rewritten) = (Domain::new(model, options)?, Rewritten::new(model, options)?);
     let mut jobs = jobs(&rewritten.model, &domain, options, target);
+    let intervals = options.interval.map_or(Ok(Vec::new()), |level| model.intervals(level))?;
     let lowering = trees::Lowering::new(model, &domain);
     let derivations = derived::derivations(model, &lowering)?;
     let contributions =
@@ -84,7 +87,7 @@ pub(crate) fn lower<'a>(
         (job.crossing_bytes, job.recodings) = (crossing_bytes, derived::recodings(&derivations));
     }
     let output = options.output_type();
-    Ok(Lowered { domain, rewritten, derivations, output, jobs, contributions })
+    Ok(Lowered { domain, rewritten, derivations, output, jobs, intervals, contributions })
 }
 
 /// Shares out the wanted functions: first those that have a short cut, then the rest.

@@ -29,6 +29,7 @@ pub(crate) struct Unit<'a> {
     pub(crate) names: Identifiers,
     pub(crate) domain: &'a Domain,
     pub(crate) output: Type,
+    pub(crate) has_serde: bool,
 }
 
 impl Unit<'_> {
@@ -60,6 +61,11 @@ impl Unit<'_> {
     /// The scale of each feature that goes by name, if the inputs are integers.
     fn scales(&self) -> impl Iterator<Item = (&String, f64)> {
         self.names.features.iter().map(|names| &names.field).zip(self.domain.scales.iter().copied())
+    }
+
+    /// Whether a feature's field is an `Option`.
+    fn is_optional(&self, feature: usize) -> bool {
+        self.model.features[feature].has_missing && self.domain.can_be_missing[feature]
     }
 
     fn class_names(&self) -> impl Iterator<Item = &String> {

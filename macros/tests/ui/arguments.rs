@@ -18,6 +18,12 @@ const fn not_const(x: &[f32; 3]) -> f64;
 #[model("models/price.json", layout = "compact", runtime_avx2)]
 fn conflicting(x: &[f32; 3]) -> f64;
 
+#[model("models/price.json", serde)]
+fn from_json(x: &[f32; 3]) -> f64;
+
+#[model("models/species.json", contributions)]
+fn reasons(x: &[f32; 3]) -> [f64; 3];
+
 // Each mistake is reported once: its callers compile.
 fn main() {
     no_path(&[0.0; 3]);

@@ -43,7 +43,13 @@ const BLOCK_CELLS: usize = 1 << 16;
 ///
 /// These are the path-dependent Shapley values that XGBoost and LightGBM report: a feature that
 /// is left out sends a row down both sides of a split, in proportion to the children's
-/// [weights](crate::Node::weight), or evenly where the model has none.
+/// [weights](crate::Node::weight), or evenly where the model has none. A derived column credits
+/// the features that it is made from.
+///
+/// They explain [raw scores](Model::predict_raw), such as log-odds, before any link or
+/// calibration. Make one `Explainer` for a model and keep it: it works on the calling thread, and
+/// several threads can share it. A row's result does not depend on the rows beside it, and code
+/// generated with `contributions` gives the same bits.
 ///
 /// ```
 /// # use treeforge_model::*;

@@ -53,9 +53,7 @@ impl Names {
     /// number counts, so `lag -1` is not `lag 1`, and `PM 2.5` is not `PM 25`.
     pub fn named(&self, name: &str) -> Found {
         // `-1` and `1.` are not other spellings of a column named `1`.
-        let is_number =
-            trim(name).parse::<f64>().is_ok() && name.contains(|c: char| c.is_ascii_digit());
-        self.search(name, if is_number { EXACT_FOLDS } else { FOLDS.len() })
+        self.search(name, if is_number(name) { EXACT_FOLDS } else { FOLDS.len() })
     }
 
     /// The column that a user means by a [name](Names::named), or by a position counted from 1.
@@ -104,6 +102,16 @@ impl Names {
         names.map(|name| self.find(name, noun)).collect()
     }
 
+    /// The most folded form of each name, where it means one column and is no number, with accents
+    /// in both of Unicode's forms, in no order. Generated code holds these.
+    pub fn bare_names(&self) -> impl Iterator<Item = (String, usize)> + use<> {
+        let unique = self.index(bare).into_iter().filter_map(|(name, found)| match found {
+            Found::One(column) if !name.is_empty() && !is_number(&name) => Some((name, column)),
+            _ => None,
+        });
+        unique.flat_map(|(name, column)| [(name.nfd().collect(), column), (name, column)])
+    }
+
     fn search(&self, name: &str, folds: usize) -> Found {
         let found = FOLDS.iter().zip(&self.indexes).take(folds).find_map(|(fold, index)| {
             let folded = Some(fold(name)).filter(|folded| !folded.is_empty() || name.is_empty())?;
@@ -132,6 +140,10 @@ pub fn normal(text: &str) -> String {
         return text.to_owned();
     }
     text.replace("\r\n", "\n").replace('\u{a0}', " ").nfc().collect()
+}
+
+fn is_number(name: &str) -> bool {
+    trim(name).parse::<f64>().is_ok() && name.contains(|c: char| c.is_ascii_digit())
 }
 
 fn trimmed(name: &str) -> String {

@@ -118,6 +118,15 @@ impl Vocabulary {
         known.copied().or_else(respelled).unwrap_or(Match::Unseen)
     }
 
+    /// A text that is [unseen](Match::Unseen), and says so.
+    pub fn unseen_text(&self) -> String {
+        let mut text = "(unseen)".to_owned();
+        while self.find(&text) != Match::Unseen {
+            text = format!("({text})");
+        }
+        text
+    }
+
     /// Every text that steps 1 to 3 know, in no order. Generated code holds these.
     pub fn texts(&self) -> impl Iterator<Item = (&str, Match)> {
         self.texts.iter().map(|(text, meaning)| (text.as_str(), *meaning))

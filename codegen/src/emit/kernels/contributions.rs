@@ -193,7 +193,9 @@ struct Tables {
     cuts: Array,
     /// For each edge of each fork, its share and its value.
     edges: Array,
-    /// For each pass, its points and both its weights. A row of zeros comes first.
+    /// For each pass, its points, both its weights, and zeros. The first is for a row that has
+    /// failed before: its points and weights are zeros, and its last numbers are ones. Those keep a
+    /// share of zero from dividing, and make the share that is passed on negative.
     rules: Array,
     sets: Option<SetCode>,
     /// How many of the keys are numbers.
@@ -208,7 +210,8 @@ struct Cells {
     products: Array,
     /// What each of those sums is multiplied by to credit the player.
     credits: Array,
-    /// The share of the weight that passes the path's tests on the player, or -1 if the row fails.
+    /// The share of the weight that passes the path's tests on the player, or if the row fails them,
+    /// a negative number.
     shares: Array,
 }
 
@@ -223,10 +226,13 @@ impl Tables {
             .forks()
             .flat_map(|fork| [fork.shares[0], fork.values[0], fork.shares[1], fork.values[1]]);
         let lanes = contributions.passes.iter().map(|[points, ..]| points.len()).max().unwrap_or(0);
-        let mut rules = vec![0.0; 3 * lanes];
-        for list in contributions.passes.as_flattened() {
-            rules.extend(list);
-            rules.resize(rules.len().next_multiple_of(lanes), 0.0);
+        let mut rules = [vec![0.0; 3 * lanes], vec![1.0; lanes]].concat();
+        for pass in &contributions.passes {
+            for list in pass {
+                rules.extend(list);
+                rules.resize(rules.len().next_multiple_of(lanes), 0.0);
+            }
+            rules.resize(rules.len() + lanes, 0.0);
         }
         let floats_of = |lengths: &[usize]| Shape::array(Type::F64, lengths);
         Self {
@@ -235,7 +241,7 @@ impl Tables {
             runs: indexes(program, "shap_runs", &schedule.runs),
             cuts: program.table("shap_cuts", inputs.key_type(), &[], cuts.collect()),
             edges: floats(program, "shap_edges", &[2, 2], edges),
-            rules: floats(program, "shap_rules", &[3, lanes], rules.into_iter()),
+            rules: floats(program, "shap_rules", &[4, lanes], rules.into_iter()),
             sets: schedule.sets.as_ref().map(|sets| SetCode::new(program, sets)),
             numbers: schedule.keys.keys().filter(|key| key.column.categories().is_none()).count(),
             shapes: [
@@ -305,7 +311,6 @@ impl Tables {
         let taken = self.side(block, fork, keys, &position);
         let other = block.bind("other", &taken ^ 1);
         let passes = block.bind("passes", cells.shares.at(&earlier).ge(0.0).cast(Type::Index));
-        let failed = block.bind("failed", (&passes ^ 1).cast(Type::I32).cast(Type::F64));
         let above = block.bind("above", cells.shares.at(&earlier * &passes));
         let rule = self.rules.row(block.bind("row", rule * &passes));
         let [(z, value), (other_z, other_value)] = [&taken, &other].map(|side| {
@@ -313,7 +318,7 @@ impl Tables {
             (block.bind("z", &above * edge.at(0)), block.bind("value", edge.at(1)))
         });
         let [taken, other] = [taken, other].map(|side| block.bind("edge", &cell + side));
-        block.set(&cells.shares.at(&taken), &z - &failed * 2.0);
+        block.set(&cells.shares.at(&taken), &z - rule.row(3).at(0) * 2.0);
         block.set(&cells.shares.at(&other), -1.0);
 
         // Compilers make vectors only of loops whose arrays cannot overlap.
@@ -327,7 +332,7 @@ impl Tables {
             let numbers = [
                 &product * (&after * &scale * &value),
                 &product * (&other_z * (&one - &t) * &scale * &other_value),
-                rule.row(1).at(q) * &scale * (&above - &z) / (&after + &failed),
+                rule.row(1).at(q) * &scale * (&above - &z) / (&after + rule.row(3).at(q)),
                 rule.row(2).at(q) * &scale,
             ];
             (0..).zip(numbers).for_each(|(k, number)| block.set(&found.row(k).at(q), number));

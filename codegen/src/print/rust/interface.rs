@@ -1,10 +1,9 @@
-//! The Rust items that carry a model's names: constants, enums and the `Features` struct.
+//! The Rust items that carry a model's names: constants and the `Features` struct.
 
 use treeforge_model::Feature;
-use treeforge_model::limits::MAX_CATEGORIES;
 
-use super::{Rust, shape_name, type_name};
-use crate::names::{FeatureNames, Name};
+use super::{Rust, enums, serde, shape_name, type_name};
+use crate::names::FeatureNames;
 use crate::print::{SCALES_DOC, Syntax, Text};
 
 pub(super) fn constants(rust: &Rust, text: &mut Text) {
@@ -62,7 +61,7 @@ pub(super) fn types(rust: &Rust, text: &mut Text, whole: bool) {
         );
     }
     if !names.classes.is_empty() {
-        class(text, &names.classes);
+        enums::class(text, &names.classes);
     }
     if model.features.iter().any(|feature| !feature.categories.is_empty()) {
         category_names(text, &model.features);
@@ -74,34 +73,15 @@ pub(super) fn types(rust: &Rust, text: &mut Text, whole: bool) {
         if !names.features.is_empty() {
             features(rust, text);
         }
+        enums::categories(rust, text);
+    }
+    if rust.unit.has_serde {
+        serde::print(rust, text);
     }
 }
 
 fn quoted<'a>(names: impl IntoIterator<Item = &'a String>) -> impl Iterator<Item = String> {
     names.into_iter().map(|name| format!("{name:?}"))
-}
-
-/// An enum, and the start of its `impl`.
-fn open_enum(text: &mut Text, doc: &str, name: &str, variants: &[Name]) {
-    text.lines(format!(
-        "\n/// {doc}\n#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]\n#[allow(missing_docs)]"
-    ));
-    text.open(format!("pub enum {name} {{"));
-    variants.iter().for_each(|variant| text.line(format!("{},", variant.camel)));
-    text.close("}");
-    text.line("");
-    text.open(format!("impl {name} {{"));
-    text.line("/// All of them, in order.");
-    let all = variants.iter().map(|variant| format!("Self::{}", variant.camel));
-    text.list(&format!("pub const ALL: [Self; {}] = [", variants.len()), all, "];");
-    text.line("");
-}
-
-fn class(text: &mut Text, classes: &[Name]) {
-    open_enum(text, "What the model predicts. `as usize` gives its index.", "Class", classes);
-    text.lines("/// The name that it had in training.\npub const fn name(self) -> &'static str {\n    CLASS_NAMES[self as usize]\n}");
-    text.close("}");
-    text.line("\nconst CLASSES: &[Class; N_CLASSES] = &Class::ALL;");
 }
 
 fn category_names(text: &mut Text, features: &[Feature]) {
@@ -112,9 +92,8 @@ fn category_names(text: &mut Text, features: &[Feature]) {
 }
 
 fn features(rust: &Rust, text: &mut Text) {
-    let features = || rust.unit.model.features.iter().zip(&rust.unit.domain.can_be_missing);
-    let are_optional = || features().map(|(feature, can)| feature.has_missing && *can);
-    let fields = || are_optional().zip(&rust.unit.names.features);
+    let named = &rust.unit.names.features;
+    let fields = || named.iter().enumerate().map(|(at, names)| (rust.unit.is_optional(at), names));
     let missing = missing(rust);
     text.lines(
         "\n/// A row, by name.\n#[derive(Debug, Clone, Copy, PartialEq)]\n#[allow(missing_docs)]",
@@ -144,8 +123,9 @@ fn features(rust: &Rust, text: &mut Text) {
     text.list("[", inputs, "]");
     text.close("}");
     for function in rust.unit.program.public_functions() {
-        if let (name, Some(result), [_]) =
+        if let (name, Some(result), [row]) =
             (&function.name, &function.result, &function.parameters[..])
+            && row.name() == "x"
         {
             text.lines(format!("\n/// [`{name}`] for this row."));
             text.open(format!(
@@ -158,59 +138,4 @@ fn features(rust: &Rust, text: &mut Text) {
         }
     }
     text.close("}");
-
-    for FeatureNames { field, categories, hashed } in &rust.unit.names.features {
-        if let Some(name) = hashed {
-            text.lines(hashed_category(rust, field, name));
-        }
-        if let Some((name, variants)) = categories {
-            open_enum(text, &format!("The categories of `{field}`."), name, variants);
-            text.lines(category_methods(rust, field));
-            text.close("}");
-        }
-    }
-}
-
-fn category_methods(rust: &Rust, field: &str) -> String {
-    let feature = rust.feature(field);
-    format!(
-        "/// The category that a text names, as for [`category_code`], if training saw it.
-pub const fn from_name(name: &str) -> Option<Self> {{
-    let code = find_category(name.as_bytes(), name.len(), {feature});
-    if code < Self::ALL.len() as u32 {{ Some(Self::ALL[code as usize]) }} else {{ None }}
-}}
-
-/// The name that it had in training.
-pub const fn name(self) -> &'static str {{
-    CATEGORY_NAMES[{feature}][self as usize]
-}}
-
-/// Its input in a row.
-pub const fn code(self) -> Input {{
-    self as u32 as Input
-}}"
-    )
-}
-
-fn hashed_category(rust: &Rust, field: &str, name: &str) -> String {
-    let feature = rust.feature(field);
-    format!(
-        "
-/// A category of `{field}`, which the model knows by the hash of its text.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct {name}(u32);
-
-impl {name} {{
-    /// The category that a text names, as for [`category_code`], if the model knows it.
-    pub const fn from_name(name: &str) -> Option<Self> {{
-        let code = find_category(name.as_bytes(), name.len(), {feature});
-        if code < {MAX_CATEGORIES} {{ Some(Self(code)) }} else {{ None }}
-    }}
-
-    /// Its input in a row.
-    pub const fn code(self) -> Input {{
-        self.0 as Input
-    }}
-}}"
-    )
 }

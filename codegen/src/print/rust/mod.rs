@@ -1,6 +1,8 @@
 //! Functions, statements and expressions in Rust.
 
+mod enums;
 mod interface;
+mod serde;
 mod tables;
 
 use std::cell::RefCell;
