@@ -1,11 +1,12 @@
-"""Times `treeforge explain` beside XGBoost's and LightGBM's own contributions, on one thread."""
+"""Times `explain` and generated `contributions` beside XGBoost's and LightGBM's, on one thread."""
 
 import argparse
+import ctypes
 import os
-import statistics
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,34 @@ import pandas as pd
 import xgboost
 
 from treeforge_bench import common
+from treeforge_bench.prediction.toolchains import c_command, digest, rust_command
 
 # The largest difference allowed, as a share of the largest contribution. XGBoost sums in f32.
 TOLERANCE = {"XGBoost": 1e-4, "LightGBM": 1e-9}
+# Each calls `contributions` for one row at a time.
+DRIVERS = {
+    "rs": """
+mod model;
+use model::*;
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn explain(
+    rows: *const [Input; N_FEATURES], count: usize, out: *mut [[f64; N_FEATURES]; N_SCORES],
+) {
+    (0..count).for_each(|row| unsafe { *out.add(row) = contributions(&*rows.add(row)) });
+}
+""",
+    "c": """
+#include "model.c"
+
+__attribute__((visibility("default")))
+void explain(const model_input *rows, size_t count, double *out) {
+    for (size_t at = 0; at < count * MODEL_N_FEATURES; at += MODEL_N_FEATURES) {
+        model_contributions(rows + at, out + at * MODEL_N_SCORES);
+    }
+}
+""",
+}
 
 
 @dataclass
@@ -106,21 +132,41 @@ def fitted_cases(assets: Path, count: int) -> Iterator[Case]:
             yield lightgbm_case(name, model, rows)
 
 
-def command(case: Case, rows: pd.DataFrame) -> Callable[[], str]:
+def command(program: Path, case: Case) -> Callable[[], str]:
     """The whole command, which reads the model and the rows from files and prints CSV."""
-    path = common.cache_dir("explain") / "rows.csv"
-    rows.to_csv(path, index=False)
-    return lambda: common.treeforge("explain", case.model, path)
+    path = common.cache_dir("explain", case.name) / "rows.csv"
+    case.rows.to_csv(path, index=False)
+    return lambda: common.run(program, "explain", case.model, path)
 
 
-def difference(case: Case) -> float:
+def generated(program: Path, case: Case, language: str, wanted: np.ndarray) -> Callable[[], None]:
+    """Builds generated code with default flags, and checks that it gives the command's bits."""
+    folder = common.cache_dir("explain", case.name)
+    source, driver = folder / f"model.{language}", folder / f"driver.{language}"
+    options = ["--contributions", "--only=predict_raw", "--input=f64"]
+    common.run(program, "compile", case.model, "-o", source, *options)
+    driver.write_text(DRIVERS[language])
+    library = folder / f"{digest([source, driver])}.so"
+    if not library.exists():
+        rust = [*rust_command("default"), "--crate-type=cdylib"]
+        compiler = rust if language == "rs" else [*c_command("gcc", "default"), "-shared"]
+        common.run(*compiler, driver, "-o", library)
+    code = ctypes.CDLL(str(library))
+    rows, out = np.ascontiguousarray(case.rows, dtype=float), np.empty(wanted.shape)
+
+    def explain() -> None:
+        code.explain(rows.ctypes, ctypes.c_size_t(len(rows)), out.ctypes)
+
+    explain()
+    if not np.array_equal(out, wanted):
+        raise SystemExit(f"{case.name}: {source.name} does not give the bits of `explain`")
+    return explain
+
+
+def difference(case: Case, ours: np.ndarray) -> float:
     """The largest disagreement on the first rows, which must be within the tolerance."""
-    rows = case.rows.head(100)
-    lines = command(case, rows)().splitlines()[1:]
-    # Between `row,score` and `raw` stand the features and the expected value, as in the library.
-    ours = np.array([line.split(",")[2:-1] for line in lines], dtype=float)
-    theirs = case.contributions(rows).reshape(ours.shape)
-    errors = np.abs(ours - theirs)
+    theirs = case.contributions(case.rows.head(100)).reshape(-1, ours.shape[1])
+    errors = np.abs(ours[: len(theirs)] - theirs)
     features = errors[:, :-1].max() / np.abs(theirs[:, :-1]).max()
     largest = float(max(features, errors.max() / np.abs(theirs).max()))
     if not largest <= TOLERANCE[case.library]:
@@ -128,37 +174,46 @@ def difference(case: Case) -> float:
     return largest
 
 
-def seconds(work: Callable[..., object], *arguments: object) -> float:
+def seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
-    work(*arguments)
+    work()
     return time.perf_counter() - start
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run explain", description=__doc__)
     common.add_assets_argument(parser)
+    parser.add_argument("--treeforge", type=Path, default=common.TREEFORGE, help="the command")
     parser.add_argument("--rows", type=int, default=1000, help="rows to explain in each case")
     parser.add_argument("--repeats", type=int, default=3, help="timings to take the median of")
+    parser.add_argument("--build-only", action="store_true", help="check, but time nothing")
     arguments = parser.parse_args()
     os.environ["RAYON_NUM_THREADS"] = "1"
 
     table, speedups = [], []
     for cases in (published_cases, fitted_cases):
         for case in cases(arguments.assets, arguments.rows):
-            largest = difference(case)
-            explain = command(case, case.rows)
-            times = [
-                (seconds(case.contributions, case.rows), seconds(explain))
-                for _ in range(arguments.repeats)
+            explain = command(arguments.treeforge, case)
+            # Between `row,score` and `raw` stand the features and the expected value.
+            lines = explain().splitlines()[1:]
+            ours = np.array([line.split(",")[2:-1] for line in lines], dtype=float)
+            largest = difference(case, ours)
+            code = [generated(arguments.treeforge, case, kind, ours[:, :-1]) for kind in DRIVERS]
+            if arguments.build_only:
+                continue
+            works = [partial(case.contributions, case.rows), explain, *code]
+            times = np.array([[seconds(work) for work in works] for _ in range(arguments.repeats)])
+            speedups.append(np.median(times[:, :1] / times[:, 1:], axis=0))
+            theirs, *each_row = 1e6 * np.median(times, axis=0) / arguments.rows
+            figures = [
+                f"{us:,.0f} ({x:.1f}x)" for us, x in zip(each_row, speedups[-1], strict=True)
             ]
-            speedups.append(statistics.median(theirs / ours for theirs, ours in times))
-            each_row = 1e6 * np.median(times, axis=0) / arguments.rows
-            figures = [*(f"{micros:,.0f}" for micros in each_row), f"{speedups[-1]:.1f}x"]
-            table.append([case.name, case.library, f"{largest:.0e}", *figures])
+            table.append([case.name, case.library, f"{largest:.0e}", f"{theirs:,.0f}", *figures])
 
-    header = ["Model", "Library", "Difference", "Library, µs a row", "Treeforge, µs a row"]
-    common.print_table([*header, "Speed-up"], table)
-    print(f"Geometric mean speed-up: {common.geometric_mean(speedups):.1f}x")
+    if not arguments.build_only:
+        means = [f"{common.geometric_mean(own):.1f}x" for own in zip(*speedups, strict=True)]
+        header = ["Model", "Library", "Difference", "The library", "`explain`", "Rust", "C"]
+        common.print_table(header, [*table, ["Geometric mean", "", "", "", *means]], "µs a row")
 
 
 if __name__ == "__main__":
