@@ -132,6 +132,9 @@ def from_sklearn(maker: Maker) -> Iterator[Case]:
         make_pipeline(pre.KBinsDiscretizer(6, encode="ordinal"), maker.last("DecisionTree")),
         ["income"],
     )
+    bins = pre.KBinsDiscretizer(3, encode="ordinal")
+    parts = columns((bins, [0, 1]), (make_pipeline(pre.StandardScaler(), bins), [1, 0]))
+    yield case("binned-twice", make_pipeline(parts, maker.last("ExtraTrees")), ["income", "spent"])
     clipped = make_pipeline(pre.MinMaxScaler(clip=True), maker.last("HistGradientBoosting", 3))
     yield case("gaps", clipped, NUMBERS, 3, zipmap=False)
     complete = ["income", "spent"]

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-ODD_NUMBERS = [np.nan, 0.0, -0.0, -999.0, 1e-46, 1e30, -1e30]
+ODD_NUMBERS = [np.nan, 0.0, -0.0, -999.0, 1e-46, 1e30, -1e30, np.inf, -np.inf]
 TRIES = 10
 
 

@@ -34,6 +34,9 @@ pub(in crate::import) enum Step {
     /// Gives the second value for the first.
     Replace(Value, Value),
     LookUp(Rc<Table>),
+    /// Gives the second number for the first, in the rows for which this other column is NaN.
+    #[cfg(feature = "onnx")]
+    Guarded(Rc<Column>, [f64; 2]),
 }
 
 #[derive(Debug, PartialEq)]

@@ -2,12 +2,15 @@
 //!
 //! An importer says how each feature of the last step comes from one raw [`Column`]. Each split is
 //! then rewritten to ask the same question of the raw column: an imputer becomes the route of
-//! missing values, a monotone step a threshold, and an encoder a set. No tree changes its shape.
+//! missing values, a monotone step a threshold, and an encoder a set. No tree changes its shape,
+//! but for a new root where one column depends on another.
 
 mod budget;
 mod categories;
 mod column;
 mod crosses;
+#[cfg(feature = "onnx")]
+mod guards;
 mod inputs;
 mod join;
 mod numbers;

@@ -55,7 +55,8 @@ pub(super) fn read(bytes: &[u8]) -> Result<Reading, Error> {
 
     let output = output(&graph, &saved)?;
     drop(graph.tensors);
-    let mut parts = Rc::unwrap_or_clone(output).finish()?.fold(graph.inputs)?;
+    let unfolded = Rc::unwrap_or_clone(output).finish()?.without_guards(&mut graph.budget)?;
+    let mut parts = unfolded.fold(graph.inputs)?;
     parts.training.source = "onnx".to_owned();
     let producer = format!("{} {}", file.producer_name, file.producer_version);
     parts.training.parameters.insert("producer".to_owned(), producer.trim().into());

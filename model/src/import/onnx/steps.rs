@@ -281,23 +281,19 @@ pub(super) fn bin(operator: &Operator, rows: &Rows) -> Result<Rows, Error> {
     };
     let edges: Vec<f64> = tests.iter().map(edge).collect::<Option<_>>().ok_or_else(other)?;
 
-    // That 1 is some column times 0, plus 1. So it is NaN where that column is missing.
+    // That 1 is some column times 0, plus 1. So it is NaN where that column is missing or infinite,
+    // and `ArgMax` then gives the first bin for the last.
     let mut steps = last.steps.iter().rev().filter(|step| **step != Step::Narrow);
     let is_one =
         [steps.next(), steps.next()] == [Some(&Step::Add(1.0)), Some(&Step::Multiply(0.0))];
     if !is_one || !edges.is_sorted() {
         return Err(other());
     }
-    let can_be_nan = apply(&last.steps, Value::NAN) != Value::ONE;
-    ensure!(
-        !can_be_nan || last.source == first.source,
-        Unsupported,
-        "a gap in one column would move another's bins; impute before binning, or save the \
-         pipeline with `treeforge.export`"
-    );
-    let gap = if can_be_nan { 0.0 } else { edges.len() as f64 };
+    let last_bin = edges.len() as f64;
     let column = Column { source: first.source, steps: first.steps[..at].to_vec() };
-    let column = column.then(Step::Bin(edges.into())).then(Step::Replace(Value::NAN, gap.into()));
+    let column =
+        column.then(Step::Bin(edges.into())).then(Step::Replace(Value::NAN, last_bin.into()));
+    let column = column.guarded(last, [last_bin, 0.0])?;
     let shape = vec![1; usize::from(operator.integer("keepdims") != Some(0))];
     Ok(Rows { element: Element::Integer, shape, cells: vec![column] })
 }
