@@ -1,9 +1,9 @@
 //! A model's inputs.
 
-use crate::Precision;
 use crate::date::{self, Clock, DateOrder};
 use crate::limits::MAX_CATEGORIES;
 use crate::text::Match;
+use crate::{Blur, Precision};
 
 /// The input for a category that training never saw. It is a NaN, so every split takes it as
 /// missing, but its own payload puts it outside the training range. As an `f32` it is `0x7fc00001`.
@@ -41,6 +41,8 @@ pub struct Feature {
     pub date_order: Option<DateOrder>,
     /// The clock of a date or time, if the training table's offsets from UTC showed it.
     pub clock: Option<Clock>,
+    /// The noise in its thresholds, if they were folded through a step such as a scaler.
+    pub blur: Option<Blur>,
 }
 
 /// What a [`Feature`] holds.
@@ -108,6 +110,7 @@ impl Feature {
             whole_numbers: None,
             date_order: None,
             clock: None,
+            blur: None,
         }
     }
 

@@ -23,6 +23,7 @@
 
 #![forbid(unsafe_code)]
 
+mod blur;
 pub mod column;
 pub mod date;
 mod document;
@@ -47,6 +48,7 @@ mod training;
 mod tree;
 mod values;
 
+pub use blur::Blur;
 pub use error::{Error, ErrorKind};
 pub use evaluate::{Evaluator, Float, Inputs, Predictions};
 pub use explain::{Explainer, shapley};

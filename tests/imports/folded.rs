@@ -112,6 +112,31 @@ fn show_and_explain_speak_in_the_raw_columns_units() {
 }
 
 #[test]
+fn a_scaled_threshold_is_written_short_unless_the_row_would_contradict_it() {
+    // The tree parts the ages 21 and 22, each scaled and rounded to an `f32`.
+    let threshold = f64::from(1.0_f32 / 3.0).midpoint((2.0_f32 / 3.0).into()) + 1e-8;
+    let binner = BINNED.lines().nth(3).unwrap();
+    let scaled = BINNED
+        .replace(binner, "{\"name\":\"rest\",\"kind\":\"passthrough\"}],")
+        .replace("\"scale\":[2]", "\"scale\":[3]")
+        .replace("\"n_features\":3", "\"n_features\":1")
+        .replace("\"feature\":[1,", "\"feature\":[0,")
+        .replace("0.5,", &format!("{threshold},"));
+    let scratch = Scratch::new();
+    scratch.write("pipeline.json", scaled);
+    scratch.treeforge("import pipeline.json -o model.json").succeeds();
+    scratch.write("rows.csv", "age\n21.5\n21.50000001\n");
+    let shown = scratch.treeforge("show model.json").succeeds().stdout;
+    assert!(shown.contains("age ≤ 21.5 ") || shown.contains("age ≤ 21.5,"), "{shown}");
+    assert!(!shown.contains("21.50"), "{shown}");
+    let explained = |row| {
+        scratch.treeforge(&format!("explain model.json rows.csv --row {row}")).succeeds().stdout
+    };
+    assert!(explained(1).contains("age ≤ 21.5 "), "{}", explained(1));
+    assert!(explained(2).contains("age < 21.500000089"), "{}", explained(2));
+}
+
+#[test]
 fn what_cannot_be_folded_is_refused_by_name() {
     let error = Model::from_bytes(BINNED.replace("StandardScaler", "PCA").as_bytes()).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Unsupported);

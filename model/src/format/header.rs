@@ -3,7 +3,9 @@
 use super::keyword::Keyword;
 use crate::date::{Clock, DateOrder};
 use crate::document::Value;
-use crate::{Codes, Error, Feature, Json, Kind, Link, Naming, Quantile, Target, Threshold, error};
+use crate::{
+    Blur, Codes, Error, Feature, Json, Kind, Link, Naming, Quantile, Target, Threshold, error,
+};
 
 /// A float that reads back exactly: short when whole, and a string when infinite.
 pub(super) fn number(x: f64) -> Json {
@@ -67,6 +69,7 @@ pub(super) fn read_feature(feature: &Value<'_>) -> Result<Feature, Error> {
         "whole_numbers",
         "date_order",
         "clock",
+        "blur",
     ])?;
     Ok(Feature {
         name: feature.read("name", Value::text)?.to_owned(),
@@ -82,6 +85,7 @@ pub(super) fn read_feature(feature: &Value<'_>) -> Result<Feature, Error> {
         whole_numbers: feature.read_optional("whole_numbers", Value::number)?,
         date_order: feature.read_optional("date_order", DateOrder::read)?,
         clock: feature.read_optional("clock", Clock::read)?,
+        blur: feature.read_optional("blur", read_blur)?,
     })
 }
 
@@ -104,8 +108,20 @@ impl From<&Feature> for Json {
             ("whole_numbers", feature.whole_numbers.into()),
             ("date_order", feature.date_order.map(Keyword::word).into()),
             ("clock", feature.clock.map(Keyword::word).into()),
+            ("blur", feature.blur.map(blur).into()),
         ])
     }
+}
+
+fn read_blur(blur: &Value<'_>) -> Result<Blur, Error> {
+    blur.check_keys(&["centre", "least", "growth"])?;
+    let [centre, least, growth] =
+        ["centre", "least", "growth"].map(|key| blur.read(key, Value::number));
+    Ok(Blur { centre: centre?, least: least?, growth: growth? })
+}
+
+fn blur(Blur { centre, least, growth }: Blur) -> Json {
+    Json::object([("centre", number(centre)), ("least", number(least)), ("growth", number(growth))])
 }
 
 pub(super) fn read_target(target: &Value<'_>) -> Result<Target, Error> {

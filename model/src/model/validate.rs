@@ -90,6 +90,8 @@ fn check_feature(feature: &Feature, precision: Precision) -> Result<(), Error> {
     ensure!(is_exact, Model, "is a date, so the input precision must be f64");
     let has_nan = feature.missing_values.iter().any(|x| x.is_nan());
     ensure!(!has_nan, Model, "NaN is always missing, and cannot be listed as a missing value");
+    let is_sound = feature.blur.is_none_or(crate::Blur::is_sound);
+    ensure!(is_sound, Model, "its blur must be finite, and not negative");
     if let Some([low, high]) = feature.range {
         ensure!(low <= high, Model, "its range, {low} to {high}, is empty");
     }

@@ -13,6 +13,8 @@ use crate::words::numbers::number;
 pub(crate) struct Outline<'a> {
     pub(crate) model: &'a Model,
     index: usize,
+    /// The row whose path this is.
+    row: Option<&'a [f64]>,
     /// The visible nodes, in preorder.
     pub(crate) placements: Vec<Placement>,
     pub(crate) scale: Scale<'a>,
@@ -51,9 +53,10 @@ impl<'a> Outline<'a> {
     }
 
     /// The nodes that a row passes through.
-    pub(crate) fn of_path(model: &'a Model, index: usize, row: &[f64]) -> Self {
+    pub(crate) fn of_path(model: &'a Model, index: usize, row: &'a [f64]) -> Self {
         let path: Vec<usize> = model.path(&model.trees[index], row).collect();
-        Self::following(model, index, |depth, node| path.get(depth) == Some(&node))
+        let is_on_path = |depth, node| path.get(depth) == Some(&node);
+        Self { row: Some(row), ..Self::following(model, index, is_on_path) }
     }
 
     fn following(model: &'a Model, index: usize, is_shown: impl Fn(usize, usize) -> bool) -> Self {
@@ -73,7 +76,7 @@ impl<'a> Outline<'a> {
             placements.push(place);
         }
         let ends: Vec<usize> = placements.iter().filter(|p| !p.is_open).map(|p| p.node).collect();
-        Self { model, index, placements, scale: Scale::new(model, tree, &ends) }
+        Self { model, index, row: None, placements, scale: Scale::new(model, tree, &ends) }
     }
 
     pub(crate) fn tree(&self) -> &'a Tree {
@@ -88,7 +91,10 @@ impl<'a> Outline<'a> {
     pub(crate) fn card(&self, place: Placement, room: Room) -> Card {
         let nodes = self.tree().nodes();
         let condition = |at: usize, side| {
-            nodes[at].split.as_ref().map(|split| Condition::new(self.model, split, side, room))
+            nodes[at]
+                .split
+                .as_ref()
+                .map(|split| Condition::new(self.model, split, side, self.row, room))
         };
         let (root, node) = (&nodes[0], &nodes[place.node]);
         let (size, share) = if root.rows > 0 {

@@ -1,11 +1,11 @@
 //! The condition that sends a row to one side of a split, in words.
 
 use treeforge_model::{
-    Codes, Cross, Derived, Factor, Feature, Model, Naming, Precision, Recode, Side, Split, Test,
-    ZERO_BAND,
+    Codes, Cross, Derived, Factor, Feature, Model, Naming, Recode, Side, Split, Test,
 };
 
 use crate::words::Room;
+use crate::words::bounds::Bounds;
 use crate::words::dates::Measure;
 use crate::words::numbers::exact;
 
@@ -44,14 +44,21 @@ enum Present {
 }
 
 impl Condition {
-    pub(crate) fn new(model: &Model, split: &Split, side: Side, room: Room) -> Self {
+    /// The words hold for the `row`, if one is shown beside them.
+    pub(crate) fn new(
+        model: &Model,
+        split: &Split,
+        side: Side,
+        row: Option<&[f64]>,
+        room: Room,
+    ) -> Self {
         if let Some((Derived::Cross(cross), column)) = model.origin(split.feature) {
             let holds = model.column(split.feature);
             let takes_side = |values: &[u8]| split.side(holds, values[column].into()) == side;
             return Self { test: combinations(model, cross, takes_side, room), extra: Extra::None };
         }
         if let Some((Derived::Recode(recode), _)) = model.origin(split.feature) {
-            return Self::of_recoding(model, recode, split, side, room);
+            return Self::of_recoding(model, recode, split, side, row, room);
         }
         let feature = model.column(split.feature);
         let present = match &split.test {
@@ -59,7 +66,7 @@ impl Condition {
                 let measure = Measure::of(model, split.feature);
                 match measure.and_then(|measure| measure.comparison(*threshold, side)) {
                     Some(words) => Present::Those(words),
-                    None => comparison(*threshold, model.input_precision, side),
+                    None => comparison(*threshold, Bounds::new(model, split.feature, row), side),
                 }
             }
             Test::OneOf(codes) => membership(feature, codes, side, room),
@@ -74,7 +81,14 @@ impl Condition {
     }
 
     /// The condition on the feature itself.
-    fn of_recoding(model: &Model, recode: &Recode, split: &Split, side: Side, room: Room) -> Self {
+    fn of_recoding(
+        model: &Model,
+        recode: &Recode,
+        split: &Split,
+        side: Side,
+        row: Option<&[f64]>,
+        room: Room,
+    ) -> Self {
         let (feature, holds) = (&model.features[recode.feature], model.column(split.feature));
         let takes_side =
             |value: &Option<u32>| split.side(holds, value.map_or(f64::NAN, f64::from)) == side;
@@ -86,7 +100,7 @@ impl Condition {
             let codes = Vec::from_iter(listed.map(|(code, _)| code));
             membership(feature, &codes, Side::left_if(!rest), room)
         } else {
-            intervals(&recode.edges, &pieces, model.input_precision, room)
+            intervals(&recode.edges, &pieces, Bounds::new(model, recode.feature, row), room)
         };
         let extra = if takes_side(&recode.missing) { Extra::Missing } else { Extra::None };
         Self::of(feature, &present, extra, false, room)
@@ -111,11 +125,11 @@ impl Condition {
     }
 }
 
-fn comparison(threshold: f64, precision: Precision, side: Side) -> Present {
+fn comparison(threshold: f64, bounds: Bounds, side: Side) -> Present {
     if threshold == f64::INFINITY {
         return if side == Side::Left { Present::All } else { Present::None };
     }
-    let (bound, goes_left) = bound(threshold, precision);
+    let (bound, goes_left) = bounds.of(threshold);
     let operator = match (side, goes_left) {
         (Side::Left, true) => '≤',
         (Side::Left, false) => '<',
@@ -127,8 +141,8 @@ fn comparison(threshold: f64, precision: Precision, side: Side) -> Present {
 
 /// Names the pieces between these edges that are taken or, if both ends are, those that are not:
 /// `is 3, (4, 6] or > 9`.
-fn intervals(edges: &[f64], taken: &[bool], precision: Precision, room: Room) -> Present {
-    let last = edges.len();
+fn intervals(edges: &[f64], taken: &[bool], bounds: Bounds, room: Room) -> Present {
+    let (last, precision) = (edges.len(), bounds.precision);
     let names_own = !(taken[0] && taken[last]);
     let mut end = 0;
     let runs = taken.chunk_by(PartialEq::eq).map(|run| {
@@ -143,17 +157,19 @@ fn intervals(edges: &[f64], taken: &[bool], precision: Precision, room: Room) ->
     let words = |present| if let Present::Those(words) = present { words } else { String::new() };
     let name = |&(_, low, high): &(bool, Option<f64>, Option<f64>)| match (low, high) {
         (Some(low), Some(high)) if precision.next_up(low) == high => exact(high, precision),
+        (Some(f64::NEG_INFINITY), Some(high)) if precision.next_up(high).is_infinite() => {
+            "finite".to_owned()
+        }
         (Some(low), Some(high)) => {
-            let ((low, is_open), (high, is_closed)) =
-                (bound(low, precision), bound(high, precision));
+            let ((low, is_open), (high, is_closed)) = (bounds.of(low), bounds.of(high));
             format!(
                 "{}{low}, {high}{}",
                 if is_open { '(' } else { '[' },
                 if is_closed { ']' } else { ')' }
             )
         }
-        (Some(low), None) => words(comparison(low, precision, Side::Right)),
-        (None, high) => words(comparison(high.unwrap_or(f64::INFINITY), precision, Side::Left)),
+        (Some(low), None) => words(comparison(low, bounds, Side::Right)),
+        (None, high) => words(comparison(high.unwrap_or(f64::INFINITY), bounds, Side::Left)),
     };
     match runs[..] {
         [] if names_own => Present::None,
@@ -163,27 +179,6 @@ fn intervals(edges: &[f64], taken: &[bool], precision: Precision, room: Room) ->
             let list = room.any_of(runs.iter().map(name), runs.len());
             Present::Those(format!("{} {list}", if names_own { "is" } else { "is not" }))
         }
-    }
-}
-
-/// A short number that divides inputs as `threshold` does, and whether it goes left itself.
-/// XGBoost's `x < 0.3` is stored as `x <= 0.29999998`, and should not be read out that way.
-fn bound(threshold: f64, precision: Precision) -> (String, bool) {
-    if threshold.abs() == ZERO_BAND {
-        return ("0".to_owned(), threshold > 0.0);
-    }
-    if precision == Precision::F64 && threshold.abs() < 1e15 {
-        // The digits past the fifteenth are left over from taking a midpoint.
-        let short = format!("{threshold:.14e}").parse().unwrap_or(threshold);
-        return (exact(short, precision), short <= threshold);
-    }
-    let below = precision.round_down(threshold);
-    let above = precision.next_up(below);
-    let [at_most, less_than] = [below, above].map(|x| exact(x, precision));
-    if above.is_finite() && less_than.len() < at_most.len() {
-        (less_than, false)
-    } else {
-        (at_most, true)
     }
 }
 
@@ -228,7 +223,7 @@ fn combinations(
     };
     let subject = tuple(Vec::from_iter(cross.factors.iter().map(|factor| match factor {
         Factor::Category(feature) => room.label(&model.features[*feature].name),
-        Factor::Side(split) => Condition::new(model, split, Side::Left, room).test,
+        Factor::Side(split) => Condition::new(model, split, Side::Left, None, room).test,
     })));
     let digit = |(factor, digit): (&Factor, u32)| match factor {
         Factor::Category(feature) => match model.features[*feature].label(digit) {
@@ -248,27 +243,6 @@ fn combinations(
         (count, _) => {
             let list = room.any_of(listed.map(|(key, _)| spell(key)), count);
             format!("{subject} {} {list}", if has_unlisted { "is not" } else { "is" })
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn bounds_are_short_and_keep_their_side() {
-        let cases = [
-            (f64::from(0.3_f32.next_down()), Precision::F32, "0.3", false),
-            (f64::from(43.35_f32), Precision::F32, "43.35", true),
-            (1.500_000_000_000_000_2, Precision::F64, "1.5", true),
-            (1.499_999_999_999_999_8, Precision::F64, "1.5", false),
-            (16_777_216.5, Precision::F64, "16777216.5", true),
-            (2e-7, Precision::F64, "2e-7", true),
-            (-ZERO_BAND, Precision::F64, "0", false),
-        ];
-        for (threshold, precision, text, goes_left) in cases {
-            assert_eq!(bound(threshold, precision), (text.to_owned(), goes_left));
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Names and lists as people read them.
 
+mod bounds;
 pub(crate) mod condition;
 pub(crate) mod dates;
 pub(crate) mod numbers;

@@ -7,7 +7,7 @@
 use super::column::{self, ascending};
 use super::tested::{Rewrites, Tested, cuts, rank, threshold_rank};
 use super::{Step, Value};
-use crate::{Error, Feature, Precision, Recode, Side, Test};
+use crate::{Blur, Error, Feature, Precision, Recode, Side, Test};
 
 /// The raw numbers up to `end`, and above the previous run's, all of which give `level`.
 struct Run<T> {
@@ -34,6 +34,9 @@ impl Numbers {
         while let Some(mark) = take_missing_value(columns)? {
             feature.missing_values.push(mark);
         }
+        let tested = columns.iter().filter(|tested| !tested.splits.is_empty());
+        let blurs = tested.filter_map(|tested| self.blur(&tested.column.steps));
+        feature.blur = blurs.min_by(|a, b| a.least.total_cmp(&b.least));
         let mut scattered = Vec::new();
         for tested in columns.iter().filter(|tested| !tested.splits.is_empty()) {
             let (pieces, gap) = (self.pieces(&tested.column.steps), tested.input(Value::NAN)?);
@@ -61,6 +64,28 @@ impl Numbers {
         }
         self.put_sets(&scattered, rewrites);
         Ok(feature)
+    }
+
+    /// What rounding does to thresholds on their way back through these steps, if anything.
+    fn blur(&self, steps: &[Step]) -> Option<Blur> {
+        let is_exact =
+            |step: &Step| matches!(step, Step::Bin(_) | Step::LookUp(_) | Step::Truncate);
+        let steps = steps.split(is_exact).next()?;
+        let computes =
+            |step: &&Step| matches!(step, Step::Add(_) | Step::Multiply(_) | Step::Divide(_));
+        let arithmetic = steps.iter().rev().filter(computes);
+        let [centre, one] =
+            [0.0, 1.0].map(|y| arithmetic.clone().fold(y, |y, step| step.guess_input(y)));
+        let is_idle = self.precision == Precision::F32 && arithmetic.count() == 0;
+        // A threshold lies between two values that were each rounded, and is rounded itself. Near the
+        // centre, those values may still be a unit of the result away.
+        let blur = if steps.contains(&Step::Narrow) && !is_idle {
+            let growth = 2.0 * f64::from(f32::EPSILON);
+            Blur { centre, least: growth * centre.abs().min((one - centre).abs()), growth }
+        } else {
+            Blur { centre, least: 4.0 * f64::EPSILON * centre.abs(), growth: 0.0 }
+        };
+        (blur.is_sound() && blur.least + blur.growth > 0.0).then_some(blur)
     }
 
     /// Rewrites all the splits of a column, from the runs of each rank among their thresholds.
