@@ -5,10 +5,13 @@ use treeforge_model::Model;
 use super::kernels::Leaf;
 use super::soft_float::SoftFloat;
 use crate::choose::terms::Terms;
-use crate::ir::{Array, Block, Expr, Helper, Lookup, Program, Shape};
+use crate::ir::{Array, Block, Expr, Helper, Lookup, Program, Shape, Statement};
 use crate::lower::arithmetic::Arithmetic;
 use crate::lower::forest::{Forest, Payload};
 use crate::types::Type;
+
+/// From this many scores, gcc has to be shown how to add a leaf's terms in vectors.
+const MANY_SCORES: usize = 8;
 
 pub(crate) struct Sums {
     pub(super) shape: Shape,
@@ -16,6 +19,8 @@ pub(crate) struct Sums {
     terms: TermTables,
     /// What adds two numbers, unless the processor does.
     adder: Option<Helper<2>>,
+    /// Whether there are [`MANY_SCORES`], on a server.
+    are_many: bool,
 }
 
 enum Base {
@@ -73,7 +78,8 @@ impl Sums {
             Arithmetic::SoftFloats(precision) => Some(SoftFloat(precision).add(program)),
             Arithmetic::Floats(_) | Arithmetic::Integers(_) => None,
         };
-        Self { shape: Shape::array(ty, &[bases.len()]), base, terms, adder }
+        let are_many = bases.len() >= MANY_SCORES && !program.target.has_small_flash;
+        Self { shape: Shape::array(ty, &[bases.len()]), base, terms, adder, are_many }
     }
 
     /// The score before any tree.
@@ -89,6 +95,14 @@ impl Sums {
     }
 
     pub(super) fn add(&self, block: &mut Block, sums: &Array, tree: &Expr, payload: Expr) {
+        if let (TermTables::Dense(terms), true) = (&self.terms, self.are_many) {
+            // Without both the mark and the pointer, it adds the scores one by one.
+            block.push(Statement::KeepLoop);
+            let leaf = block.bind("leaf", payload);
+            let terms = block.window("terms", terms, &leaf, 1).row(0);
+            return block
+                .each("k", sums.length(), |block, k| block.add_to(&sums.at(k), terms.at(k)));
+        }
         self.add_all(block, sums, &[Leaf { tree: tree.clone(), payload }]);
     }
 

@@ -123,10 +123,12 @@ impl Slices {
             ),
         };
         let leaf_bytes = leaf_bits.div_ceil(8);
-        let other_bits = row_bits
-            + scratch.next_power_of_two()
-            + (group_trees * leaf_bits).next_power_of_two()
-            + group_trees * 8 * leaf_bytes;
+        let planes = match descent {
+            Descent::Symmetric => 0,
+            _ => (group_trees * leaf_bits).next_power_of_two(),
+        };
+        let other_bits =
+            row_bits + scratch.next_power_of_two() + planes + group_trees * 8 * leaf_bytes;
         let stack_bytes = |rows: usize, slices: usize| rows * (slices + other_bits) / 8;
         let fits = |rows: usize, slices: usize| stack_bytes(rows, slices) <= Target::TILE_BYTES;
         let tile_rows = TILE_ROWS.into_iter().find(|rows| fits(*rows, circuit.slices))?;

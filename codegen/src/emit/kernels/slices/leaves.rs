@@ -1,4 +1,4 @@
-//! The last stage: from the planes of a group's leaf numbers to each row's totals.
+//! The last stage: from a group's leaf numbers to each row's totals.
 
 use super::offsets;
 use super::words::Words;
@@ -94,14 +94,6 @@ impl<'a> Leaves<'a> {
         tile: &TileLeaves,
     ) {
         let Slices { group_trees, leaf_bits, .. } = *self.plan;
-        block.each("tree", &trees, |block, tree| {
-            let planes: Vec<_> =
-                (0..leaf_bits).map(|bit| tile.planes.row(tree * leaf_bits + bit)).collect();
-            for (byte, planes) in planes.chunks(8).enumerate() {
-                words.planes_to_bytes(block, planes, &tile.numbers.row(tree).row(byte));
-            }
-        });
-
         let totals = match tile.kind {
             Totals::ByScore(_) => tile.totals.row(block.bind("score", self.scores.at(group))),
             Totals::Payloads(_) | Totals::ByRow(_) => tile.totals.clone(),
@@ -153,27 +145,38 @@ impl<'a> Leaves<'a> {
     ) {
         let tables: Vec<_> =
             trees.iter().map(|tree| self.of_tree(block, &(first + tree))).collect();
-        block.each("row", tile.count, |block, row| {
-            // Gathers are slower than loads.
-            block.push(Statement::KeepLoop);
-            let payloads = trees.iter().zip(tables).map(|(tree, table)| {
+        let payloads = |row: &Expr| {
+            let payload = |(tree, table): (&Expr, &Array)| {
                 let byte = |at: usize| tile.numbers.row(tree).row(at).at(row).cast(Type::Index);
                 let number = match self.plan.leaf_bits {
                     ..=8 => byte(0),
                     _ => (byte(0) + byte(1) * 256).below(self.plan.leaf_numbers()),
                 };
                 table.at(number)
+            };
+            Vec::from_iter(trees.iter().zip(&tables).map(payload)).into_iter()
+        };
+        if matches!(tile.kind, Totals::ByScore(_)) {
+            // Two `f64` sums fill a vector, which halves the additions. A row past the last is valid.
+            let together: usize = if totals.ty() == Type::F64 { 2 } else { 1 };
+            let turns = (tile.count + (together - 1)) >> together.ilog2() as usize;
+            return block.each("turn", turns, |block, turn| {
+                // Gathers are slower than loads.
+                block.push(Statement::KeepLoop);
+                let rows = Vec::from_iter((0..together).map(|k| turn * together + k));
+                let sum = |row: &Expr| payloads(row).fold(totals.at(row), |sum, term| sum + term);
+                let sums = Vec::from_iter(rows.iter().map(|row| block.bind("sum", sum(row))));
+                rows.iter().zip(sums).for_each(|(row, sum)| block.set(&totals.at(row), sum));
             });
+        }
+        block.each("row", tile.count, |block, row| {
+            block.push(Statement::KeepLoop);
+            let payloads = payloads(row);
             match tile.kind {
                 Totals::Payloads(_) => trees.iter().zip(payloads).for_each(|(tree, payload)| {
                     block.set(&totals.row(first + tree).at(row), payload);
                 }),
-                Totals::ByScore(_) => {
-                    block.set(
-                        &totals.at(row),
-                        payloads.fold(totals.at(row), |sum, term| sum + term),
-                    );
-                }
+                Totals::ByScore(_) => unreachable!("those are done"),
                 Totals::ByRow(sums) => {
                     let leaf =
                         |at: Expr| Leaf { tree: first.clone(), payload: at.cast(Type::Index) };
@@ -211,7 +214,6 @@ impl<'a> Leaves<'a> {
 
 /// The buffers of a tile that leaves go through, and its number of rows.
 pub(super) struct TileLeaves<'a> {
-    pub(super) planes: &'a Array,
     pub(super) numbers: &'a Array,
     pub(super) totals: &'a Array,
     pub(super) kind: Totals<'a>,

@@ -93,29 +93,35 @@ impl<'a> SlicesCode<'a> {
 
             kind.start(block, &totals, &count);
             let scratch = match &descent {
-                Descent::Steps(steps) => steps.scratch(block, words),
-                Descent::Levels(levels) => levels.scratch(block, words),
-                Descent::Symmetric(_) => slices.clone(),
+                Descent::Steps(steps) => Some(steps.scratch(block, words)),
+                Descent::Levels(levels) => Some(levels.scratch(block, words)),
+                Descent::Symmetric(_) => None,
             };
-            let planes = words.buffer(block, "planes", plan.planes());
+            let own =
+                scratch.map(|scratch| [scratch, words.buffer(block, "planes", plan.planes())]);
+            let [scratch, planes] = own.unwrap_or_else(|| [slices.clone(), slices.clone()]);
             let numbers = leaves.buffer(block);
-            let tile = TileLeaves {
-                planes: &planes,
-                numbers: &numbers,
-                totals: &totals,
-                kind,
-                count: &count,
-            };
+            let tile = TileLeaves { numbers: &numbers, totals: &totals, kind, count: &count };
             block.each("group", plan.groups.len(), |block, group| {
                 let [first, trees] = leaves.trees(block, group);
                 let buffers = [&slices, &scratch, &planes];
                 match &descent {
                     Descent::Steps(steps) => steps.run(block, words, group, buffers),
                     Descent::Levels(levels) => levels.run(block, words, [&first, &trees], buffers),
-                    Descent::Symmetric(tests) => {
-                        tests.run(block, words, [&first, &trees], [&slices, &planes])
-                    }
+                    Descent::Symmetric(_) => {}
                 }
+                block.each("tree", &trees, |block, tree| {
+                    let stored = |bit| vec![planes.row(tree * plan.leaf_bits + bit)];
+                    let planes = match &descent {
+                        Descent::Symmetric(tests) => {
+                            tests.of_tree(block, &(&first + tree), &slices)
+                        }
+                        _ => (0..plan.leaf_bits).map(stored).collect(),
+                    };
+                    for (byte, planes) in planes.chunks(8).enumerate() {
+                        words.planes_to_bytes(block, planes, &numbers.row(tree).row(byte));
+                    }
+                });
                 leaves.add(block, words, group, [first, trees], &tile);
             });
             program.functions.push(function);

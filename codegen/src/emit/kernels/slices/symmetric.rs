@@ -3,7 +3,7 @@
 
 use std::iter;
 
-use super::words::{Words, goes_right, test_slices};
+use super::words::test_slices;
 use crate::choose::slices::Slices;
 use crate::choose::slices::circuit::Test;
 use crate::choose::symmetric::leaves;
@@ -33,25 +33,21 @@ impl SymmetricPlanes {
         Self { tests: program.index_table("tree_tests", &[plan.leaf_bits, fields], slices) }
     }
 
-    /// Fills the planes of `count` trees, from the `first` in the order of the groups.
-    pub(super) fn run(
+    /// For each bit of a tree's numbers, the slices that its test reads. Trees are in the order of
+    /// the groups.
+    pub(super) fn of_tree(
         &self,
         block: &mut Block,
-        words: Words,
-        [first, count]: [&Expr; 2],
-        [slices, planes]: [&Array; 2],
-    ) {
+        tree: &Expr,
+        slices: &Array,
+    ) -> Vec<Vec<Array>> {
         block.comment(HOW_IT_WORKS);
-        block.each("tree", count, |block, tree| {
-            let tests = self.tests.row(first + tree);
-            for bit in 0..tests.length() {
-                let test = tests.row(bit);
-                let field = |at: usize| test.at(at).cast(Type::Index);
-                let read =
-                    test_slices(block, slices, field(0), (test.length() > 1).then(|| field(1)));
-                let parts = words.combine(block, "part", &read, goes_right);
-                words.store(block, &planes.row(tree * tests.length() + bit), parts);
-            }
-        });
+        let tests = self.tests.row(tree);
+        let read = |bit: usize| {
+            let test = tests.row(bit);
+            let field = |at: usize| test.at(at).cast(Type::Index);
+            test_slices(block, slices, field(0), (test.length() > 1).then(|| field(1)))
+        };
+        (0..tests.length()).map(read).collect()
     }
 }

@@ -95,10 +95,13 @@ impl Words {
         });
     }
 
-    /// The reverse, from up to eight planes.
-    pub(super) fn planes_to_bytes(self, block: &mut Block, planes: &[Array], bytes: &Array) {
+    /// The reverse, from up to eight planes. Each is one slice, or the [slices of a test](test_slices).
+    pub(super) fn planes_to_bytes(self, block: &mut Block, planes: &[Vec<Array>], bytes: &Array) {
         self.each_part(block, |block, at| {
-            let words = planes.iter().map(|plane| plane.load(self.ty, at)).collect();
+            let word = |slices: &Vec<Array>| {
+                goes_right(&Vec::from_iter(slices.iter().map(|slice| slice.load(self.ty, at))))
+            };
+            let words = planes.iter().map(word).collect();
             for (k, word) in transpose(block, words).into_iter().enumerate() {
                 block.set(&self.eighth(bytes, k, at), word);
             }
