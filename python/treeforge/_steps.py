@@ -32,8 +32,10 @@ def unfrozen(estimator: Any) -> Any:
 
 
 def threshold(number: Any) -> Document:
-    """NumPy compares an array with a plain Python number in the array's own type."""
-    return {"threshold": str(float(number)), "threshold_is_plain": type(number) in (int, float)}
+    """NumPy compares an array with a plain Python number in the array's own type, and before
+    release 2 with any scalar."""
+    is_plain = np.result_type(np.empty(1, np.float32), number) == np.float32
+    return {"threshold": str(float(number)), "threshold_is_plain": bool(is_plain)}
 
 
 def _state(transformer: Any) -> Document:
