@@ -53,5 +53,5 @@ fn kinds_of_column() {
         categories,
         ..Recipe::SMALL
     });
-    check(recipes, &["GATES", "RANK_BYTES", "HEAPS", "BYTE_COUNTS"]);
+    check(recipes, &["GATES", "RANK_BYTES", "CATEGORY_KINDS", "HEAPS", "BYTE_COUNTS"]);
 }

@@ -193,7 +193,7 @@ fn gather(forest: &Forest, ranks: &[Ranks], most_sets: usize) -> Option<Vec<Test
 }
 
 fn bits(ranks: &Ranks) -> usize {
-    width_of(ranks.missing() as u64)
+    width_of(ranks.count() as u64 - 1)
 }
 
 /// See [`ColumnCircuit::table`]. The sets get the slices from `first` on.

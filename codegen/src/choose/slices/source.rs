@@ -1,8 +1,8 @@
-//! What a column is ranked by. One search for a number's rank serves every kind of column.
+//! What a column is ranked by.
 //!
-//! A category is ranked among the codes at which some set begins or ends, so a huge code costs no
-//! more than a small one, and a run of codes no more than one. A recoded column is never computed:
-//! its feature is ranked among the recoding's edges.
+//! A recoded column is never computed: its feature is ranked among the recoding's edges. One of a
+//! few categories is its own rank. One of many is ranked as a number, among the codes at which some
+//! set begins or ends, so a huge code costs no more than a small one:
 //!
 //! ```text
 //! sets {2} and {2, 3, 4} of 9 codes   edges       0      2   3      5      9
@@ -14,6 +14,9 @@ use crate::choose::problem::Problem;
 use crate::choose::ranks::Ranks;
 use crate::lower::derived::Recoding;
 use crate::lower::forest::{Categories, Column, View};
+
+/// With more, a rank would take two bytes.
+const MAX_OWN_INDEXES: usize = 256;
 
 pub(super) struct Source {
     pub(super) ranks: Ranks,
@@ -52,13 +55,19 @@ impl Source {
         categories: Categories,
         edges: impl Iterator<Item = u32>,
     ) -> Option<Self> {
+        let Problem { inputs, target, .. } = *problem;
+        if categories.n_indexes() <= MAX_OWN_INDEXES && inputs.ty.is_float() && target.has_fpu {
+            let column = Column { feature, view: View::Category(categories) };
+            let ranks = Ranks::new(column, vec![f64::INFINITY], inputs, target)?;
+            return Some(Self { own: (0..ranks.count() as u32).collect(), ranks });
+        }
         let Categories { codes, others_are_missing, negative_fractions_are_zero } = categories;
         let mut edges = Vec::from_iter(edges.filter(|edge| *edge < codes).chain([0, codes]));
         edges.sort_unstable();
         edges.dedup();
         let below = |&edge: &u32| match edge {
             0 if negative_fractions_are_zero => -1.0,
-            _ => -problem.inputs.next_up(-f64::from(edge)) + 0.0,
+            _ => -inputs.next_up(-f64::from(edge)) + 0.0,
         };
         let ranks = ranks_among(problem, feature, edges.iter().map(below).chain([f64::INFINITY]))?;
         let other = codes + u32::from(!others_are_missing);

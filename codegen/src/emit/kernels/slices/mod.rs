@@ -1,6 +1,7 @@
 //! The code of [slices](crate::choose::slices).
 
 mod columns;
+mod indexes;
 mod leaves;
 mod levels;
 mod ranks;

@@ -2,6 +2,7 @@
 
 use treeforge_model::Side;
 
+use super::indexes::Indexes;
 use super::offsets;
 use super::words::Words;
 use crate::choose::ranks::Ranks;
@@ -31,6 +32,7 @@ pub(super) struct Ranker {
     positions: Lookup,
     groups: Vec<Group>,
     heaps: Option<Heaps>,
+    indexes: Option<Indexes>,
     /// A feature in each cache line of a row that is read.
     lines: (Lookup, usize),
 }
@@ -67,6 +69,11 @@ impl Ranker {
         let (mut members, mut numbers, mut positions) =
             (Vec::<Vec<&Ranks>>::new(), Vec::new(), Vec::new());
         for ranks in columns {
+            if ranks.column.categories().is_some() {
+                numbers.push(0);
+                positions.push(0);
+                continue;
+            }
             let at = members.iter().position(|group| kind(group[0]) == kind(ranks)).unwrap_or_else(
                 || {
                     members.push(Vec::new());
@@ -99,6 +106,7 @@ impl Ranker {
             positions: program.lookup("search_positions", positions),
             groups,
             heaps: Heaps::new(program, inputs, columns, lanes),
+            indexes: Indexes::new(program, columns),
             lines: (program.lookup("line_features", lines.clone()), lines.len()),
         }
     }
@@ -116,6 +124,8 @@ impl Ranker {
         {
             let key = inputs.key_type();
             types.extend([("numbers", inputs.number_type()), ("keys", key), ("nodes", key)]);
+        } else if let Some(Self { indexes: Some(_), inputs, .. }) = ranker {
+            types.push(("numbers", inputs.number_type()));
         }
         let buffer = |(name, ty)| block.buffer(name, Shape::array(ty, &[words.rows]));
         let buffers: Vec<_> = types.into_iter().map(buffer).collect();
@@ -153,12 +163,18 @@ impl Ranker {
             };
         let heaps = self.heaps.as_ref().filter(|_| words.extension.is_some());
 
+        let gather = |block: &mut Block| {
+            each_number(block, UNROLLED, &mut |block, row, number| {
+                block.set(&buffers[1].at(row), number)
+            });
+        };
         let mut cases = Vec::new();
+        if let Some(indexes) = &self.indexes {
+            cases = indexes.cases(block, column, [&buffers[0], &buffers[1]], gather);
+        }
         if let Some(heaps) = heaps {
             let search = block.nested(|block| {
-                each_number(block, UNROLLED, &mut |block, row, number| {
-                    block.set(&buffers[1].at(row), number)
-                });
+                gather(block);
                 heaps.search(program, block, self.inputs, words, column, buffers);
             });
             cases.push((heaps.levels.at(column).gt(0), search));
