@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::answers::Case;
 use crate::embedding::project::Project;
-use crate::support::Run;
+use crate::support::{Run, repository};
 
 /// The call that gives `Build` one of a case's options.
 fn method((name, text): &(String, String)) -> String {
@@ -141,4 +141,25 @@ fn notes_are_warnings_until_an_option_answers_them() {
         !silence.contains("warning: import-notes") && !silence.contains("deprecated"),
         "{silence}"
     );
+}
+
+#[test]
+fn a_binary_file_without_its_cargo_feature_is_told_which_to_turn_on() {
+    let files = [
+        ("onnx", "tests/imports/folded/onnx-usual.onnx"),
+        ("cbm", "tests/catboost/fixtures/array.cbm"),
+    ];
+    let item = |(feature, file): (&str, &str)| {
+        let path = repository(file);
+        format!("#[treeforge_macros::model({path:?})] mod {feature} {{}}\n")
+    };
+    let project = Project::new("import-features");
+    project.write("src/main.rs", &(files.map(item).concat() + "fn main() {}"));
+    let output = project.cargo("check").output().unwrap();
+    let messages = String::from_utf8_lossy(&output.stderr);
+    for (feature, file) in files {
+        let advice = format!("needs the Cargo feature \"{feature}\"");
+        let says = |line: &str| line.contains(file) && line.contains(&advice);
+        assert!(!output.status.success() && messages.lines().any(says), "{messages}");
+    }
 }
