@@ -5,25 +5,28 @@
 use std::{env, fs};
 
 use treeforge_codegen::{Entry, Form, Options, generate_c, generate_rust};
-use treeforge_model::{Feature, Model, ModelParts, Side, Split, Target};
+use treeforge_model::{Feature, Model, ModelParts, Precision, Side, Split, Target};
 
 use super::cases::tree;
 use crate::support::repository;
 
-fn model(is_symmetric: bool) -> Model {
+fn model(form: Form) -> Model {
     let age = Split::at_most(2, 10.0, Side::Left);
     let nodes = [
         Ok(Split::at_most(0, 2.5, Side::Right)),
         Ok(age.clone()),
         Err(vec![1.0]),
         Err(vec![2.0]),
-        Ok(if is_symmetric { age } else { Split::at_most(0, 4.0, Side::Right) }),
+        Ok(if form == Form::Symmetric { age } else { Split::at_most(0, 4.0, Side::Right) }),
         Err(vec![3.0]),
         Err(vec![4.0]),
     ];
     let features = ["size", "unused", "age"].map(Feature::numeric).to_vec();
-    Model::new(ModelParts::new(features, vec![Target::regression("y")], vec![tree(nodes, 1)]))
-        .unwrap()
+    let mut parts = ModelParts::new(features, vec![Target::regression("y")], vec![tree(nodes, 1)]);
+    if form == Form::WalkRanked {
+        parts.input_precision = Precision::F64;
+    }
+    Model::new(parts).unwrap()
 }
 
 fn assert_matches(name: &str, source: &str) {
@@ -39,12 +42,13 @@ fn assert_matches(name: &str, source: &str) {
 fn each_form_in_rust() {
     for name in Form::NAMES {
         let mut options = Options::default();
-        options.form = Some(name.parse().unwrap());
+        let form = name.parse().unwrap();
+        options.form = Some(form);
         // Slices are for batches alone.
-        options.only = (options.form != Some(Form::Slices)).then_some(Entry::Predict);
+        options.only = (form != Form::Slices).then_some(Entry::Predict);
         assert_matches(
             &format!("{name}.rs.txt"),
-            &generate_rust(&model(options.form == Some(Form::Symmetric)), &options).unwrap().source,
+            &generate_rust(&model(form), &options).unwrap().source,
         );
     }
 }
@@ -54,5 +58,8 @@ fn a_dispatched_walk_in_c() {
     let mut options = Options::default();
     (options.form, options.runtime_avx2) = (Some(Form::Walk), true);
     options.only = Some(Entry::Predict);
-    assert_matches("walk.h.txt", &generate_c(&model(false), &options, "m", None).unwrap().source);
+    assert_matches(
+        "walk.h.txt",
+        &generate_c(&model(Form::Walk), &options, "m", None).unwrap().source,
+    );
 }
