@@ -12,6 +12,7 @@ use super::problem::Problem;
 use super::sets::WideSets;
 use crate::lower::forest::Tree;
 use crate::options::Form;
+use crate::types::Type;
 use schedule::Schedule;
 use slots::{Sets, Slots};
 
@@ -40,7 +41,10 @@ pub(super) fn cheapest_form(problem: &Problem) -> Form {
         Some((form, slots.cycles_to_fill() + steps * slots.cycles_per_step()))
     };
     let forms = [Form::Walk, Form::WalkListed, Form::WalkOnDemand, Form::WalkRanked];
-    let forms = forms.into_iter().filter_map(cycles);
+    // Ranks take long to plan, and gain nothing where keys are as narrow.
+    let may_gain =
+        |form: &Form| *form != Form::WalkRanked || problem.inputs.key_type() == Type::U64;
+    let forms = forms.into_iter().filter(may_gain).filter_map(cycles);
     forms.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(Form::Walk, |(form, _)| form)
 }
 

@@ -57,7 +57,7 @@ pub(crate) enum Sets {
 
 impl Slots {
     /// `None` if keys are to be made on demand, but some column is not a plain number; or if they
-    /// are to be ranks, but would be no narrower.
+    /// are to be ranks, but the columns are too many or have none.
     pub(super) fn new(problem: &Problem, form: Form) -> Option<Self> {
         let (forest, inputs) = (problem.forest, problem.inputs);
         let is_number = |column: &Column| match form {
@@ -69,9 +69,7 @@ impl Slots {
         let numbers = match form {
             Form::WalkListed => Numbers::Listed(plain.iter().map(|c| c.feature).collect()),
             Form::WalkOnDemand => special.is_empty().then_some(Numbers::OnDemand)?,
-            Form::WalkRanked if inputs.key_type() == Type::U32 || plain.len() > MAX_COLUMNS => {
-                return None;
-            }
+            Form::WalkRanked if plain.len() > MAX_COLUMNS => return None,
             Form::WalkRanked => {
                 let ranks = problem.ranks()?;
                 Numbers::Ranked(ranks.iter().filter(|r| is_number(&r.column)).cloned().collect())
