@@ -32,6 +32,9 @@ pub(super) struct Options {
     /// one tree; in a forest, held-out rows choose]
     #[arg(long, value_name = "N")]
     max_features: Option<MaxFeatures>,
+    /// The most columns that the model takes; held-out rows choose which
+    #[arg(long, value_name = "N")]
+    max_inputs: Option<usize>,
     /// Grow best split first, up to this many leaves
     #[arg(long, value_name = "N")]
     max_leaf_nodes: Option<usize>,
@@ -110,7 +113,7 @@ impl Options {
     pub(super) fn trainer(&self) -> Result<Trainer> {
         let mut trainer = self.boost.apply(Trainer::new().seed(self.seed));
         trainer = trainer.time_ordered(self.time_ordered).extra_trees(self.extra_trees);
-        set_given!(trainer, self: criterion max_depth min_samples_split min_samples_leaf);
+        set_given!(trainer, self: criterion max_inputs max_depth min_samples_split min_samples_leaf);
         set_given!(trainer, self: max_features max_leaf_nodes min_impurity_decrease class_weight);
         set_given!(trainer, self: precision folds shrinkage trees tree_range bootstrap threshold);
         for (feature, way) in &self.monotonic {

@@ -2,7 +2,8 @@
 
 use crate::dates::Expansion;
 use crate::problem::Problem;
-use crate::{Dataset, Error, Fitted, Trainer, boost, forest, tree};
+use crate::support::progress::Callback;
+use crate::{Dataset, Error, Fitted, Trainer, boost, forest, inputs, tree};
 
 impl Trainer {
     /// Fits a tree, a forest or boosted trees.
@@ -22,6 +23,12 @@ impl Trainer {
         data: &Dataset,
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Result<Fitted, Error> {
+        let fit = |options: &Self, data: &_, progress: Callback| {
+            options.fit_with_progress(data, progress)
+        };
+        if let Some(fitted) = inputs::fit_to_fewer(self, data, progress, &fit) {
+            return fitted;
+        }
         if let Some(dates) = Expansion::of(self, data)? {
             return dates.finish(dates.options.fit_with_progress(&dates.data, progress)?);
         }

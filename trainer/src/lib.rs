@@ -28,6 +28,7 @@ mod draft;
 mod fit;
 mod folds;
 mod forest;
+mod inputs;
 mod intervals;
 pub mod metrics;
 mod options;

@@ -140,6 +140,29 @@ impl<'a> Problem<'a> {
         (usable.indices.par_iter().map(|&index| usable.get(index)).collect(), usable.method())
     }
 
+    /// The `fewest` folds, or as many as hold out `enough` rows, unless the options set their number.
+    pub(crate) fn enough_folds(&self, enough: usize, fewest: usize) -> (Vec<Fold>, Method) {
+        let (mut folds, mut method) = self.folds();
+        let of = folds.len();
+        if self.options.folds.is_none()
+            && let Method::CrossValidation { folding, .. } = method
+        {
+            // The last folds are kept, because in time order they train on the most rows.
+            let mut held_out = 0;
+            let is_enough = |fold: &Fold| {
+                held_out += fold.held_out.len();
+                held_out >= enough
+            };
+            folds.drain(
+                ..folds.iter().rposition(is_enough).unwrap_or(0).min(of.saturating_sub(fewest)),
+            );
+            if folds.len() < of {
+                method = Method::SomeFolds { folds: folds.len(), of, folding };
+            }
+        }
+        (folds, method)
+    }
+
     /// The same folds, without their lists of rows, which take 4 bytes a row for each fold.
     pub(crate) fn usable_folds(&self) -> UsableFolds<'_> {
         let folds = match self.is_plain {

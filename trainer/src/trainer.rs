@@ -25,6 +25,7 @@ pub struct Trainer {
     pub(crate) min_samples_split: Option<Amount>,
     pub(crate) min_samples_leaf: Option<Amount>,
     pub(crate) max_features: Option<MaxFeatures>,
+    pub(crate) max_inputs: Option<usize>,
     pub(crate) max_leaf_nodes: Option<usize>,
     pub(crate) min_impurity_decrease: Option<f64>,
     pub(crate) class_weight: Option<ClassWeight>,
@@ -78,6 +79,12 @@ impl Trainer {
     /// or the square root for classes.
     pub fn max_features(self, features: impl Into<MaxFeatures>) -> Self {
         Self { max_features: Some(features.into()), ..self }
+    }
+
+    /// The most columns that the model takes. Held-out rows choose the most useful, and the others
+    /// are not among its features.
+    pub fn max_inputs(self, columns: usize) -> Self {
+        Self { max_inputs: Some(columns), ..self }
     }
 
     /// Grows best split first, up to this many leaves.
@@ -238,6 +245,7 @@ impl Trainer {
         );
         for (name, count, least) in [
             ("max_depth", self.max_depth, 1),
+            ("max_inputs", self.max_inputs, 1),
             ("max_leaf_nodes", self.max_leaf_nodes, 2),
             ("folds", self.folds, 2),
             ("trees", self.trees, 1),

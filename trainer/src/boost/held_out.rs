@@ -32,26 +32,12 @@ pub(super) struct Fold {
 impl HeldOut {
     /// `None` if the rows or groups are too few.
     pub(super) fn from_folds(problem: &Problem) -> Option<Self> {
-        let (mut folds, mut method) = problem.folds();
-        let of = folds.len();
-        if problem.options.folds.is_none()
-            && let Method::CrossValidation { folding, .. } = method
-        {
-            // The last folds are kept, because in time order they train on the most rows.
-            let mut held_out = 0;
-            let is_enough = |fold: &crate::problem::Fold| {
-                held_out += fold.held_out.len();
-                held_out >= ENOUGH_ROWS
-            };
-            folds.drain(..folds.iter().rposition(is_enough).unwrap_or(0));
-            if folds.len() < of {
-                method = Method::SomeFolds { folds: folds.len(), of, folding };
-            }
-        }
+        let (folds, method) = problem.enough_folds(ENOUGH_ROWS, 1);
+        let has_folds = !folds.is_empty();
         let (rows, is_alone) = (problem.data.n_rows(), folds.len() == 1);
         let folds =
             folds.into_iter().map(|fold| Fold::new(&fold.training, fold.held_out, rows, is_alone));
-        (of > 0).then(|| Self { folds: folds.collect(), method, final_rows: problem.rows().len() })
+        has_folds.then(|| Self { folds: folds.collect(), method, final_rows: problem.rows().len() })
     }
 }
 

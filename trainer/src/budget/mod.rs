@@ -11,8 +11,8 @@ use treeforge_model::{Model, ensure, error};
 use crate::cart::Grower;
 use crate::dates::Expansion;
 use crate::problem::Problem;
-use crate::support::progress::Progress;
-use crate::{Amount, Dataset, Error, Estimate, Fitted, MaxFeatures, Pruning, Trainer};
+use crate::support::progress::{Callback, Progress};
+use crate::{Amount, Dataset, Error, Estimate, Fitted, MaxFeatures, Pruning, Trainer, inputs};
 use ensemble::Shape;
 use trial::Trial;
 
@@ -79,6 +79,12 @@ impl Trainer {
             "`max_bytes` chooses the size itself, so it takes no `prune`, `validation` or `tree_range`"
         );
 
+        let fit = |options: &Self, data: &_, progress: Callback| {
+            options.fit_within(data, budget, progress)
+        };
+        if let Some(fitted) = inputs::fit_to_fewer(self, data, progress, &fit) {
+            return fitted;
+        }
         if let Some(dates) = Expansion::of(self, data)? {
             let size = &|model: &Model| {
                 (budget.size)(&dates.restore(model.clone()).map_err(|error| error.to_string())?)

@@ -2,6 +2,7 @@
 
 pub(crate) mod buffer;
 pub(crate) mod matching;
+pub(crate) mod predict;
 pub(crate) mod progress;
 pub(crate) mod random;
 pub(crate) mod route;

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use treeforge_model::{Evaluator, Model, ensure};
 use treeforge_table::Rows;
 
-use super::score::ROWS_AT_ONCE;
 use crate::intervals::{Predictions, Truth};
+use crate::support::predict::ROWS_AT_ONCE;
 use crate::{Error, MAX_ROWS, MAX_TARGET};
 
 /// The model with its errors on these rows in place of any that it had, so that it gives

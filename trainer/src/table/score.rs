@@ -6,9 +6,7 @@ use treeforge_table::{Findings, RowReader, Rows};
 
 use crate::Error;
 use crate::metrics::Metrics;
-
-/// Few enough that their scores stay small, even with thousands of classes.
-pub(super) const ROWS_AT_ONCE: usize = 1024;
+use crate::support::predict::{ROWS_AT_ONCE, for_each_prediction};
 
 /// Scores rows that were read for the evaluator's model, with their targets.
 ///
@@ -18,12 +16,11 @@ pub fn score(evaluator: &Evaluator, rows: &Rows) -> Metrics {
     let model = evaluator.model();
     let mut metrics = Metrics::of_model(model);
     let score_batch = |(batch, inputs): (usize, &[f64])| {
-        let (predictions, mut metrics) = (evaluator.evaluate(inputs), metrics.clone());
-        let (outputs, classes) = (predictions.outputs(), predictions.classes());
-        let predicted = outputs.chunks(model.n_outputs()).zip(classes.chunks(model.targets.len()));
-        for ((outputs, classes), row) in predicted.zip(batch * ROWS_AT_ONCE..) {
+        let mut metrics = metrics.clone();
+        for_each_prediction(evaluator, inputs, |at, outputs, classes| {
+            let row = batch * ROWS_AT_ONCE + at;
             metrics.add(outputs, classes, rows.target(row), rows.weight(row));
-        }
+        });
         metrics
     };
     let batches = rows.inputs.par_chunks(ROWS_AT_ONCE * model.features.len());

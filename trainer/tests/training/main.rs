@@ -8,6 +8,7 @@ mod dates;
 mod defaults;
 mod edge_cases;
 mod forests;
+mod inputs;
 mod intervals;
 mod options;
 mod oracle;
