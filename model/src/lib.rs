@@ -21,13 +21,18 @@
 //! # Ok::<(), treeforge_model::Error>(())
 //! ```
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
+
+// Unit tests share the integration tests' random models, which name this crate.
+#[cfg(test)]
+extern crate self as treeforge_model;
 
 mod blur;
 pub mod column;
 pub mod date;
 mod document;
 mod error;
+#[cfg(feature = "evaluator")]
 mod evaluate;
 mod explain;
 mod feature;
@@ -50,6 +55,7 @@ mod values;
 
 pub use blur::Blur;
 pub use error::{Error, ErrorKind};
+#[cfg(feature = "evaluator")]
 pub use evaluate::{Evaluator, Float, Inputs, Predictions};
 pub use explain::{Explainer, shapley};
 pub use feature::{Codes, Feature, Kind, Naming, UNSEEN};

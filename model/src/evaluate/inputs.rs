@@ -55,6 +55,7 @@ impl<'a> Inputs<'a> {
     ///
     /// # Panics
     /// If the last row is incomplete, or `n_features` is zero.
+    #[inline]
     pub fn by_rows<T: Float>(numbers: &'a [T], n_features: usize) -> Self {
         Self::strided(numbers, [count_rows(numbers.len(), n_features), n_features], [n_features, 1])
     }
@@ -73,6 +74,7 @@ impl<'a> Inputs<'a> {
     ///
     /// # Panics
     /// If an input would lie past the end of `numbers`.
+    #[inline]
     pub fn strided<T: Float>(numbers: &'a [T], shape: [usize; 2], strides: [usize; 2]) -> Self {
         let reach = |axis: usize| (shape[axis] - 1).saturating_mul(strides[axis]);
         let fits = shape.contains(&0) || reach(0).saturating_add(reach(1)) < numbers.len();
@@ -108,16 +110,28 @@ impl<'a> Inputs<'a> {
         Self { numbers, n_rows: rows.len(), ..self }
     }
 
-    pub(super) fn to_rows(self) -> Vec<f64> {
-        let input = |at: usize| {
-            let (row, feature) = (at / self.n_features, at % self.n_features);
-            let at = row * self.row_stride + feature * self.feature_stride;
-            match self.numbers {
-                Numbers::F32(numbers) => numbers[at].into(),
-                Numbers::F64(numbers) => numbers[at],
+    /// All the inputs, if they lie row after row with no gaps.
+    #[inline]
+    pub(super) fn packed_rows(&self) -> Option<Numbers<'a>> {
+        let is_packed = (self.feature_stride == 1 || self.n_features == 1)
+            && (self.row_stride == self.n_features || self.n_rows == 1);
+        let count = self.n_rows * self.n_features;
+        is_packed.then(|| match self.numbers {
+            Numbers::F32(numbers) => Numbers::F32(&numbers[..count]),
+            Numbers::F64(numbers) => Numbers::F64(&numbers[..count]),
+        })
+    }
+
+    /// Calls `visit` with each row's position, and its input for this feature.
+    #[inline(always)]
+    pub(super) fn for_each(&self, feature: usize, mut visit: impl FnMut(usize, f64)) {
+        let (start, rows, stride) = (feature * self.feature_stride, self.n_rows, self.row_stride);
+        match self.numbers {
+            Numbers::F32(all) => {
+                (0..rows).for_each(|row| visit(row, all[start + row * stride].into()))
             }
-        };
-        (0..self.n_rows * self.n_features).map(input).collect()
+            Numbers::F64(all) => (0..rows).for_each(|row| visit(row, all[start + row * stride])),
+        }
     }
 }
 

@@ -1,98 +1,200 @@
-//! Inputs as integers that a split can test without a branch.
+//! Inputs as integers that a node can test without a branch.
+//!
+//! A *slot* is one way in which splits read one column, and a row has a *key* for each. Missing
+//! values are the least key or the greatest, so the route for them takes no test.
+//!
+//! A tile's keys lie in *sheets*, each with the same number for every row. Two sheets mirror the
+//! inputs themselves, so one vector loop fills both. Other slots are filled one by one.
+//!
+//! ```text
+//! inputs     missing goes left   missing goes right   the rest
+//! 5 ? 2      5 min 2             5 max 2              0 category ...
+//! 1 4 ?      1  4 min            1  4 max             0 category ...
+//! ```
 
 use std::hint::select_unpredictable;
 
-use crate::{Model, Side, Split, Test, Tree, ZERO_BAND};
+use super::buffer::Buffer;
+use super::inputs::Numbers;
+use super::sets::Sets;
+use super::tile::Tile;
+use super::vectors::Vectors;
+use crate::{Model, Precision, Side, Split, Test, ZERO_BAND};
 
-/// One way in which splits read a feature.
+/// A slot that is filled on its own takes as long as mirroring this many inputs.
+const MIRRORED_PER_SLOT: usize = 6;
+
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Reading {
-    /// As its [`ordered`] value, or as the least or greatest key when missing.
+pub(super) enum Reading {
+    /// Always zero, which exceeds nothing. Leaves read it.
+    Zero,
+    /// The [`ordered`] input.
     Number { missing: Side, zero_is_missing: bool },
-    /// As its position in a set's [`Keys::members`].
+    /// The category's key among the [`Sets`].
     Category,
 }
 
-/// The keys of a row: one for each way in which some split reads some feature.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Slot {
+    pub(super) column: usize,
+    pub(super) reading: Reading,
+    /// Where the first row's key is.
+    pub(super) offset: usize,
+}
+
+/// The slots met so far, numbered in that order. The first is [`Reading::Zero`].
+pub(super) struct Numbering {
+    slots: Vec<Slot>,
+    /// For each column and reading, the number of its slot, or zero.
+    numbers: Vec<[u32; 5]>,
+}
+
 #[derive(Debug)]
 pub(super) struct Keys {
-    slots: Vec<(usize, Reading)>,
-    slots_of_feature: Vec<Vec<u32>>,
-    /// For each feature, the least code above those in all of its sets.
-    code_ends: Vec<u32>,
+    pub(super) slots: Vec<Slot>,
+    /// The slots that no mirror holds.
+    pub(super) rest: Vec<Slot>,
+    pub(super) are_mirrored: bool,
+    /// The keys of one row in one sheet.
+    pub(super) stride: usize,
+    pub(super) tile_rows: usize,
+    /// The keys of a tile.
+    pub(super) len: usize,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Scratch {
+    keys: Buffer<u64>,
+    rows: Buffer<f64>,
+}
+
+impl Numbering {
+    pub(super) fn new(n_columns: usize) -> Self {
+        let zero = Slot { column: 0, reading: Reading::Zero, offset: 0 };
+        Self { slots: vec![zero], numbers: vec![[0; 5]; n_columns] }
+    }
+
+    #[inline]
+    pub(super) fn number(&mut self, split: &Split) -> u32 {
+        let (missing, column) = (split.missing, split.feature);
+        let number = |zero_is_missing| Reading::Number { missing, zero_is_missing };
+        let (reading, position) = match split.test {
+            Test::AtMost(_) => (number(false), missing as usize),
+            Test::AtMostNonzero(_) => (number(true), 2 + missing as usize),
+            Test::OneOf(_) => (Reading::Category, 4),
+        };
+        let number = &mut self.numbers[column][position];
+        if *number == 0 {
+            *number = self.slots.len() as u32;
+            self.slots.push(Slot { column, reading, offset: 0 });
+        }
+        *number
+    }
+
+    /// Places the slots. `tile_rows` is given the number of keys in a row.
+    pub(super) fn finish(self, model: &Model, tile_rows: impl Fn(usize) -> usize) -> Keys {
+        let (mut slots, features) = (self.slots, model.features.len());
+        let mirror_of = |slot: &Slot| match (slot.reading, model.features.get(slot.column)) {
+            (Reading::Number { missing, zero_is_missing: false }, Some(feature)) => {
+                feature.missing_values.is_empty().then_some(missing as usize)
+            }
+            _ => None,
+        };
+        let mirrored = slots.iter().filter_map(mirror_of).count();
+        let are_mirrored = mirrored * MIRRORED_PER_SLOT >= features;
+        let (stride, mut next, width) = match are_mirrored {
+            true => (features, 2 * features, 2 * features + slots.len() - mirrored),
+            false => (slots.len(), 0, slots.len()),
+        };
+        let (tile_rows, mut rest) = (tile_rows(width), Vec::new());
+        let sheet = tile_rows * stride;
+        for slot in &mut slots {
+            if let Some(mirror) = mirror_of(slot).filter(|_| are_mirrored) {
+                slot.offset = mirror * sheet + slot.column;
+            } else {
+                slot.offset = next / stride * sheet + next % stride;
+                next += 1;
+                rest.push(*slot);
+            }
+        }
+        Keys { slots, rest, are_mirrored, stride, tile_rows, len: width.div_ceil(stride) * sheet }
+    }
 }
 
 impl Keys {
-    pub(super) fn new(model: &Model) -> Self {
-        let mut code_ends = vec![0; model.n_columns()];
-        for node in model.trees.iter().flat_map(Tree::nodes) {
-            if let Some(Split { feature, test: Test::OneOf(codes), .. }) = &node.split {
-                let end = codes.last().map_or(0, |last| last + 1);
-                code_ends[*feature] = end.max(code_ends[*feature]);
+    /// The key of a row and a slot is then at `row * stride + offset`.
+    #[inline]
+    pub(super) fn fill<'s>(
+        &self,
+        tile: &Tile,
+        sets: &Sets,
+        vectors: Vectors,
+        scratch: &'s mut Scratch,
+    ) -> &'s [u64] {
+        let (keys, stride) = (scratch.keys.take(self.len), self.stride);
+        if self.are_mirrored {
+            let numbers = tile.inputs.packed_rows().unwrap_or_else(|| {
+                let rows = scratch.rows.take(tile.n_rows() * stride);
+                for feature in 0..stride {
+                    tile.inputs.for_each(feature, |row, x| rows[row * stride + feature] = x);
+                }
+                Numbers::F64(rows)
+            });
+            let (left, right) = keys.split_at_mut(self.tile_rows * stride);
+            let precision = tile.model.input_precision;
+            vectors.run(
+                #[inline(always)]
+                || match (numbers, precision) {
+                    (Numbers::F32(all), _) => mirror(all, f64::from, left, right),
+                    (Numbers::F64(all), Precision::F64) => mirror(all, |x| x, left, right),
+                    (Numbers::F64(all), _) => mirror(all, |x| Precision::F32.round(x), left, right),
+                },
+            );
+        }
+        for &Slot { column, reading, offset } in &self.rest {
+            let mut put = |row: usize, key| keys[row * stride + offset] = key;
+            match reading {
+                Reading::Zero => (0..tile.n_rows()).for_each(|row| put(row, 0)),
+                Reading::Number { missing, zero_is_missing } => tile.for_each(column, |row, x| {
+                    put(row, key(x, is_missing(x, zero_is_missing), missing));
+                }),
+                Reading::Category => {
+                    let key = sets.keying(column, tile.model.column(column));
+                    tile.for_each(column, |row, x| put(row, key(x).into()));
+                }
             }
         }
-        Self { slots: Vec::new(), slots_of_feature: vec![Vec::new(); code_ends.len()], code_ends }
-    }
-
-    /// The number of keys in a row. Leaves read the first, so there is always one.
-    pub(super) fn width(&self) -> usize {
-        self.slots.len().max(1)
-    }
-
-    /// Where in a row the key for this split is.
-    pub(super) fn slot(&mut self, split: &Split) -> u32 {
-        let number = |zero_is_missing| Reading::Number { missing: split.missing, zero_is_missing };
-        let reading = match split.test {
-            Test::AtMost(_) => number(false),
-            Test::AtMostNonzero(_) => number(true),
-            Test::OneOf(_) => Reading::Category,
-        };
-        let known = &mut self.slots_of_feature[split.feature];
-        let found = known.iter().copied().find(|&slot| self.slots[slot as usize].1 == reading);
-        found.unwrap_or_else(|| {
-            known.push(self.slots.len() as u32);
-            self.slots.push((split.feature, reading));
-            self.slots.len() as u32 - 1
-        })
-    }
-
-    /// How many different keys a category of this feature can have: one for each code up to the
-    /// last in any set, one for all the other codes, and one for missing.
-    pub(super) fn n_category_keys(&self, feature: usize) -> usize {
-        self.code_ends[feature] as usize + 2
-    }
-
-    /// The keys that a split on these codes sends left.
-    pub(super) fn members(&self, split: &Split, codes: &[u32]) -> impl Iterator<Item = u32> {
-        let missing = (split.missing == Side::Left).then_some(self.code_ends[split.feature] + 1);
-        codes.iter().copied().chain(missing)
-    }
-
-    pub(super) fn encode(&self, model: &Model, rows: &[f64], keys: &mut [u64]) {
-        for (row, keys) in
-            rows.chunks_exact(model.n_columns()).zip(keys.chunks_exact_mut(self.width()))
-        {
-            for (key, &(feature, reading)) in keys.iter_mut().zip(&self.slots) {
-                let x = model.column(feature).input(row[feature], model.input_precision);
-                *key = match reading {
-                    Reading::Number { missing, zero_is_missing } => {
-                        let is_missing = x.is_nan() | (zero_is_missing & (x.abs() <= ZERO_BAND));
-                        let extreme = if missing == Side::Left { 0 } else { u64::MAX };
-                        select_unpredictable(is_missing, extreme, ordered(x))
-                    }
-                    Reading::Category => {
-                        let end = self.code_ends[feature];
-                        model.column(feature).code(x).map_or(end + 1, |code| code.min(end)).into()
-                    }
-                };
-            }
-        }
+        keys
     }
 }
 
-/// An integer that compares as `x` does. No number has the least or the greatest one.
+#[inline(always)]
+fn mirror<T: Copy>(inputs: &[T], read: impl Fn(T) -> f64, left: &mut [u64], right: &mut [u64]) {
+    for ((&x, left), right) in inputs.iter().zip(left).zip(right) {
+        let x = read(x);
+        (*left, *right) = (key(x, x.is_nan(), Side::Left), key(x, x.is_nan(), Side::Right));
+    }
+}
+
+#[inline(always)]
+pub(super) fn is_missing(x: f64, zero_is_missing: bool) -> bool {
+    x.is_nan() | (zero_is_missing & (x.abs() <= ZERO_BAND))
+}
+
+#[inline(always)]
+fn key(x: f64, is_missing: bool, missing: Side) -> u64 {
+    select_unpredictable(is_missing, if missing == Side::Left { 0 } else { u64::MAX }, ordered(x))
+}
+
+/// An integer that compares as `x` does, but that -0 is below +0. No number has the least or the
+/// greatest one.
+#[inline(always)]
 pub(super) fn ordered(x: f64) -> u64 {
-    // Adding zero makes -0 into +0.
-    let bits = (x + 0.0).to_bits();
+    let bits = x.to_bits();
     bits ^ ((bits.cast_signed() >> 63).cast_unsigned() | 1 << 63)
+}
+
+/// The inverse of [`ordered`].
+pub(super) fn unordered(key: u64) -> f64 {
+    f64::from_bits(if key >> 63 == 1 { key ^ 1 << 63 } else { !key })
 }

@@ -130,7 +130,7 @@ impl Target {
     }
 
     /// The class with the first greatest of these numbers, unless there is a threshold.
-    fn decide(&self, scores: &[f64]) -> usize {
+    pub(crate) fn decide(&self, scores: &[f64]) -> usize {
         match self.threshold {
             Some(Threshold { class, least }) if scores[class] >= least => class,
             Some(Threshold { class, .. }) => 1 - class,

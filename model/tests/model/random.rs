@@ -59,7 +59,7 @@ fn feature(rng: &mut Rng, index: usize) -> Feature {
     feature
 }
 
-fn split(rng: &mut Rng, features: &[Feature]) -> Split {
+pub(crate) fn split(rng: &mut Rng, features: &[Feature]) -> Split {
     let feature = rng.usize(..features.len());
     let Feature { kind, codes, .. } = &features[feature];
     let test = if *kind == Kind::Categorical && rng.u8(..5) > 0 {

@@ -87,7 +87,7 @@ impl Derived {
     }
 
     /// Gives `put` the value of each of its columns in turn.
-    fn compute(&self, model: &ModelParts, row: &[f64], mut put: impl FnMut(f64)) {
+    pub(crate) fn compute(&self, model: &ModelParts, row: &[f64], mut put: impl FnMut(f64)) {
         match self {
             Self::Cross(cross) => cross.look_up(model, row).iter().map(|&x| x.into()).for_each(put),
             Self::Recode(recode) => put(recode.look_up(model, row)),
