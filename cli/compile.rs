@@ -40,14 +40,17 @@ pub(crate) struct Args {
     /// Write nothing, and fail if the file is not what would be written
     #[arg(long)]
     check: bool,
-    /// How the code finds leaves; every layout gives the same bits
-    #[arg(long, default_value = "auto", value_parser = choices::<Layout>(Layout::NAMES))]
-    layout: Layout,
+    /// How the code finds leaves; every layout gives the same bits [default: auto, or as trained]
+    #[arg(long, value_parser = choices::<Layout>(Layout::NAMES))]
+    layout: Option<Layout>,
     #[command(flatten)]
     numbers: NumberArgs,
     /// Let each tree of a forest cast one vote; far smaller, but it can change the class
     #[arg(long, help_heading = FIRMWARE)]
     vote: bool,
+    /// Round the leaves to integers of at most N bits; far smaller, but it can change the answers
+    #[arg(long, value_name = "N", help_heading = FIRMWARE)]
+    leaf_bits: Option<u32>,
     /// Compare floats and find classes with integer instructions, to the same bits
     #[arg(long, help_heading = FIRMWARE)]
     no_fpu: bool,
@@ -90,13 +93,13 @@ pub(crate) struct NumberArgs {
     #[arg(id = "output_type", long = "output", value_name = "TYPE", value_parser = OutputTypeParser)]
     output: Option<OutputType>,
     /// What features are multiplied by to give integer inputs: auto, 100 or depth=10,mass=0.5
-    #[arg(long, value_name = "SCALES", requires = "input", help_heading = FIRMWARE)]
+    #[arg(long, value_name = "SCALES", help_heading = FIRMWARE)]
     scale: Option<Scales>,
     /// Let the least integer input mean a missing value
-    #[arg(long, requires = "input", help_heading = FIRMWARE)]
+    #[arg(long, help_heading = FIRMWARE)]
     missing: bool,
     /// What values are multiplied by to give integer outputs [default: the most that fits]
-    #[arg(long, value_name = "SCALE", requires = "output_type", help_heading = FIRMWARE)]
+    #[arg(long, value_name = "SCALE", help_heading = FIRMWARE)]
     output_scale: Option<f64>,
 }
 
@@ -110,6 +113,17 @@ impl NumberArgs {
         options.missing = self.missing;
         options.output_scale = self.output_scale;
         options
+    }
+
+    fn gives(&self, option: &str) -> bool {
+        match option {
+            "input" => self.input.is_some(),
+            "output" => self.output.is_some(),
+            "scale" => self.scale.is_some(),
+            "missing" => self.missing,
+            "output_scale" => self.output_scale.is_some(),
+            _ => false,
+        }
     }
 }
 
@@ -179,8 +193,9 @@ impl Args {
     }
 
     fn options(&self) -> Options {
-        let mut options = self.numbers.options(self.layout);
+        let mut options = self.numbers.options(self.layout.unwrap_or(Layout::Auto));
         options.vote = self.vote;
+        options.leaf_bits = self.leaf_bits;
         options.no_fpu = self.no_fpu;
         options.self_test = self.self_test;
         options.contributions = self.contributions;
@@ -208,12 +223,16 @@ pub(crate) fn run(args: Args) -> Result<()> {
     header.as_deref().map(check_generated).transpose()?;
 
     let model = args.model.load()?;
+    let mut options = args.options();
+    let given =
+        |option: &str| args.numbers.gives(option) || option == "layout" && args.layout.is_some();
+    let recalled = options.recall(&model, given)?;
     let generated = if language == Language::Rust {
-        generate_rust(&model, &args.options())?
+        generate_rust(&model, &options)?
     } else {
         let header_name =
             header.as_deref().and_then(Path::file_name).map(|name| name.to_string_lossy());
-        generate_c(&model, &args.options(), &args.name(), header_name.as_deref())?
+        generate_c(&model, &options, &args.name(), header_name.as_deref())?
     };
 
     let texts: Vec<_> = [&generated.source].into_iter().chain(&generated.header).collect();
@@ -222,6 +241,10 @@ pub(crate) fn run(args: Args) -> Result<()> {
     }
     write_together(&outputs, &texts)?;
     report(&generated, args.only.unwrap_or(Entry::Predict));
+    if !recalled.is_empty() {
+        let recalled = recalled.iter().map(|(option, value)| format!("{option} = {value}"));
+        say(format_args!("as trained: {}", Vec::from_iter(recalled).join(", ")));
+    }
     Ok(())
 }
 
@@ -232,6 +255,10 @@ fn report(generated: &Generated, entry: Entry) {
         more => format!(" (the other functions add {more}, if they are called)"),
     };
     say(format_args!("table bytes: {table_bytes} for {entry}{others}"));
+    if let Some(code) = generated.cortex_m0_code_bytes {
+        let all = code + table_bytes;
+        say(format_args!("code bytes: at most {code} on a Cortex-M0, so at most {all} of flash"));
+    }
     say(format_args!("comparisons: at most {most_comparisons} for a row"));
     say(format_args!("forms: {}", forms(generated)));
     generated.notes.iter().for_each(note);

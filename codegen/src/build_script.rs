@@ -22,6 +22,8 @@ pub struct Build {
     language: Language,
     out_dir: Option<PathBuf>,
     options: Options,
+    /// The options that have been set, of those that a model can remember.
+    given: Vec<&'static str>,
 }
 
 /// What [`Build::new`] takes: the path of a model file, or a [`Model`] made in the same script.
@@ -66,6 +68,7 @@ impl Build {
             language: Language::Rust,
             out_dir: None,
             options: Options::default(),
+            given: Vec::new(),
         }
     }
 
@@ -124,42 +127,54 @@ impl Build {
     /// Sets [`Options::layout`].
     pub fn layout(mut self, layout: Layout) -> Self {
         self.options.layout = layout;
+        self.given.push("layout");
         self
     }
 
     /// Sets [`Options::input`].
     pub fn input(mut self, input: InputType) -> Self {
         self.options.input = Some(input);
+        self.given.push("input");
         self
     }
 
     /// Sets [`Options::output`].
     pub fn output(mut self, output: OutputType) -> Self {
         self.options.output = output;
+        self.given.push("output");
         self
     }
 
     /// Sets [`Options::scale`], as in `.scale("auto".parse()?)`.
     pub fn scale(mut self, scales: Scales) -> Self {
         self.options.scale = scales;
+        self.given.push("scale");
         self
     }
 
     /// Sets [`Options::missing`].
     pub fn missing(mut self, enabled: bool) -> Self {
         self.options.missing = enabled;
+        self.given.push("missing");
         self
     }
 
     /// Sets [`Options::output_scale`].
     pub fn output_scale(mut self, scale: f64) -> Self {
         self.options.output_scale = Some(scale);
+        self.given.push("output_scale");
         self
     }
 
     /// Sets [`Options::vote`].
     pub fn vote(mut self, enabled: bool) -> Self {
         self.options.vote = enabled;
+        self
+    }
+
+    /// Sets [`Options::leaf_bits`].
+    pub fn leaf_bits(mut self, bits: u32) -> Self {
+        self.options.leaf_bits = Some(bits);
         self
     }
 
@@ -217,7 +232,7 @@ impl Build {
     ///
     /// # Errors
     /// If the model cannot be read, the options do not suit it, or a file cannot be written.
-    pub fn compile(self) -> Result<PathBuf, Error> {
+    pub fn compile(mut self) -> Result<PathBuf, Error> {
         let is_users_folder = self.out_dir.is_some();
         let folder = self.out_dir.or_else(|| env::var_os("OUT_DIR").map(PathBuf::from));
         let folder = folder.ok_or_else(|| {
@@ -232,6 +247,7 @@ impl Build {
         };
         let name = self.name.or(stem).unwrap_or_else(|| "model".to_owned());
         check_name(&name)?;
+        self.options.recall(&model, |option| self.given.contains(&option))?;
 
         let header_name = format!("{name}.h");
         let (generated, extension) = match self.language {

@@ -4,12 +4,13 @@ use treeforge_model::{Error, Model, ensure, error};
 
 use crate::choose::contributions::Schedule;
 use crate::choose::{Choice, choose, derived};
+use crate::code_size::cortex_m0_bound;
 use crate::emit::emit;
 use crate::ir::{Program, Vectors};
 use crate::lower::{Lowered, lower};
 use crate::names::{self, Identifiers};
-use crate::notes::notes;
-use crate::options::{Form, Language, Options};
+use crate::notes::{notes, on_budget};
+use crate::options::{Entry, Form, Language, Options};
 use crate::print::{self, Unit};
 use crate::target::Target;
 
@@ -29,6 +30,9 @@ pub struct Generated {
     pub table_bytes: usize,
     /// The size of all the tables, of which a linker keeps those that are used.
     pub all_table_bytes: usize,
+    /// For firmware in C, the most that the same function's code takes on a Cortex-M0, with the
+    /// library routines that it links, from gcc at `-Os`.
+    pub cortex_m0_code_bytes: Option<usize>,
     /// The most splits that a row can pass on its way down all the trees.
     pub most_comparisons: usize,
     /// What an output is divided by to give the value: 1 unless it is an integer.
@@ -155,16 +159,21 @@ fn generate(
     let names = Identifiers::new(model);
     let (output, has_serde) = (*output, options.serde);
     let (source, header) = print(&Unit { model, program, names, domain, output, has_serde });
+    let (table_bytes, entry) = (compiled.table_bytes(options), options.first_entry());
+    let mut notes = notes(model, options, domain, rewritten);
+    notes.extend(on_budget(model, table_bytes).filter(|_| entry == Entry::Predict));
+    let is_firmware = language == Language::C && program.target.has_small_flash;
     Ok(Generated {
         source,
         header,
         is_const: program.is_const(),
         forms: compiled.forms(),
-        table_bytes: compiled.table_bytes(options),
+        table_bytes,
+        cortex_m0_code_bytes: is_firmware.then(|| cortex_m0_bound(program, entry.name())),
         all_table_bytes: program.table_bytes(),
         most_comparisons: jobs[0].forest.most_tests(),
         output_scale: rewritten.scale,
         error_bound: rewritten.error_bound,
-        notes: notes(model, options, domain, rewritten),
+        notes,
     })
 }

@@ -21,8 +21,10 @@
 
 #![forbid(unsafe_code)]
 
+mod budget;
 mod build_script;
 mod choose;
+mod code_size;
 mod emit;
 mod generate;
 mod ir;

@@ -28,7 +28,8 @@ pub(crate) fn notes(
             "a prediction divided by {scale:?} is within {bound} of the model's, for every input"
         )),
         _ if rewritten.error_bound > 0.0 => {
-            notes.push(format!("f32 moves a raw score by at most {bound}, for every input"))
+            let cause = if options.leaf_bits.is_some() { "rounding the leaves" } else { "f32" };
+            notes.push(format!("{cause} moves a raw score by at most {bound}, for every input"))
         }
         _ => {}
     }
@@ -38,6 +39,14 @@ pub(crate) fn notes(
         notes.push(measured_change(model, domain, rewritten));
     }
     notes
+}
+
+/// What to say of tables for `predict` that outgrow the budget to which their model was trained.
+pub(crate) fn on_budget(model: &Model, table_bytes: usize) -> Option<String> {
+    let max_bytes = model.training.parameters.get("max_bytes")?.as_f64()?;
+    (table_bytes as f64 > max_bytes).then(|| {
+        format!("the model was trained for {max_bytes} bytes of compact tables, but these options give {table_bytes}")
+    })
 }
 
 fn on_integers(model: &Model, domain: &Domain) -> Vec<String> {

@@ -165,7 +165,8 @@ impl OutputType {
     }
 }
 
-/// How code is generated. Start from [`Options::default`].
+/// How code is generated. Start from [`Options::default`], and [`recall`](Options::recall) what the
+/// model remembers.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Options {
@@ -185,6 +186,9 @@ pub struct Options {
     /// Whether each tree of a forest casts one vote in place of its probabilities. This can change
     /// the class, and makes the tables far smaller.
     pub vote: bool,
+    /// Rounds the leaves to multiples of one power of two, so that each takes at most this many bits,
+    /// from 1 to 15. Firmware then adds them as integers. This can change the answers.
+    pub leaf_bits: Option<u32>,
     /// Whether comparisons and classes are computed with integer instructions, to the same bits.
     /// The compact layout and integer types imply it.
     pub no_fpu: bool,
@@ -223,6 +227,7 @@ impl Default for Options {
             missing: false,
             output_scale: None,
             vote: false,
+            leaf_bits: None,
             no_fpu: false,
             self_test: false,
             runtime_avx2: false,
@@ -245,6 +250,7 @@ impl Options {
         "missing",
         "output_scale",
         "vote",
+        "leaf_bits",
         "no_fpu",
         "self_test",
         "runtime_avx2",
@@ -269,6 +275,11 @@ impl Options {
             "missing" => self.missing = switch()?,
             "output_scale" => self.output_scale = Some(parse_scale(value)?),
             "vote" => self.vote = switch()?,
+            "leaf_bits" => {
+                let bits =
+                    value.parse().map_err(|_| error!(Options, "{value:?} is not a number of bits"));
+                self.leaf_bits = Some(bits?);
+            }
             "no_fpu" => self.no_fpu = switch()?,
             "self_test" => self.self_test = switch()?,
             "runtime_avx2" => self.runtime_avx2 = switch()?,
@@ -317,6 +328,11 @@ impl Options {
             !(self.contributions && self.vote),
             Options,
             "`contributions` conflicts with `vote`: they would not add up to the votes"
+        );
+        ensure!(
+            !(self.contributions && self.leaf_bits.is_some()),
+            Options,
+            "`contributions` conflicts with `leaf_bits`: they would not add up to the rounded leaves"
         );
         if self.interval.is_some() {
             let (output, entry) = (self.output, self.first_entry());

@@ -1,5 +1,6 @@
 //! The factors by which real numbers become integer inputs.
 
+use std::fmt;
 use std::str::FromStr;
 
 use treeforge_model::text::Names;
@@ -62,6 +63,18 @@ impl FromStr for Scales {
                 "{item:?} is not a scale; expected a number or `auto`, perhaps after `FEATURE=`"
             )),
         }
+    }
+}
+
+/// The list that parses to these scales, which is empty if there are none.
+impl fmt::Display for Scales {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let text = |scale: &Scale| match scale {
+            Scale::Automatic => "auto".to_owned(),
+            Scale::Given(scale) => scale.to_string(),
+        };
+        let named = self.named.iter().map(|(name, scale)| format!("{name}={}", text(scale)));
+        f.write_str(&Vec::from_iter(named.chain(self.others.iter().map(text))).join(","))
     }
 }
 

@@ -103,6 +103,9 @@ impl Arguments {
         let imported = self.importer.load(self.file());
         let imported = imported.map_err(|error| Error::new_spanned(&self.path, error))?;
         self.notes = imported.notes;
+        let given = |option: &str| self.given.iter().any(|name| name == option);
+        let recalled = self.options.recall(&imported.model, given);
+        recalled.map_err(|error| Error::new_spanned(&self.path, error))?;
         Ok(imported.model)
     }
 

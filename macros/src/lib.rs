@@ -72,7 +72,8 @@ use syn::{ForeignItemFn, ItemFn, ItemMod};
 /// the scores before the link function, and `contributions` each feature's part in them, as
 /// `[[f64; FEATURES]; SCORES]`, or as `[f64; FEATURES]` where there is one score.
 /// `interval = 0.9` returns the lower and the upper end. On a module, those two add functions, and
-/// `serde` lets `Features` be read from a request.
+/// `serde` lets `Features` be read from a request. A model that was trained to a budget brings its own
+/// layout and number types, unless you give others.
 ///
 /// The importer's options say what a file cannot: `categories = "town=Bern,Zürich"`,
 /// `codes = "zone"` and `missing_value = -999`, which may each be repeated; `classes = "No,Yes"`;

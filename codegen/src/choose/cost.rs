@@ -157,4 +157,6 @@ pub(super) mod symmetric {
 pub(super) mod compact {
     /// In bits, about what one more look-up adds to the code. A table has to save more than this.
     pub(crate) const LOOKUP_BITS: usize = 16 * 8;
+    /// With more splits than this for each that a row can visit, passing them all takes too long.
+    pub(crate) const MOST_SPLITS_FOR_EACH_VISITED: usize = 4;
 }

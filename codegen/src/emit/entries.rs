@@ -185,7 +185,7 @@ impl<'a> Entries<'a> {
     /// Functions that add up the trees, then finish the sums each in its own way.
     fn sums(&mut self, summation: &Summation) {
         let (job, arithmetic) = (self.job, summation.arithmetic);
-        let model = summation.substitute.as_ref().unwrap_or(self.model);
+        let model = summation.substitute.as_ref().map_or(self.model, |whole| &whole.model);
         let sums = Sums::new(self.program, model, &job.forest, arithmetic, &self.choice.terms);
         let (sum_row, slices) = (self.define_sum(&sums), self.slices(Some(&sums)));
         let sum = |block: &mut Block, x: &Array| {
@@ -204,8 +204,8 @@ impl<'a> Entries<'a> {
             }
             let finisher = Finisher::new(
                 self.program,
-                model,
-                arithmetic,
+                self.model,
+                summation,
                 &sums.shape,
                 entry,
                 result.clone(),

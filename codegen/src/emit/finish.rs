@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use treeforge_model::{Combine, Model, Precision, Target, Threshold};
+use treeforge_model::{Combine, Link, Model, Precision, Target, Threshold};
 
 use super::calibration::calibrate;
 use super::link::{average_if, each_score, link};
 use super::soft_float::SoftFloat;
+use super::whole;
 use crate::ir::{Array, Block, Call, Expr, Function, Linkage, Program, Shape};
+use crate::lower::Summation;
 use crate::lower::arithmetic::Arithmetic;
 use crate::options::Entry;
 use crate::types::Type;
@@ -22,7 +24,7 @@ impl Finisher {
     pub(super) fn new(
         program: &mut Program,
         model: &Model,
-        arithmetic: Arithmetic,
+        summation: &Summation,
         sums: &Shape,
         entry: Entry,
         result: Shape,
@@ -33,6 +35,20 @@ impl Finisher {
         let scores = function.writes("scores", sums.clone());
         let out = (!result.dims.is_empty()).then(|| function.writes("out", result.clone()));
         let block = &mut function.body;
+        let (model, arithmetic, scores) = match &summation.substitute {
+            None => (model, summation.arithmetic, scores),
+            Some(whole) if entry == Entry::Predict && model.is_classifier() => {
+                (&whole.model, summation.arithmetic, scores)
+            }
+            Some(whole) => {
+                let is_done = model.combine == Combine::Sum
+                    && model.link == Link::Identity
+                    && !model.is_classifier();
+                let ty = if is_done { output } else { model.score_precision.into() };
+                let scores = whole::scaled(program, block, &scores, whole.unit, ty);
+                (model, Arithmetic::Floats(model.score_precision), scores)
+            }
+        };
 
         match arithmetic {
             Arithmetic::SoftFloats(precision) => {

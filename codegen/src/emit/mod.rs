@@ -19,6 +19,7 @@ mod soft_float;
 mod sums;
 mod text;
 mod text_hash;
+mod whole;
 
 use crate::choose::Choice;
 use crate::choose::contributions::Schedule;

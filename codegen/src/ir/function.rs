@@ -18,6 +18,16 @@ pub(crate) struct Function {
     pub(crate) holds_tile: bool,
     /// Whether each product must be rounded, where a C compiler might fuse it with a sum.
     pub(crate) rounds_products: bool,
+    /// Set if all that it does is give the bits of a table from its parameter `at` on, which a
+    /// printer may know a quicker way to do.
+    pub(crate) reads_bits: Option<BitsOf>,
+}
+
+/// A read of two or three bytes of a table, from a position of some type.
+pub(crate) struct BitsOf {
+    pub(crate) table: Array,
+    pub(crate) bytes: usize,
+    pub(crate) position: Type,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -67,6 +77,7 @@ impl Function {
             body: Block::default(),
             holds_tile: false,
             rounds_products: false,
+            reads_bits: None,
         }
     }
 

@@ -12,7 +12,7 @@ mod shape;
 
 pub(crate) use block::{Block, Statement};
 pub(crate) use expr::{Argument, Array, Call, Expr, Kind, Op, Storage};
-pub(crate) use function::{Function, Linkage, Parameter};
+pub(crate) use function::{BitsOf, Function, Linkage, Parameter};
 pub(crate) use program::{Constant, Helper, Lookup, Program, Table};
 pub(crate) use reach::Vectors;
 pub(crate) use rewrite::Rewrite;

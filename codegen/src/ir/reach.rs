@@ -71,6 +71,10 @@ impl<'a> Reach<'a> {
         self.tables.values().sum()
     }
 
+    pub(crate) fn largest_table(&self) -> usize {
+        self.tables.values().copied().max().unwrap_or(0)
+    }
+
     /// Whether a table or function of this name is reached.
     pub(crate) fn contains(&self, name: &str) -> bool {
         self.tables.contains_key(name) || self.functions.contains(name)

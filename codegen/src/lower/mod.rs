@@ -13,7 +13,9 @@ mod recoding;
 pub(crate) mod rewrite;
 #[cfg(test)]
 pub(crate) mod samples;
+mod terms;
 mod trees;
+pub(crate) mod whole;
 
 use std::rc::Rc;
 
@@ -28,6 +30,7 @@ use derived::{Derivation, Recoding};
 use domain::Domain;
 use forest::Forest;
 use rewrite::Rewritten;
+use whole::Whole;
 
 /// All that the later stages know of a model.
 pub(crate) struct Lowered<'a> {
@@ -65,8 +68,8 @@ pub(crate) struct Job {
 pub(crate) struct Summation {
     pub(crate) arithmetic: Arithmetic,
     pub(crate) n_scores: usize,
-    /// The model that is summed, if it is [in whole numbers](rewrite::in_whole_numbers).
-    pub(crate) substitute: Option<Model>,
+    /// The model that is summed, if it is in whole numbers.
+    pub(crate) substitute: Option<Whole>,
 }
 
 pub(crate) fn lower<'a>(
@@ -118,17 +121,28 @@ fn jobs(model: &Model, domain: &Domain, options: &Options, target: Target) -> Ve
             entries: entries.extract_if(.., takes).collect(),
             batches: batches.extract_if(.., takes).collect(),
         });
-    } else if entries[0] == Entry::Predict && model.is_classifier() && is_plain && !target.has_fpu {
-        let (substitute, arithmetic) = match rewrite::in_whole_numbers(model) {
-            Some((whole, ty)) => (Some(whole), Arithmetic::Integers(ty)),
-            None => (None, Arithmetic::SoftFloats(model.score_precision)),
-        };
+    } else if is_plain && !target.has_fpu {
+        let (is_small, substitute) = (target.stack == Stack::Small, Whole::new(model));
+        let finds_class = entries[0] == Entry::Predict && model.is_classifier();
         // Tiles run only where there is an FPU after all, which is far faster than soft floats.
-        let takes_batch = substitute.is_some() || target.stack == Stack::Small;
-        let takes = |entry: &mut Entry| *entry == Entry::Predict && takes_batch;
-        let batches = batches.extract_if(.., takes).collect();
-        let summation = Summation { arithmetic, n_scores: model.n_scores(), substitute };
-        jobs.push(summation.job(model, domain, vec![entries.remove(0)], batches));
+        let takes_batch = substitute.is_some() || is_small;
+        let takes_all =
+            substitute.is_some() && (is_small || !model.is_classifier() && output.is_float());
+        if takes_all || finds_class {
+            let arithmetic = match &substitute {
+                Some(whole) => Arithmetic::Integers(whole.ty),
+                None => Arithmetic::SoftFloats(model.score_precision),
+            };
+            let takes = |entry: &mut Entry| takes_all || *entry == Entry::Predict;
+            let batches = batches.extract_if(.., |entry| takes(entry) && takes_batch).collect();
+            let summation = Summation { arithmetic, n_scores: model.n_scores(), substitute };
+            jobs.push(summation.job(
+                model,
+                domain,
+                entries.extract_if(.., takes).collect(),
+                batches,
+            ));
+        }
     }
     if !entries.is_empty() {
         let arithmetic = match output.is_float() {
@@ -143,7 +157,7 @@ fn jobs(model: &Model, domain: &Domain, options: &Options, target: Target) -> Ve
 
 impl Summation {
     fn job(self, model: &Model, domain: &Domain, entries: Vec<Entry>, batches: Vec<Entry>) -> Job {
-        let model = self.substitute.as_ref().unwrap_or(model);
+        let model = self.substitute.as_ref().map_or(model, |whole| &whole.model);
         let forest = trees::of_terms(model, domain, self.arithmetic);
         let summation = Some(self);
         Job { forest, summation, entries, batches, crossing_bytes: None, recodings: Vec::new() }

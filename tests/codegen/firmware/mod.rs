@@ -2,6 +2,7 @@
 
 mod budget;
 mod classes;
+mod leaves;
 mod numbers;
 mod options;
 

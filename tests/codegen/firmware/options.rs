@@ -30,11 +30,17 @@ fn the_report_gives_the_compilers_sizes_and_the_deepest_paths() {
         .treeforge("compile model.json -o m.h --layout compact --input i16")
         .succeeds()
         .stderr;
-    let bytes = run_c(&scratch, r#"printf("%d", (int)sizeof m_nodes);"#);
+    let bytes = run_c(&scratch, r#"printf("%d", (int)(sizeof m_nodes + sizeof m_tags));"#);
+    // `.ci/checks/firmware` holds this bound against a linker.
+    let code: usize =
+        report.split("at most ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
+    let flash = code + bytes.parse::<usize>().unwrap();
     assert_eq!(
         report,
         format!(
-            "table bytes: {bytes} for predict\ncomparisons: at most 3 for a row\n\
+            "table bytes: {bytes} for predict\n\
+             code bytes: at most {code} on a Cortex-M0, so at most {flash} of flash\n\
+             comparisons: at most 3 for a row\n\
              forms: compact for predict, predict_raw, predict_batch\n"
         )
     );
@@ -95,6 +101,7 @@ fn options_that_do_not_suit_are_refused() {
             "--layout compact conflicts with --runtime-avx2",
         ),
         ("model.json --vote", 1, "only a forest of classification trees can vote"),
+        ("model.json --leaf-bits 0", 1, "--leaf-bits must be from 1 to 15"),
         ("classes.json --output i32", 1, "fixed-point outputs are for regression"),
     ];
     for (arguments, code, expected) in cases {

@@ -1,54 +1,63 @@
 //! The smallest tables: every tree in one string of bits, read by one short loop.
 //!
-//! A tree is its *size*, then its nodes in preorder. A subtree's size is the number of bits that it
-//! takes beyond those of one leaf, so size 0 marks a leaf, and nodes need no tag. A split is its
-//! [test](splits), then its *link*: the size of its left subtree, by which the right one is found.
-//! The walk always knows the size of the subtree that it is in, so a link is only as wide as what
-//! remains: no bits above two leaves, and about five on average.
+//! A split is its [test](splits) and a leaf is its [payload](leaves). The shape of a tree is told in
+//! one of two ways.
+//!
+//! **Links** let a row skip what it does not visit. A tree is its *size*, then its nodes in preorder.
+//! A subtree's size is the number of bits that it takes beyond those of one leaf, so size 0 marks a
+//! leaf, and nodes need no tag. After a split's test comes its link: the size of its left subtree, by
+//! which the right one is found. The walk always knows the size of the subtree that it is in, so a link
+//! is only as wide as what remains: no bits above two leaves, and about five on average.
 //!
 //! ```text
-//! string     | pool of tests | pool of leaves | size | tree | size | tree | ...
+//! string     | size | tree | size | tree | ...
 //! subtree    | test | link | left subtree | right subtree |      or      | leaf |
 //!
 //! size = test + link + left size + right size + one leaf
 //! ```
+//!
+//! **Tags** take two bits a split, but a row passes every node, so they suit small trees. Nodes lie
+//! level by level, and a second string has a bit for each that is set for a split. The children of a
+//! split come after all the nodes that are already waiting, so counting those finds them.
 
 pub(crate) mod bits;
 pub(crate) mod leaves;
 pub(crate) mod splits;
 
+use std::collections::VecDeque;
+
 use treeforge_model::Side;
 
 use super::cost::Cost;
+use super::cost::compact::MOST_SPLITS_FOR_EACH_VISITED;
 use super::problem::Problem;
 use super::sets::{self, WideSets};
-use crate::lower::forest::{Split, Test, Tree};
+use crate::lower::forest::{Forest, Split, Test, Tree};
 use crate::lower::inputs::Inputs;
 use crate::types::{Type, width_of};
-use bits::{BitWriter, MAX_NARROW_WIDTH};
+use bits::{BitWriter, MAX_READ_WIDTH};
 use leaves::LeafFormat;
 use splits::{PackedTest, TestFormat};
+
+/// With tags, the nodes of a tree are counted in a byte.
+const MOST_TAGGED_LEAVES: usize = 128;
 
 pub(crate) struct Compact {
     pub(crate) tests: TestFormat,
     pub(crate) leaves: LeafFormat,
     /// Without this, a set's cut has a bit for each member.
     pub(crate) wide_sets: Option<WideSets>,
+    pub(crate) trees: usize,
+    pub(crate) shape: Shape,
     pub(crate) stream: BitWriter,
-    /// The bits that one read of the stream must give.
-    pub(crate) read_width: usize,
-    /// Where the first tree starts.
-    pub(crate) start: usize,
-    pub(crate) roots: Roots,
 }
 
-pub(crate) enum Roots {
-    /// The size of the only tree, which is not stored.
-    One(usize),
-    Many {
-        trees: usize,
-        size_width: usize,
+pub(crate) enum Shape {
+    /// The size of the largest tree. If it is the only one, that is not stored.
+    Links {
+        greatest_size: usize,
     },
+    Tags(BitWriter),
 }
 
 impl Compact {
@@ -56,41 +65,80 @@ impl Compact {
     pub(super) fn new(&Problem { forest, inputs, target, .. }: &Problem) -> (Box<Self>, Cost) {
         let has_wide_sets = forest.splits().any(|split| sets::is_wide(split, Type::U32));
         let wide_sets = WideSets::new(forest.splits().filter(|_| has_wide_sets), target);
-        let test = |split: &Split| packed(split, inputs, wide_sets.as_ref());
-        let tests: Vec<_> = forest.splits().map(test).collect();
-        let (mut format, mut leaves) =
-            (TestFormat::smallest(&tests, &forest.columns), LeafFormat::new(forest));
-
-        let split_width = |split: &Split| format.width(&test(split)) + leaves.width();
-        let sizes: Vec<_> = forest.trees.iter().map(|tree| sizes(tree, split_width)).collect();
-        let size_width = width_of(sizes.iter().map(|sizes| sizes[0].all as u64).max().unwrap_or(0));
-        let roots = match &sizes[..] {
-            [only] => Roots::One(only[0].all),
-            _ => Roots::Many { trees: sizes.len(), size_width },
+        let all: Vec<_> =
+            forest.splits().map(|split| packed(split, inputs, wide_sets.as_ref())).collect();
+        let takes_tags = forest.trees.len() > 1
+            && forest.most_leaves() <= MOST_TAGGED_LEAVES
+            && all.len() <= MOST_SPLITS_FOR_EACH_VISITED * forest.most_tests();
+        let mut compact = Self {
+            // A node is passed without being read, so its tag must tell its width.
+            tests: TestFormat::smallest(&all, &forest.columns, takes_tags),
+            leaves: LeafFormat::new(forest),
+            wide_sets,
+            trees: forest.trees.len(),
+            shape: Shape::Links { greatest_size: 0 },
+            stream: BitWriter::default(),
         };
+        compact.shape = if takes_tags {
+            compact.put_tagged(forest, inputs)
+        } else {
+            compact.put_linked(forest, inputs)
+        };
+        (Box::new(compact), Cost { row: Cost::LAST_RESORT, tile: Cost::NEVER })
+    }
 
-        let mut stream = BitWriter::default();
-        format.put_pool(&mut stream);
-        leaves.put_pool(&mut stream);
-        let start = stream.position();
-        for (tree, sizes) in forest.trees.iter().zip(&sizes) {
-            if let Roots::Many { .. } = roots {
-                stream.put(sizes[0].all as u64, size_width);
+    /// The bits that one read of the stream should give.
+    pub(crate) fn read_width(&self) -> usize {
+        let link = match self.shape {
+            Shape::Links { greatest_size } => width_of(greatest_size as u64),
+            Shape::Tags(_) => 0,
+        };
+        self.tests.widest_in_tree().max(self.leaves.widest_in_tree()).max(link).min(MAX_READ_WIDTH)
+    }
+
+    fn put_linked(&mut self, forest: &Forest, inputs: Inputs) -> Shape {
+        let Self { tests, leaves, wide_sets, stream, .. } = self;
+        let test = |split: &Split| packed(split, inputs, wide_sets.as_ref());
+        let sizes_of =
+            |(at, tree)| sizes(tree, |split| tests.width(&test(split)) + leaves.width(at));
+        let sizes: Vec<_> = forest.trees.iter().enumerate().map(sizes_of).collect();
+        let greatest_size = sizes.iter().map(|sizes| sizes[0].all).max().unwrap_or(0);
+        for (at, (tree, sizes)) in forest.trees.iter().zip(&sizes).enumerate() {
+            leaves.put_head(stream, at);
+            if forest.trees.len() > 1 {
+                stream.put(sizes[0].all as u64, width_of(greatest_size as u64));
             }
             for (node, size) in tree.nodes.iter().zip(sizes) {
                 match &node.split {
-                    None => leaves.put(&mut stream, node.payload),
+                    None => leaves.put(stream, at, node.payload),
                     Some(split) => {
-                        format.put(&mut stream, &test(split));
+                        tests.put(stream, &test(split));
                         stream.put(sizes[split.children[0]].all as u64, size.link_width);
                     }
                 }
             }
         }
-        let widest = format.widest_record().max(leaves.field_width).min(MAX_NARROW_WIDTH);
-        let read_width = widest.max(size_width);
-        let compact = Self { tests: format, leaves, wide_sets, stream, read_width, start, roots };
-        (Box::new(compact), Cost { row: Cost::LAST_RESORT, tile: Cost::NEVER })
+        Shape::Links { greatest_size }
+    }
+
+    fn put_tagged(&mut self, forest: &Forest, inputs: Inputs) -> Shape {
+        let (Self { tests, leaves, wide_sets, stream, .. }, mut tags) =
+            (self, BitWriter::default());
+        for (at, tree) in forest.trees.iter().enumerate() {
+            leaves.put_head(stream, at);
+            let mut waiting = VecDeque::from([0]);
+            while let Some(node) = waiting.pop_front().map(|node| &tree.nodes[node]) {
+                tags.put(node.split.is_some().into(), 1);
+                match &node.split {
+                    None => leaves.put(stream, at, node.payload),
+                    Some(split) => {
+                        tests.put(stream, &packed(split, inputs, wide_sets.as_ref()));
+                        waiting.extend(split.children);
+                    }
+                }
+            }
+        }
+        Shape::Tags(tags)
     }
 }
 

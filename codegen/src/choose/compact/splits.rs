@@ -19,10 +19,9 @@ use std::collections::BTreeMap;
 
 use treeforge_model::Side;
 
-use super::bits::{BitWriter, MAX_NARROW_WIDTH, Pool};
-use crate::choose::cost::compact::LOOKUP_BITS;
+use super::bits::{BitWriter, MAX_READ_WIDTH, Numbers, Pool};
 use crate::lower::forest::{Column, View};
-use crate::types::{Type, width_of};
+use crate::types::width_of;
 
 /// A test in numbers. The cut is a threshold's key, or stands for a set.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,6 +42,7 @@ pub(crate) struct TestFormat {
     pub(crate) bases: Vec<u64>,
     pub(crate) widths: Vec<u64>,
     pub(crate) shift: usize,
+    pub(crate) greatest_cut: u64,
     pub(crate) pool: Option<Pool<PackedTest>>,
 }
 
@@ -56,7 +56,7 @@ enum PerColumn {
 
 impl TestFormat {
     /// The smallest format for these tests, of which there is at least one.
-    pub(crate) fn smallest(tests: &[PackedTest], used: &[Column]) -> Self {
+    pub(crate) fn smallest(tests: &[PackedTest], used: &[Column], has_one_width: bool) -> Self {
         let mut grouped = used.to_vec();
         grouped.sort_by_key(|column| column.view.kind());
         let features = 0..=used[used.len() - 1].feature;
@@ -64,16 +64,17 @@ impl TestFormat {
             features.map(|feature| Column { feature, view: View::Number }).collect::<Vec<_>>()
         });
 
-        let distinct = Pool::new(tests, 0).records;
+        let distinct = Pool::new(tests).records;
         let mut formats = Vec::new();
         for columns in every.iter().chain([&grouped]) {
             for own in [PerColumn::Nothing, PerColumn::Base] {
                 let mut pooled = Self::new(&distinct, columns, own);
-                pooled.pool = Some(Pool::new(&distinct, pooled.width(&distinct[0])));
+                pooled.pool = Some(Pool::new(&distinct));
                 formats.extend([Self::new(&distinct, columns, own), pooled]);
             }
             let varied = Self::new(&distinct, columns, PerColumn::BaseAndWidth);
-            formats.extend((varied.widest_cut() <= MAX_NARROW_WIDTH).then_some(varied));
+            formats
+                .extend((!has_one_width && varied.widest_cut() < MAX_READ_WIDTH).then_some(varied));
         }
         formats.into_iter().min_by_key(|format| format.bits(tests)).expect("there are formats")
     }
@@ -102,15 +103,26 @@ impl TestFormat {
 
         let goes = |left| tests.iter().any(|test| test.missing_left == Some(left));
         let route = (!goes(true) || !goes(false)).then(|| Side::left_if(goes(true)));
-        Self { columns: columns.to_vec(), numbers, route, bases, widths, shift, pool: None }
+        let greatest_cut = cuts().map(|(_, cut)| cut).max().unwrap_or(0);
+        Self {
+            columns: columns.to_vec(),
+            numbers,
+            route,
+            bases,
+            widths,
+            shift,
+            greatest_cut,
+            pool: None,
+        }
     }
 
     /// The size of everything that depends on the format.
     fn bits(&self, tests: &[PackedTest]) -> usize {
-        let pool = self.pool.as_ref().map_or(0, |pool| pool.bits() + LOOKUP_BITS);
-        let tables = [&self.features(), &self.bases, &self.widths].map(|row| ByColumn::bits(row));
+        let [heads, fields] = self.pool_tables();
+        let tables = [&self.features(), &self.bases, &self.widths, &heads, &fields];
+        let tables = tables.map(|numbers| Numbers::bits(numbers));
         let nodes: usize = tests.iter().map(|test| self.width(test)).sum();
-        nodes + pool + tables.iter().sum::<usize>()
+        nodes + tables.iter().sum::<usize>()
     }
 
     pub(crate) fn features(&self) -> Vec<u64> {
@@ -129,7 +141,7 @@ impl TestFormat {
         self.widths.iter().copied().max().unwrap_or(0) as usize
     }
 
-    pub(crate) fn widest_record(&self) -> usize {
+    fn widest_record(&self) -> usize {
         self.column_width() + self.route_width() + self.widest_cut()
     }
 
@@ -144,55 +156,32 @@ impl TestFormat {
         }
     }
 
-    pub(crate) fn put_pool(&mut self, stream: &mut BitWriter) {
-        if let Some(mut pool) = self.pool.take() {
-            pool.start = stream.position();
-            pool.records.iter().for_each(|test| self.put(stream, test));
-            self.pool = Some(pool);
-        }
+    /// The bits that one read has to give, to take a test from its tree.
+    pub(crate) fn widest_in_tree(&self) -> usize {
+        self.pool.as_ref().map_or(self.widest_record(), Pool::number_width)
+    }
+
+    /// A test's column with its route, and its field.
+    fn record(&self, test: &PackedTest) -> [u64; 2] {
+        let column = self.numbers[&test.column];
+        let route = self.route.is_none() && test.missing_left == Some(true);
+        let head = column as u64 | u64::from(route) << self.column_width();
+        [head, (test.cut - self.bases[column]) >> self.shift]
+    }
+
+    /// Each part of the pool's records has a table.
+    pub(crate) fn pool_tables(&self) -> [Vec<u64>; 2] {
+        let tests = || self.pool.iter().flat_map(|pool| &pool.records);
+        [0, 1].map(|part| tests().map(|test| self.record(test)[part]).collect())
     }
 
     pub(crate) fn put(&self, stream: &mut BitWriter, test: &PackedTest) {
         if let Some(pool) = &self.pool {
             return pool.put_number(stream, test);
         }
-        let column = self.numbers[&test.column];
-        stream.put(column as u64, self.column_width());
-        if self.route.is_none() {
-            stream.put((test.missing_left == Some(true)).into(), 1);
-        }
-        stream.put((test.cut - self.bases[column]) >> self.shift, self.widths[column] as usize);
-    }
-}
-
-/// A number for each column, which needs no table if it is constant or counts up.
-pub(crate) enum ByColumn {
-    Same,
-    Counting,
-    /// The table holds what each is above the least.
-    Table(Type),
-}
-
-impl ByColumn {
-    /// How these numbers are stored, and what is added to each that is read.
-    pub(crate) fn new(numbers: &[u64]) -> (Self, u64) {
-        let least = numbers.iter().copied().min().unwrap_or(0);
-        let greatest = numbers.iter().copied().max().unwrap_or(0);
-        if least == greatest {
-            (Self::Same, least)
-        } else if numbers.iter().enumerate().all(|(at, number)| number - least == at as u64) {
-            (Self::Counting, least)
-        } else {
-            let ty = Type::narrowest(greatest - least);
-            (Self::Table(ty), if ty == Type::narrowest(greatest) { 0 } else { least })
-        }
-    }
-
-    fn bits(numbers: &[u64]) -> usize {
-        match Self::new(numbers).0 {
-            Self::Same | Self::Counting => 0,
-            Self::Table(ty) => numbers.len() * ty.bits() + LOOKUP_BITS,
-        }
+        let [head, field] = self.record(test);
+        stream.put(head, self.column_width() + self.route_width());
+        stream.put(field, self.widths[self.numbers[&test.column]] as usize);
     }
 }
 
@@ -204,7 +193,7 @@ mod tests {
 
     fn smallest(cuts: &[u64]) -> TestFormat {
         let test = |&cut| PackedTest { column: COLUMN, missing_left: Some(false), cut };
-        TestFormat::smallest(&cuts.iter().map(test).collect::<Vec<_>>(), &[COLUMN])
+        TestFormat::smallest(&cuts.iter().map(test).collect::<Vec<_>>(), &[COLUMN], false)
     }
 
     #[test]

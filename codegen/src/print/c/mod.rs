@@ -1,5 +1,6 @@
 //! Functions, statements, expressions and tables in C.
 
+mod avr;
 mod header;
 mod support;
 
@@ -185,7 +186,13 @@ impl C<'_> {
             text.line(format!("{}_UNFUSED_BODY", self.caps));
         }
         function.unused_parameters().for_each(|name| text.line(format!("(void){name};")));
+        if let Some(bits) = &function.reads_bits {
+            text.line(avr::CAN_ASSEMBLE);
+            text.lines(avr::read_bits(bits, &self.array_name(&bits.table)));
+            text.line("#else");
+        }
         self.block(text, &function.body, true);
+        function.reads_bits.iter().for_each(|_| text.line("#endif"));
         text.close("}");
     }
 

@@ -7,6 +7,8 @@ use crate::target::Extension;
 
 /// An AVR reads tables through 16-bit addresses.
 const MAX_AVR_TABLE_BYTES: usize = 0xf000;
+/// Its compiler allows no larger array.
+const MAX_AVR_ARRAY_BYTES: usize = 0x7fff;
 
 /// Each template spells the prefix as `m_` or `M_`.
 const ATTRIBUTES: &str = "
@@ -157,7 +159,7 @@ const UNFUSED: &str = r#"
 
 const TOO_LARGE_FOR_AVR: &str = r#"
 #if defined(__AVR__)
-#error "these tables are too large for an AVR: generate them with --layout compact --only predict"
+#error "these tables are too large for an AVR, which holds 32 KB in one and 60 KB in all: try --layout compact --only predict, then --leaf-bits or --vote"
 #endif"#;
 
 /// `code` between the guards and shims that it needs.
@@ -168,7 +170,9 @@ pub(super) fn surround(c: &C, code: &str) -> String {
     // The other guards are for small processors.
     let reaches = program.public_functions().map(|f| program.reach([&*f.name], Vectors::Absent));
     let reaches: Vec<_> = reaches.collect();
-    let is_too_large = reaches.iter().any(|reach| reach.table_bytes() > MAX_AVR_TABLE_BYTES);
+    let is_too_large = reaches.iter().any(|reach| {
+        reach.table_bytes() > MAX_AVR_TABLE_BYTES || reach.largest_table() > MAX_AVR_ARRAY_BYTES
+    });
     let templates = [
         (true, ATTRIBUTES),
         (has_floats, EXACT_FLOATS),

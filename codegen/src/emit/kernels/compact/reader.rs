@@ -1,11 +1,14 @@
 //! The code that reads a string of bits.
 //!
-//! A read joins a few bytes into a word, and shifts out the bits before the position. Up to seven
-//! are lost in that way, so `span` bytes give at least `8 * span - 7`.
+//! A read joins two bytes, and shifts out up to seven bits before the position, which leaves at least
+//! nine. A third byte makes that sixteen. No read gives more, so that an 8-bit processor unpacks
+//! fields in two registers.
 
-use crate::choose::compact::bits::{BitWriter, Pool};
-use crate::ir::{Block, Expr, Helper, Program};
+use crate::choose::compact::bits::{BitWriter, MAX_READ_WIDTH};
+use crate::ir::{BitsOf, Block, Expr, Helper, Program};
 use crate::types::Type;
+
+const BITS_OF_TWO_BYTES: usize = 9;
 
 pub(super) struct Reader {
     window: Helper<1>,
@@ -14,46 +17,53 @@ pub(super) struct Reader {
     pub(super) position: Type,
 }
 
+/// The cheapest type that holds this number.
+pub(super) fn counting_to(greatest: usize) -> Type {
+    if greatest >> MAX_READ_WIDTH == 0 { Type::Index } else { Type::narrowest(greatest as u64) }
+}
+
+/// Moves a position on.
+pub(super) fn advance(block: &mut Block, at: &Expr, bits: &Expr) {
+    if bits.known() != Some(0) {
+        block.add_to(at, bits.cast(at.ty));
+    }
+}
+
 impl Reader {
     /// Makes the table, and a reader that takes at least `width` bits at a time.
     pub(super) fn new(program: &mut Program, stream: &BitWriter, width: usize) -> Self {
-        let span = (width + 7).div_ceil(8);
-        let word = Type::unsigned(8 * span.max(2));
-        // An index has at least 16 bits, and is the cheapest type that does.
-        let position = if stream.position() <= 0xffff {
-            Type::Index
-        } else {
-            Type::narrowest(stream.position() as u64)
-        };
+        let (span, capacity) =
+            if width <= BITS_OF_TWO_BYTES { (2, BITS_OF_TWO_BYTES) } else { (3, MAX_READ_WIDTH) };
+        // The pieces of a wide link may lie past the end.
+        let end = stream.position()
+            + if stream.position() >> MAX_READ_WIDTH == 0 { 0 } else { 3 * MAX_READ_WIDTH };
+        let position = counting_to(end);
         let mut bytes: Vec<_> = stream.bytes.iter().copied().map(u64::from).collect();
-        bytes.resize(stream.position() / 8 + span, 0);
+        bytes.resize(end / 8 + span, 0);
         let table = program.table("nodes", Type::U8, &[], bytes);
 
-        let capacity = 8 * span - 7;
         let name = format!("bits_of_{}", table.whole.name);
         let doc = format!("At least {capacity} bits of the table, from any bit on.");
         let window = program.routine(&name, &doc, [("at", position)], |_, block, [at]| {
             let first = block.bind("first", (&at >> 3).cast(Type::Index));
+            let word = if span == 2 { Type::Index } else { Type::U32 };
             let bytes = (0..span).map(|byte| table.at(&first + byte).cast(word) << (8 * byte));
-            bytes.reduce(|low, high| low | high).expect("there is a byte")
-                >> (at & 7).cast(Type::U8)
+            let joined = bytes.reduce(|low, high| low | high).expect("there is a byte");
+            (joined >> (at & 7).cast(Type::U8)).cast(Type::Index)
         });
+        if let Some(routine) = program.functions.last_mut() {
+            routine.reads_bits = Some(BitsOf { table, bytes: span, position });
+        }
         Self { window, capacity, position }
     }
 
-    /// The position of the pool's record whose number is at `at`.
-    pub(super) fn locate<T: Ord + Clone>(&self, pool: &Pool<T>, at: &Expr) -> Expr {
-        self.field(at, pool.number_width(), self.position) * pool.width + pool.start
-    }
-
-    /// A variable that starts at this position.
-    pub(super) fn cursor(&self, block: &mut Block, name: &'static str, at: usize) -> Expr {
-        block.variable(name, Expr::literal(self.position, at as u64))
-    }
-
-    /// The bits from `at` on. Only the low ones count, so the caller masks them.
-    pub(super) fn peek(&self, at: &Expr, ty: Type) -> Expr {
-        self.window.call([at.clone()]).cast(ty)
+    /// At least `width` bits from `at` on, as an unsigned `ty`. The caller masks them.
+    pub(super) fn peek(&self, at: &Expr, width: usize, ty: Type) -> Expr {
+        if width > self.capacity {
+            self.field(at, width, ty)
+        } else {
+            self.window.call([at.clone()]).cast(ty)
+        }
     }
 
     /// The field of this width at `at`, as an unsigned `ty`.
@@ -84,11 +94,11 @@ pub(super) struct Record<'a> {
 }
 
 impl Record<'_> {
-    /// [`Reader::peek`], from this bit of the record.
-    pub(super) fn peek(&self, start: usize, ty: Type) -> Expr {
+    /// One read's bits, from this bit of the record.
+    pub(super) fn peek(&self, start: usize) -> Expr {
         match &self.window {
-            Some(window) => (window >> start).cast(ty),
-            None => self.reader.peek(&(self.at + start), ty),
+            Some(window) => window >> start,
+            None => self.reader.window.call([self.at + start]),
         }
     }
 
@@ -96,8 +106,8 @@ impl Record<'_> {
     pub(super) fn field(&self, start: usize, width: usize, ty: Type) -> Expr {
         let capacity = self.reader.capacity;
         let piece = |done: usize| {
-            let mask = Expr::literal(ty, (1 << capacity.min(width - done)) - 1);
-            (self.peek(start + done, ty) & mask) << done
+            let mask = (1 << capacity.min(width - done)) - 1;
+            (self.peek(start + done) & mask).cast(ty) << done
         };
         let pieces = (0..width).step_by(capacity).map(piece);
         pieces.reduce(|low, high| low | high).unwrap_or(Expr::literal(ty, 0))
