@@ -120,10 +120,12 @@ fn fit(trainer: &Trainer, budget: &BudgetArgs, loaded: &Loaded) -> Result<Fitted
         return Ok(trainer.fit_with_progress(&loaded.dataset, &report)?);
     };
     // Numbers that mark a gap take room in the tables too.
-    let size =
-        &|model: &Model| budget.size(&loaded.label(model.clone()).map_err(|e| e.to_string())?);
+    let options = budget.options();
+    let bytes = |model: &Model| options.budget_bytes(&loaded.label(model.clone())?);
+    let size = &|model: &Model| bytes(model).map_err(|error| error.to_string());
     let mut fitted = trainer.fit_within(&loaded.dataset, Budget { max_bytes, size }, &report)?;
-    let bytes = size(&fitted.model).map_err(anyhow::Error::msg)?;
+    fitted.model = options.remember(fitted.model)?;
+    let bytes = bytes(&fitted.model)?;
     fitted.report.notes.push(format!("its compact tables take {bytes} of the {max_bytes} bytes"));
     Ok(fitted)
 }

@@ -117,6 +117,10 @@ impl Summary<'_> {
             let level = self.model.targets[at].quantile.as_ref().map(|quantile| quantile.level);
             let score = score_phrase(scores, level);
             line("score", format_args!("{prefix}{score} ({})", estimate.method));
+            for smaller in &self.report.smaller {
+                let score = score_phrase(&smaller.metrics.targets()[at], level);
+                line("smaller", format_args!("{prefix}{score} in {} bytes", smaller.max_bytes));
+            }
             let Some(baseline) = self.report.baselines.get(at) else { continue };
             line("baselines", format_args!("{prefix}{}", baseline_phrase(scores, level, baseline)));
             let columns = baseline.given_away_by(&self.loaded.dataset, at);

@@ -1,12 +1,11 @@
 TREEFORGE ?= treeforge
-INPUTS = --input i16 --scale 10
 
 penguins.h: penguins.json
-	$(TREEFORGE) compile $< --layout compact $(INPUTS) --self-test -o $@
+	$(TREEFORGE) compile $< --self-test -o $@
 	touch $@
 
 penguins.json: ../../data/penguins.csv
-	$(TREEFORGE) train $< --target species --max-bytes 128 $(INPUTS) -o $@ \
+	$(TREEFORGE) train $< --target species --max-bytes 128 --input i16 --scale 10 -o $@ \
 		--features bill_length_mm,bill_depth_mm,flipper_length_mm
 
 clean:

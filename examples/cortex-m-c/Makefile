@@ -2,7 +2,6 @@ TREEFORGE ?= treeforge
 CC = arm-none-eabi-gcc
 CFLAGS ?= -std=c99 -Os -Wall -Wextra -pedantic
 TARGET = -mcpu=cortex-m0 -mthumb -ffunction-sections -fdata-sections
-INPUTS = --input i16 --scale 10
 
 # No library is linked: neither libc nor libgcc's floating point.
 firmware.elf: main.c board.c penguins.c link.ld
@@ -13,11 +12,11 @@ run: firmware.elf
 
 # This writes penguins.h too.
 penguins.c: penguins.json
-	$(TREEFORGE) compile $< --layout compact $(INPUTS) --self-test -o $@
+	$(TREEFORGE) compile $< --self-test -o $@
 	touch $@
 
 penguins.json: ../../data/penguins.csv
-	$(TREEFORGE) train $< --target species --max-bytes 128 $(INPUTS) -o $@ \
+	$(TREEFORGE) train $< --target species --max-bytes 128 --input i16 --scale 10 -o $@ \
 		--features bill_length_mm,bill_depth_mm,flipper_length_mm
 
 clean:

@@ -30,6 +30,9 @@ TRAINED = {
     "value": ("houses", "--target price --max-depth 6 --prune none"),
     # Its tables have more bits than a 16-bit number counts.
     "values": ("houses", "--target price --trees 12 --max-depth 7"),
+    "small-classes": ("penguins", "--target species --boost --max-bytes 300"),
+    "small-sex": ("penguins", "--target sex --boost --max-bytes 200"),
+    "small-value": ("houses", "--target price --boost --max-bytes 1500"),
 }
 INTEGERS = "--scale 10 --missing --input"
 
@@ -57,7 +60,12 @@ CASES = [
     Case("value", f"--layout compact --output i16 {INTEGERS} i16"),
     Case("values", "--layout compact --output f32", adds_floats=True),
     Case("values", f"--layout compact --output i32 {INTEGERS} i32"),
+    Case("small-classes", f"{INTEGERS} i16"),
+    Case("small-sex", ""),
+    Case("small-value", "--output f32"),
+    Case("small-value", f"--output i32 {INTEGERS} i32"),
     Case("xgboost-multi-softprob.json", "--layout compact"),
+    Case("xgboost-multi-softprob.json", "--layout compact --leaf-bits 6"),
     Case("xgboost-3.2-codes.json", "--output f32", adds_floats=True, is_for_desktops=True),
     Case("lightgbm-zero-missing.txt", "--layout compact --input f32 --output i32"),
     Case(
@@ -122,9 +130,13 @@ class Trial:
             assert [self.classes[answer] for answer in answers] == list(self.expected)
             return
         scale = re.search(r"divided by (\S+)", self.report)
-        bound = float(re.search(r"(?:is within|by at most) ([-+.\de]+)", self.report)[1])
+        stated = re.search(r"(?:is within|by at most) ([-+.\de]+)", self.report)
+        bound = float(stated[1]) if stated else 0
         values = answers.astype(float) / (float(scale[1]) if scale else 1)
         assert np.abs(values - self.expected).max() <= bound
+
+    def assert_flash_is_bounded(self, flash):
+        assert flash <= int(re.search(r"at most (\d+) of flash", self.report)[1])
 
     def assert_links_no_needless_floats(self, symbols):
         forbidden = SOFT_DOUBLE if self.case.adds_floats else SOFT_FLOAT
@@ -148,6 +160,8 @@ def test_c(device, case, models, tmp_path):
     libraries = ["-lgcc", "-lm"] if device == AVR else ["-lgcc"]
     alone = device.link_alone(model, "-nostdlib", *libraries)
     trial.assert_links_no_needless_floats(device.symbols(alone))
+    if device == CORTEX_M0 and not case.is_for_desktops:
+        trial.assert_flash_is_bounded(device.sizes(alone)[0])
     trial.assert_right(device.predict(model, trial.rows, trial.answer)[0])
 
     model = build(device, tmp_path, "m_self_test()", trial.inputs, np.int16)
@@ -211,13 +225,26 @@ def test_an_avr_refuses_just_what_needs_a_wide_double(file, models, tmp_path):
             compiles(model, call)
 
 
-def test_an_avr_refuses_tables_beyond_its_pointers(tmp_path):
-    options = ["--target", "price", "--trees", "9", "-o", tmp_path / "model"]
-    run(TREEFORGE, "train", ROOT / "data/houses.csv", *options)
+@pytest.mark.parametrize(("max_depth", "most"), [(9, 0xF000), (99, 2**20)])
+def test_an_avr_refuses_tables_beyond_its_arrays_or_pointers(max_depth, most, tmp_path):
+    options = ["--target", "price", "--trees", "20", "--max-depth", max_depth]
+    run(TREEFORGE, "train", ROOT / "data/houses.csv", *options, "-o", tmp_path / "model")
     options = ["--layout", "compact", "--output", "f32", "-o", tmp_path / "m.h"]
     run(TREEFORGE, "compile", tmp_path / "model", *options)
-    with pytest.raises(RuntimeError, match="too large"):
+    assert 0x7FFF < int(re.search(r"m_nodes\[(\d+)\]", (tmp_path / "m.h").read_text())[1]) < most
+    with pytest.raises(RuntimeError, match="too large for an AVR"):
         build(AVR, tmp_path, "m_predict(x)", np.float32, np.float32)
+
+
+@pytest.mark.parametrize("model", [*TRAINED, *sorted({c.model for c in CASES} - set(TRAINED))])
+def test_the_bound_on_flash_holds_for_other_options(model, models, tmp_path):
+    for options in ["--layout compact", "--layout branchless --no-fpu", "--layout if-else --no-fpu"]:
+        # That would be slow to build.
+        if model != "values" or "if-else" not in options:
+            trial = Trial(Case(model, f"{options} --input f32"), models)
+            trial.compile(tmp_path / "m.h")
+            built = build(CORTEX_M0, tmp_path, "m_predict(x)", trial.inputs, trial.answer)
+            trial.assert_flash_is_bounded(CORTEX_M0.sizes(CORTEX_M0.link_alone(built))[0])
 
 
 def made_example(name, tmp_path, *targets):

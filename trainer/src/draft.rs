@@ -54,14 +54,19 @@ impl Draft {
     }
 
     /// The model, recorded as having been trained with `options`.
-    pub(crate) fn finish(self, problem: &Problem, options: &Trainer) -> Result<Fitted, Error> {
+    pub(crate) fn finish(mut self, problem: &Problem, options: &Trainer) -> Result<Fitted, Error> {
         // Steps that cannot fail leave their work unfinished when they are cancelled.
         options.cancel.check()?;
+        self.report.notes.extend(outliers::notes(problem));
+        self.report.copies = problem.copies.count();
+        self.parts.training.source = SOURCE.to_owned();
+        self.parts.training.parameters.extend(options.parameters(problem.criterion));
+        self.into_fitted(options)
+    }
+
+    /// The model, without its record or the notes that take a pass over the rows.
+    pub(crate) fn into_fitted(self, options: &Trainer) -> Result<Fitted, Error> {
         let Self { mut trees, mut parts, mut report } = self;
-        report.notes.extend(outliers::notes(problem));
-        report.copies = problem.copies.count();
-        parts.training.source = SOURCE.to_owned();
-        parts.training.parameters.extend(options.parameters(problem.criterion));
         if let Some(precision) = options.precision {
             parts.input_precision = precision;
         } else if let Some(feature) = trees.iter_mut().filter_map(Grown::narrow_feature).min() {

@@ -48,7 +48,7 @@ pub use dataset::{Dataset, MAX_ROWS, MAX_TARGET};
 pub use folds::{Folding, Folds};
 pub use forest::merge;
 pub use options::{Amount, ClassWeight, Criterion, MaxFeatures, Monotonic, Pruning};
-pub use report::{Estimate, Fitted, Method, Report, Splitting};
+pub use report::{Estimate, Fitted, Method, Report, Smaller, Splitting};
 pub use trainer::{MAX_TREES, Trainer};
 pub use tree::prune;
 pub use treeforge_model::column::{Column, MISSING_CODE, Values};

@@ -39,6 +39,8 @@ pub struct Report {
     pub estimate: Option<Estimate>,
     /// How simpler models do on the rows of the estimate: none, or one for each target.
     pub baselines: Vec<Baseline>,
+    /// Within a budget: the same for the best models that the search met at smaller sizes.
+    pub smaller: Vec<Smaller>,
     /// Things that the user should be told, each a sentence.
     pub notes: Vec<String>,
 }
@@ -62,6 +64,16 @@ pub struct Estimate {
     /// How the rows were held out.
     pub method: Method,
     /// The scores.
+    pub metrics: Metrics,
+}
+
+/// What a smaller budget would give, at least.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Smaller {
+    /// That budget.
+    pub max_bytes: usize,
+    /// The scores, on the rows of the [`Estimate`].
     pub metrics: Metrics,
 }
 

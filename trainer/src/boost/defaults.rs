@@ -19,7 +19,7 @@ pub(super) fn plain(problem: &Problem) -> Result<Settings, Error> {
     with_options(Settings { max_leaves, ..textbook(problem) }, problem)
 }
 
-fn textbook(problem: &Problem) -> Settings {
+pub(super) fn textbook(problem: &Problem) -> Settings {
     Settings {
         learning_rate: 0.1,
         max_leaves: 31,
@@ -89,7 +89,7 @@ pub(super) fn candidates(problem: &Problem) -> Result<Vec<Settings>, Error> {
 }
 
 /// A leaf's quantile means little unless a couple of its rows can lie beyond it.
-fn least_hessian(problem: &Problem) -> f64 {
+pub(super) fn least_hessian(problem: &Problem) -> f64 {
     let options = problem.options;
     if problem.criterion != Criterion::AbsoluteError || options.min_samples_leaf.is_some() {
         return LEAST_HESSIAN;
@@ -99,7 +99,7 @@ fn least_hessian(problem: &Problem) -> f64 {
     (2.0 / tail).min(problem.n_rows() as f64 / 20.0)
 }
 
-fn with_options(usual: Settings, problem: &Problem) -> Result<Settings, Error> {
+pub(super) fn with_options(usual: Settings, problem: &Problem) -> Result<Settings, Error> {
     let (options, rows) = (problem.options, problem.n_rows());
     let features = |drawn: MaxFeatures| drawn.of(problem.features.len());
     let min_rows = options.min_samples_leaf.map_or(usual.min_rows, |least| least.of_rows(rows));

@@ -4,17 +4,50 @@ use treeforge_model::{self as model, Model, ModelParts, Side, TreeBuilder};
 
 use super::bins::Meaning;
 use super::booster::{NewTree, Prepared};
+use super::grow::Node;
 use super::split::{Split, Test};
-use super::sums::power_of_two_below;
+use super::sums::{Units, power_of_two_below};
 use crate::Error;
 use crate::draft::{Draft, Grown};
 
-/// A tree as the model holds it. Its nodes count all the training rows, drawn or not, and have the
-/// impurities from which each split's gain follows.
+/// A grown tree without its rows.
+pub(super) struct Outline<'a> {
+    pub(super) first_output: usize,
+    pub(super) nodes: &'a [Node],
+    pub(super) values: &'a [Vec<f64>],
+    pub(super) units: Units,
+}
+
+/// A tree as the model holds it. Its nodes count all the training rows, drawn or not.
 pub(super) fn tree(prepared: &Prepared, new: NewTree) -> Result<Grown, Error> {
-    let Prepared { problem, objective, .. } = prepared;
-    let NewTree { first_output, shape, values, units } = new;
-    let nodes = &shape.nodes;
+    let (problem, NewTree { first_output, shape, values, units }) = (prepared.problem, new);
+    let tally = |at: usize| {
+        if problem.weights.is_none() {
+            let rows = shape.rows[at].iter().map(|rows| rows.len() as u64).sum();
+            return (rows, rows as f64);
+        }
+        // Whole numbers sum alike however the leaf's rows are ordered.
+        let unit = power_of_two_below(problem.total_weight.max(1e-280)) / (1u64 << 60) as f64;
+        let (mut rows, mut whole) = (0, 0);
+        shape.rows[at].iter().flat_map(|rows| rows.drawn().chain(rows.others())).for_each(|row| {
+            let own = problem.weight(row);
+            (rows, whole) = (rows + u64::from(own > 0.0), whole + (own / unit).ceil() as u64);
+        });
+        (rows, whole as f64 * unit)
+    };
+    let tree = Outline { first_output, nodes: &shape.nodes, values, units };
+    described(prepared, tree, |split, narrow| question(prepared, split, narrow), tally)
+}
+
+/// `tally` gives a leaf's rows and their weight. Nodes get the impurities from which each split's
+/// gain follows.
+pub(super) fn described(
+    prepared: &Prepared,
+    Outline { first_output, nodes, values, units }: Outline,
+    question: impl Fn(&Split, &mut Vec<(usize, f64)>) -> model::Split,
+    tally: impl Fn(usize) -> (u64, f64),
+) -> Result<Grown, Error> {
+    let objective = &prepared.objective;
     let scale = objective.outputs[first_output].scale;
 
     let (mut described, mut gains) =
@@ -23,26 +56,14 @@ pub(super) fn tree(prepared: &Prepared, new: NewTree) -> Result<Grown, Error> {
     for (at, node) in nodes.iter().enumerate().rev() {
         let (mut rows, mut weight) = (0, 0.0);
         if let Some((split, left)) = &node.split {
-            described[at].split = Some(question(prepared, split, &mut narrow_splits));
-            gains[at] = units.gain(split.gain) * scale * scale + gains[*left] + gains[left + 1];
+            described[at].split = Some(question(split, &mut narrow_splits));
+            let gain = units.gain(split.gain.max(0.0));
+            gains[at] = gain * scale * scale + gains[*left] + gains[left + 1];
             for child in &described[*left..][..2] {
                 (rows, weight) = (rows + child.rows, weight + child.weight);
             }
-        } else if problem.weights.is_none() {
-            rows = shape.rows[at].iter().map(|rows| rows.len() as u64).sum();
-            weight = rows as f64;
         } else {
-            // Whole numbers sum alike however the leaf's rows are ordered.
-            let unit = power_of_two_below(problem.total_weight.max(1e-280)) / (1u64 << 60) as f64;
-            let mut whole = 0;
-            shape.rows[at].iter().flat_map(|rows| rows.drawn().chain(rows.others())).for_each(
-                |row| {
-                    let own = problem.weight(row);
-                    (rows, whole) =
-                        (rows + u64::from(own > 0.0), whole + (own / unit).ceil() as u64);
-                },
-            );
-            weight = whole as f64 * unit;
+            (rows, weight) = tally(at);
         }
         let impurity = gains[at] * (objective.mean_weight / weight);
         described[at] = model::Node { rows, weight, impurity, split: described[at].split.take() };
@@ -60,7 +81,11 @@ pub(super) fn tree(prepared: &Prepared, new: NewTree) -> Result<Grown, Error> {
     Ok(Grown { tree: builder.finish()?, narrow_splits })
 }
 
-fn question(prepared: &Prepared, split: &Split, narrow: &mut Vec<(usize, f64)>) -> model::Split {
+pub(super) fn question(
+    prepared: &Prepared,
+    split: &Split,
+    narrow: &mut Vec<(usize, f64)>,
+) -> model::Split {
     let feature = split.feature;
     match (&prepared.bins.features[feature].meaning, &split.test) {
         (Meaning::Numbers(thresholds), &Test::AtMost { bin, missing }) => {

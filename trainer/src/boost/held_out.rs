@@ -102,6 +102,17 @@ impl Score {
         scores: &[Vec<[f32; LANES]>],
         rows: &[u32],
     ) -> Self {
+        Self::observing(prepared, outline, scores, rows, |_, _| {})
+    }
+
+    /// As [`Score::new`], and `observe` is given each row and its prediction.
+    pub(super) fn observing(
+        prepared: &Prepared,
+        outline: &Model,
+        scores: &[Vec<[f32; LANES]>],
+        rows: &[u32],
+        mut observe: impl FnMut(usize, &[f64]),
+    ) -> Self {
         let Prepared { problem, objective, .. } = prepared;
         let (mut losses, mut metrics) = (Losses::default(), Metrics::new(&outline.targets));
         let (mut raw, mut classes, mut outputs, mut truths) = (vec![], vec![], vec![], vec![]);
@@ -116,6 +127,7 @@ impl Score {
             classes.extend(outline.classes_of(&raw));
             outputs.clear();
             outline.link_scores(&mut raw, &mut outputs);
+            observe(row, &outputs);
             truths.clear();
             truths.extend(problem.data.truth(row));
             // Quantiles share one truth.

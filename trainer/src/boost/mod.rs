@@ -7,6 +7,7 @@
 //! | Grow one tree | `grow` and `expand`, over `partition`, `histogram` and `split` |
 //! | Choose the settings and rounds | `defaults`, then `select`, over `held_out` |
 //! | Make the model | `export` |
+//! | Fit a budget of bytes | `small` |
 
 mod baselines;
 mod bins;
@@ -27,6 +28,7 @@ mod prefetch;
 mod rows;
 mod select;
 mod settings;
+pub(crate) mod small;
 mod spares;
 mod split;
 mod sums;

@@ -1,29 +1,37 @@
-//! The best tree or forest that fits in a number of bytes.
+//! The best model that fits in a number of bytes.
 //!
-//! For each number of trees, the trees are pruned together until they fit. That model and some
-//! smaller ones are cross-validated, and trees are added for as long as that helps.
+//! [Pruned](pruned) trees and forests and [boosted](boosted) trees are cross-validated on the same
+//! folds, and the best of them is fitted to all the rows. A large table is searched through a sample.
 
+mod boosted;
+mod candidate;
 mod ensemble;
+mod pruned;
 mod trial;
 
 use treeforge_model::{Model, ensure, error};
 
 use crate::cart::Grower;
 use crate::dates::Expansion;
+use crate::metrics::Metrics;
 use crate::problem::Problem;
 use crate::support::progress::{Callback, Progress};
-use crate::{Amount, Dataset, Error, Estimate, Fitted, MaxFeatures, Pruning, Trainer, inputs};
+use crate::support::random::Random;
+use crate::{Criterion, Dataset, Error, Estimate, Fitted, Smaller, Trainer, inputs};
+use boosted::Stage;
+use candidate::{Candidate, best};
 use ensemble::Shape;
 use trial::Trial;
 
-/// The sizes of forest that are tried. Few are even, since votes would tie.
-const FORESTS: [usize; 12] = [3, 4, 5, 7, 9, 13, 17, 25, 35, 49, 71, 101];
-/// The search ends after this many sizes of forest in a row that are no better.
-const PATIENCE: usize = 2;
-/// The strengths of shrinkage that are tried for regression, in rows.
-const STRENGTHS: [f64; 4] = [0.0, 4.0, 16.0, 64.0];
-/// Each smaller candidate keeps this share of the splits: for one tree, and for a forest.
-const SMALLER: [f64; 2] = [0.8, 0.5];
+/// The search sees at most this many rows, or so many for each byte if that is more.
+const SEARCHED_ROWS: usize = 32_000;
+const SEARCHED_ROWS_FOR_A_BYTE: usize = 3;
+/// With this many held-out rows, more folds would cost time and seldom change the choice.
+const ENOUGH_HELD_OUT: usize = 4_000;
+/// With more rows than this, forests lose to boosted trees, and are dear to try.
+const MOST_ROWS_FOR_FORESTS: usize = 5_000;
+/// Scores are also reported for the budget divided by these.
+const SMALLER: [usize; 3] = [2, 4, 8];
 
 /// A limit on a model's size.
 #[derive(Clone, Copy)]
@@ -34,32 +42,35 @@ pub struct Budget<'a> {
     pub size: &'a (dyn Fn(&Model) -> Result<usize, String> + Sync),
 }
 
-struct Candidate {
-    trial: usize,
-    shape: Shape,
-    /// One for each fold.
-    losses: Vec<f64>,
+enum Plan<'a> {
+    /// The position of a way to grow trees, its trial, and what is cut from them.
+    Pruned(usize, &'a Trial<'a>, Shape),
+    Boosted(&'a Stage),
 }
 
-impl Candidate {
-    /// The loss over all the folds but one, if any is named.
-    fn loss(&self, without: Option<usize>) -> f64 {
-        let folds = self.losses.iter().enumerate().filter(|(fold, _)| Some(*fold) != without);
-        folds.map(|(_, loss)| loss).sum()
+impl Plan<'_> {
+    /// Adds a fold's held-out rows to `metrics`.
+    fn score(&self, fold: usize, metrics: &mut Metrics) -> Result<(), Error> {
+        match self {
+            Self::Pruned(_, trial, shape) => return trial.score(fold, *shape, metrics),
+            Self::Boosted(stage) if metrics.rows() == 0 => metrics.clone_from(&stage.folds[fold].1),
+            Self::Boosted(stage) => metrics.merge(&stage.folds[fold].1),
+        }
+        Ok(())
     }
 }
 
-/// Of equally good candidates, the one with the fewest splits.
-fn best(candidates: &[Candidate], without: Option<usize>) -> Option<&Candidate> {
-    candidates.iter().min_by(|a, b| {
-        a.loss(without).total_cmp(&b.loss(without)).then(a.shape.splits.cmp(&b.shape.splits))
-    })
+/// The kinds of model that the options allow.
+struct Kinds {
+    ways: Vec<Trainer>,
+    boosting: Option<Trainer>,
 }
 
 impl Trainer {
-    /// Fits the tree or forest with the least cross-validated loss among those within a budget,
-    /// calling `progress(done, total)` as it goes. The trees of a forest of classifiers each cast
-    /// one vote. Options that are set, such as the number of trees, are kept.
+    /// Fits the model with the least cross-validated loss among those within a budget, calling
+    /// `progress(done, total)` as it goes. That is a tree, a forest whose classifiers each cast one
+    /// vote, or boosted trees whose values are small integers times a power of two. Options that are
+    /// set are kept: a number of trees asks for a tree or forest, unless it is for boosting.
     ///
     /// # Errors
     /// As for [`Trainer::fit`], if a rule of pruning is set, or if nothing fits.
@@ -70,7 +81,6 @@ impl Trainer {
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Result<Fitted, Error> {
         self.check()?;
-        ensure!(!self.boosting.is_on, Options, "`max_bytes` cannot be used with `boost`");
         let is_free =
             self.pruning.is_none() && self.validation.is_none() && self.tree_range.is_none();
         ensure!(
@@ -92,115 +102,144 @@ impl Trainer {
             let budget = Budget { size, ..budget };
             return dates.finish(dates.options.fit_within(&dates.data, budget, progress)?);
         }
-        let ways = self.ways_to_grow(data, budget);
-        let problems = ways
-            .iter()
-            .map(|way| Problem::with(way, data, false))
-            .collect::<Result<Vec<_>, _>>()?;
-        let (folds, method) = problems[0].folds();
-        ensure!(!folds.is_empty(), Data, "a budget needs enough rows or groups for two folds");
-        let growers = problems.iter().map(Grower::new).collect::<Result<Vec<_>, _>>()?;
-        let mut trials: Vec<_> =
-            growers.iter().map(|grower| Trial::new(grower, budget, &folds)).collect();
-        let progress = Progress::new(ways.iter().map(|way| self.sizes(way).len()).sum(), progress);
-        let mut candidates = Vec::new();
-        for (index, (trial, way)) in trials.iter_mut().zip(&ways).enumerate() {
-            candidates.extend(self.search(index, trial, self.sizes(way), data, &progress)?);
-        }
-
-        let too_small = || error!(Options, "no model fits in {} bytes", budget.max_bytes);
-        let chosen = best(&candidates, None).ok_or_else(too_small)?;
-        // Shrinkage can change the size.
-        let shape = trials[chosen.trial].largest_that_fits(chosen.shape)?.ok_or_else(too_small)?;
-        let mut fitted = trials[chosen.trial].fit(shape)?;
-
-        let mut metrics = problems[0].metrics();
-        for fold in 0..chosen.losses.len() {
-            let unbiased = best(&candidates, Some(fold)).unwrap_or(chosen);
-            trials[unbiased.trial].score(fold, unbiased.shape, &mut metrics)?;
-        }
-        let mut parts = fitted.model.into_parts();
-        parts.training.held_out_errors = metrics.predictions.errors_in(&problems[0]);
-        fitted.report.estimate = (metrics.rows() > 0).then_some(Estimate { method, metrics });
-        fitted.report.compare(&problems[0], &mut parts);
-        fitted.model = Model::new(parts)?;
-        Ok(fitted)
+        // On a thread of the pool, handing work to the others is cheap.
+        rayon::scope(|_| self.search_and_fit(data, budget, progress))
     }
 
-    /// One tree, then forests. A few trees do better on all the rows than on samples, unless the
-    /// rows are noisy, so both are tried.
-    fn ways_to_grow(&self, data: &Dataset, budget: Budget) -> Vec<Self> {
-        // A split of so few rows would not earn its bytes.
-        let fewest = (data.n_rows() / budget.max_bytes.saturating_mul(8).max(1)).max(2);
-        let min_samples_split = self.min_samples_split.or(Some(fewest.into()));
-        let base = Self { min_samples_split, ..self.clone().pruning(Pruning::None) };
-        let forest = |bootstrap, share| Self {
-            bootstrap: Some(bootstrap),
-            max_features: self.max_features.or(Some(MaxFeatures::Amount(Amount::Fraction(share)))),
-            ..base.clone().trees(FORESTS[0])
-        };
-        let mut ways = if self.is_forest() { Vec::new() } else { vec![base.clone()] };
-        if self.trees != Some(1) {
-            let is_allowed =
-                |way: &Self| self.bootstrap.is_none() || self.bootstrap == way.bootstrap;
-            ways.extend([forest(false, 0.35), forest(true, 0.6)].into_iter().filter(is_allowed));
+    fn kinds(&self, data: &Dataset) -> Kinds {
+        if self.boosting.is_on {
+            return Kinds { ways: Vec::new(), boosting: Some(self.clone()) };
         }
-        ways
+        // A boosted rate needs `exp`, whose code no budget counts.
+        let may_boost = self.trees.is_none() && self.criterion != Some(Criterion::Poisson);
+        let boosting = Some(self.clone().boost(true)).filter(|b| may_boost && b.check().is_ok());
+        let wants_forests = boosting.is_none() || data.n_rows() <= MOST_ROWS_FOR_FORESTS;
+        Kinds { ways: pruned::ways_to_grow(self, data, wants_forests), boosting }
     }
 
-    /// The numbers of trees to try.
-    fn sizes(&self, way: &Self) -> &[usize] {
-        match &self.trees {
-            Some(trees) => std::slice::from_ref(trees),
-            None if way.is_forest() => &FORESTS,
-            None => &[1],
-        }
-    }
-
-    fn search(
+    fn search_and_fit(
         &self,
-        index: usize,
-        trial: &mut Trial,
-        sizes: &[usize],
         data: &Dataset,
-        progress: &Progress,
-    ) -> Result<Vec<Candidate>, Error> {
-        let usual = if data.is_classification() { &STRENGTHS[..1] } else { &STRENGTHS };
-        let strengths = self.shrinkage.as_ref().map_or(usual, std::slice::from_ref);
-        let (mut candidates, mut setbacks) = (Vec::new(), 0);
-        for &trees in sizes {
-            if setbacks < PATIENCE {
-                trial.grow(trees)?;
-                candidates.extend(descend(index, trial, trees, strengths)?);
-                let is_better =
-                    best(&candidates, None).is_some_and(|best| best.shape.trees == trees);
-                setbacks = if is_better { 0 } else { setbacks + 1 };
-            }
+        budget: Budget,
+        progress: Callback,
+    ) -> Result<Fitted, Error> {
+        let (Kinds { ways, boosting }, sample) = (self.kinds(data), self.sample(data, budget)?);
+        let searched = sample.as_ref().unwrap_or(data);
+        let sized = Vec::from_iter(
+            ways.iter().map(|way| pruned::for_rows(way, searched.n_rows(), budget.max_bytes)),
+        );
+        let problems = sized.iter().chain(&boosting).map(|way| Problem::with(way, searched, false));
+        let problems = problems.collect::<Result<Vec<_>, _>>()?;
+        let last = &problems[problems.len() - 1];
+        // Each fold is scored at what the others choose, so there are at least two.
+        let (folds, method) = last.enough_folds(ENOUGH_HELD_OUT, 2);
+        ensure!(!folds.is_empty(), Data, "a budget needs enough rows or groups for two folds");
+        let recipes = boosting.as_ref().map_or(0, |_| boosted::RECIPES.len());
+        let progress = Progress::new(ways.len() + recipes + 1, progress);
+
+        let growers =
+            problems[..ways.len()].iter().map(Grower::new).collect::<Result<Vec<_>, _>>()?;
+        let mut trials = Vec::new();
+        for grower in &growers {
+            let mut trial = Trial::new(grower, budget, &folds);
+            trials.push((pruned::search(self, &mut trial)?, trial));
             progress.advance(1);
         }
-        Ok(candidates)
-    }
-}
-
-/// The largest model of this many trees that fits, and ever smaller ones. A forest is seldom too
-/// large, so there the descent ends as soon as it does not help.
-fn descend(
-    index: usize,
-    trial: &Trial,
-    trees: usize,
-    strengths: &[f64],
-) -> Result<Vec<Candidate>, Error> {
-    let whole = Shape { trees, splits: usize::MAX, shrinkage: strengths[strengths.len() - 1] };
-    let mut next = trial.largest_that_fits(whole)?.map(|shape| shape.splits);
-    let mut candidates = Vec::new();
-    while let Some(splits) = next {
-        for &shrinkage in strengths {
-            let shape = Shape { trees, splits, shrinkage };
-            candidates.push(Candidate { trial: index, shape, losses: trial.losses(shape)? });
+        let (mut stages, mut refusal) = (Vec::new(), None);
+        if boosting.is_some() {
+            let search = boosted::Search { problem: last, budget, final_rows: data.n_rows() };
+            (stages, refusal) = search.run(&folds, || progress.advance(1))?;
         }
-        let helped = best(&candidates, None).is_some_and(|best| best.shape.splits == splits);
-        let smaller = (splits as f64 * SMALLER[usize::from(trees > 1)]) as usize;
-        next = (splits > 0 && (trees == 1 || helped)).then_some(smaller);
+
+        // The candidates of at most some size. Boosted ones first choose among themselves.
+        let finalists = |max_bytes: usize, without: Option<usize>| {
+            let shapes = trials.iter().enumerate().flat_map(|(way, (own, trial))| {
+                let own = own.iter().filter(move |own| own.bytes <= max_bytes);
+                best(own, without).map(|own| own.with(Plan::Pruned(way, trial, own.plan)))
+            });
+            let stage = best(stages.iter().filter(|own| own.bytes <= max_bytes), without);
+            Vec::from_iter(shapes.chain(stage.map(|own| Candidate {
+                losses: own.plan.folds.iter().map(|(loss, _)| *loss).collect(),
+                ..own.with(Plan::Boosted(&own.plan))
+            })))
+        };
+        let estimate = |max_bytes: usize| {
+            let mut metrics = last.metrics();
+            for fold in 0..folds.len() {
+                let others = Some(fold).filter(|_| folds.len() > 1);
+                if let Some(chosen) = best(&finalists(max_bytes, others), others) {
+                    chosen.plan.score(fold, &mut metrics)?;
+                }
+            }
+            Ok::<_, Error>(Some(metrics).filter(|metrics| metrics.rows() > 0))
+        };
+
+        // More rows bear a larger model.
+        let growth = (data.n_rows() as f64 / searched.n_rows() as f64).sqrt();
+        let fit = |plan: &Plan| match *plan {
+            Plan::Pruned(_, trial, shape) if sample.is_none() => trial.fit_within(shape),
+            Plan::Pruned(way, _, shape) => {
+                let options = pruned::for_rows(&ways[way], data.n_rows(), budget.max_bytes);
+                let problem = Problem::with(&options, data, false)?;
+                let grower = Grower::new(&problem)?;
+                let mut trial = Trial::new(&grower, budget, &[]);
+                trial.grow(shape.trees)?;
+                trial.fit_within(Shape { splits: (shape.splits as f64 * growth) as usize, ..shape })
+            }
+            Plan::Boosted(stage) => {
+                let whole = sample
+                    .as_ref()
+                    .map(|_| Problem::with(last.options, data, false))
+                    .transpose()?;
+                let problem = whole.as_ref().unwrap_or(last);
+                boosted::Search { problem, budget, final_rows: data.n_rows() }.fit(stage, growth)
+            }
+        };
+        let mut ranked = finalists(budget.max_bytes, None);
+        ranked.sort_by(|a, b| a.order(b, None));
+        let mut fits = ranked.iter().map(|candidate| fit(&candidate.plan));
+        let fitted = fits.find_map(|fitted| match fitted {
+            // What has no size gives way to the next best.
+            Err(error) if self.cancel.check().is_ok() => refusal.replace(error).and(None),
+            fitted => fitted.transpose(),
+        });
+        let too_small = || error!(Options, "no model fits in {} bytes", budget.max_bytes);
+        let Some(fitted) = fitted else { return Err(refusal.unwrap_or_else(too_small)) };
+        let Fitted { model, mut report } = fitted?;
+
+        let mut parts = model.into_parts();
+        if let Some(metrics) = estimate(budget.max_bytes)? {
+            parts.training.held_out_errors = metrics.predictions.errors_in(last);
+            report.estimate = Some(Estimate { method, metrics });
+        }
+        report.compare(last, &mut parts);
+        for max_bytes in SMALLER.map(|divisor| budget.max_bytes / divisor) {
+            report
+                .smaller
+                .extend(estimate(max_bytes)?.map(|metrics| Smaller { max_bytes, metrics }));
+        }
+        let rows = searched.n_rows();
+        report.notes.extend(
+            sample
+                .as_ref()
+                .map(|_| format!("the search and its scores used a sample of {rows} rows")),
+        );
+        report
+            .notes
+            .extend(refusal.map(|cause| format!("some boosted models were passed over: {cause}")));
+        progress.advance(1);
+        Ok(Fitted { model: Model::new(parts)?, report })
     }
-    Ok(candidates)
+
+    /// The rows to search on, in their order, if the table has too many.
+    fn sample(&self, data: &Dataset, budget: Budget) -> Result<Option<Dataset>, Error> {
+        let most = SEARCHED_ROWS.max(budget.max_bytes.saturating_mul(SEARCHED_ROWS_FOR_A_BYTE));
+        let mut rows = Vec::from_iter(data.rows_with_weight().into_iter().map(|row| row as usize));
+        if rows.len() <= most {
+            return Ok(None);
+        }
+        Random::new(self.seed).shuffle(&mut rows);
+        rows[..most].sort_unstable();
+        data.select(&rows[..most]).map(Some)
+    }
 }

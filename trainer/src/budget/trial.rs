@@ -1,13 +1,13 @@
 //! Cross-validating the models that one way of growing trees gives.
 
 use rayon::prelude::*;
-use treeforge_model::{Model, Target, error};
 
 use super::Budget;
+use super::candidate::loss;
 use super::ensemble::{Ensemble, Shape};
 use crate::cart::Grower;
 use crate::metrics::Metrics;
-use crate::problem::Fold;
+use crate::problem::{Fold, Problem};
 use crate::{Error, Fitted, forest, tree};
 
 /// The search for the most splits that fit may stop within this share of them.
@@ -30,6 +30,10 @@ impl<'a> Trial<'a> {
         Self { grower, budget, full, folds: folds.iter().map(fold).collect() }
     }
 
+    pub(super) fn problem(&self) -> &'a Problem<'a> {
+        self.grower.problem
+    }
+
     pub(super) fn grow(&mut self, trees: usize) -> Result<(), Error> {
         let mut ensembles: Vec<_> = self.folds.iter_mut().map(|(ensemble, _)| ensemble).collect();
         ensembles.push(&mut self.full);
@@ -37,7 +41,7 @@ impl<'a> Trial<'a> {
     }
 
     /// The model that a shape gives on all the rows.
-    pub(super) fn fit(&self, shape: Shape) -> Result<Fitted, Error> {
+    fn fit(&self, shape: Shape) -> Result<Fitted, Error> {
         let (problem, trees) = (self.grower.problem, self.full.cut(shape)?);
         let mut draft = match <[_; 1]>::try_from(trees) {
             Ok([grown]) => tree::draft(self.grower, grown)?,
@@ -53,19 +57,20 @@ impl<'a> Trial<'a> {
         draft.finish(problem, &self.full.options(shape))
     }
 
-    fn size(&self, model: &Model) -> Result<usize, Error> {
-        (self.budget.size)(model).map_err(|cause| error!(Options, "{cause}"))
+    /// The model of a shape, with fewer splits if it has to. Shrinkage can change the size.
+    pub(super) fn fit_within(&self, shape: Shape) -> Result<Option<Fitted>, Error> {
+        self.largest_that_fits(shape)?.map(|(shape, _)| self.fit(shape)).transpose()
     }
 
-    /// The shape with as many of its splits as fit the budget, unless its trees alone do not.
-    pub(super) fn largest_that_fits(&self, shape: Shape) -> Result<Option<Shape>, Error> {
-        let size = |splits| self.size(&self.fit(Shape { splits, ..shape })?.model);
+    /// The shape with as many of its splits as fit, and its bytes, unless its trees alone do not fit.
+    pub(super) fn largest_that_fits(&self, shape: Shape) -> Result<Option<(Shape, usize)>, Error> {
+        let size = |splits| self.budget.size_of(&self.fit(Shape { splits, ..shape })?.model);
         let max_bytes = self.budget.max_bytes;
         // No split takes less than two bits.
         let most = shape.splits.min(self.full.splits(shape.trees)).min(max_bytes.saturating_mul(4));
         let (mut fits, mut overflows) = ((0, size(0)?), (most, size(most)?));
         if overflows.1 <= max_bytes {
-            return Ok(Some(Shape { splits: most, ..shape }));
+            return Ok(Some((Shape { splits: most, ..shape }, overflows.1)));
         } else if fits.1 > max_bytes {
             return Ok(None);
         }
@@ -77,25 +82,16 @@ impl<'a> Trial<'a> {
             let bytes = size(splits)?;
             *if bytes <= max_bytes { &mut fits } else { &mut overflows } = (splits, bytes);
         }
-        Ok(Some(Shape { splits: fits.0, ..shape }))
+        Ok(Some((Shape { splits: fits.0, ..shape }, fits.1)))
     }
 
-    /// Each fold's held-out loss: the weight of the rows in the wrong class, or the criterion's own.
+    /// Each fold's held-out [`loss`].
     pub(super) fn losses(&self, shape: Shape) -> Result<Vec<f64>, Error> {
-        let (data, targets) = (self.grower.problem.data, self.grower.problem.data.model_targets());
-        let criterion = self.grower.problem.criterion;
-        let loss = |row: usize, outputs: &[f64]| -> f64 {
-            if !data.is_classification() {
-                let pairs = outputs.iter().zip(data.truth(row));
-                return pairs.map(|(value, truth)| criterion.loss(*value, truth)).sum();
-            }
-            let right = data.own_scores(row);
-            Target::likeliest(&targets, outputs).zip(right).filter(|(a, b)| a != b).count() as f64
-        };
+        let (problem, targets) = (self.problem(), self.problem().data.model_targets());
         let of_fold = |fold| {
             let mut total = 0.0;
             self.predict(fold, shape, |row, outputs| {
-                total += self.grower.problem.weight(row) * loss(row, outputs)
+                total += loss(problem, &targets, row, outputs)
             })?;
             Ok(total)
         };

@@ -78,7 +78,10 @@ impl Bins {
             }
             Values::Categories { codes, names } => categories::bin(codes, names.len(), problem),
         };
-        let features: Vec<_> = problem.data.features().par_iter().map(bin).collect();
+        Self::of(problem.data.features().par_iter().map(bin).collect(), problem.data.n_rows())
+    }
+
+    pub(super) fn of(features: Vec<Binned>, rows: usize) -> Self {
         let can_split = |&at: &usize| {
             let has_missing =
                 || matches!(&features[at].column, Column::Bytes(bins) if bins.contains(&0));
@@ -90,7 +93,6 @@ impl Bins {
         // A block costs as much as its feature with the most bins, so like goes with like.
         bytes.sort_by_key(|&at| std::cmp::Reverse(features[at].bins()));
 
-        let rows = problem.data.n_rows();
         let blocks = bytes.par_chunks(LANES).chain(words.par_chunks(1));
         let blocks = blocks.map(|members| Block::new(members, &features, rows)).collect();
         Self { rows, features, blocks }

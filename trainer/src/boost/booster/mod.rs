@@ -55,8 +55,16 @@ pub(super) struct Prepared<'a> {
 
 impl<'a> Prepared<'a> {
     pub(super) fn new(problem: &'a Problem<'a>) -> Result<Self, Error> {
-        let objective = Objective::new(problem)?;
-        Ok(Self { problem, objective, bins: Bins::new(problem), workspaces: Spares::default() })
+        Self::with_bins(problem, Bins::new(problem))
+    }
+
+    pub(super) fn with_bins(problem: &'a Problem<'a>, bins: Bins) -> Result<Self, Error> {
+        Ok(Self {
+            problem,
+            objective: Objective::new(problem)?,
+            bins,
+            workspaces: Spares::default(),
+        })
     }
 
     fn with_workspace<T>(&self, work: impl FnOnce(&mut Workspace) -> T) -> T {
@@ -164,6 +172,19 @@ impl<'a> Booster<'a> {
             let values = self.values(index, &shape, units, scores, threads);
             add_values(&shape, &values, scores, threads);
             keep(NewTree { first_output: index, shape: &shape, values: &[values], units })
+        })
+    }
+
+    /// The nodes of a tree for any gradients. The scores stay as they are.
+    pub(super) fn grow_alone(
+        &self,
+        gradients: &Gradients,
+        random: Random,
+        threads: Threads,
+    ) -> (Vec<Node>, Units) {
+        self.prepared.with_workspace(|workspace| {
+            let (shape, units) = self.grow(gradients, workspace, random, threads);
+            (shape.nodes, units)
         })
     }
 

@@ -1,0 +1,19 @@
+//! Boosted trees that are trained for their size.
+//!
+//! The booster's own parts grow each tree. What differs is what they may spend:
+//!
+//! | Part | Saves |
+//! |---|---|
+//! | `vocabulary` | Bits of each split: all trees share a few tests, and a split holds only a number |
+//! | `rounding` | Bits of each leaf: values are small integers times a power of two |
+//! | `run` | Splits: each pays a price, and trees are grown again on what the others leave |
+
+mod focus;
+mod ground;
+mod member;
+mod rounding;
+mod run;
+mod vocabulary;
+
+pub(crate) use ground::{Binned, Ground};
+pub(crate) use run::{Recipe, Run};
