@@ -1,1 +1,1 @@
-"""Flash, cycles and accuracy on microcontrollers, beside emlearn."""
+"""Flash, cycles and accuracy on microcontrollers, beside emlearn, LightGBM and hessboost."""

@@ -1,93 +1,89 @@
-"""The accuracy that each tool reaches on letter.csv within a budget."""
+"""The held-out error that each tool reaches within a number of bytes of linked flash."""
 
-import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+import io
+import pickle
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.tree import DecisionTreeClassifier
 
-from treeforge_bench.common import cache_dir, print_table, treeforge, verdict
-from treeforge_bench.firmware.devices import CORTEX_M0
-from treeforge_bench.firmware.forms import emlearns, ours
-from treeforge_bench.firmware.same_model import split, votes
+from treeforge_bench.common import TREEFORGE, geometric_mean, print_table, treeforge, verdict
+from treeforge_bench.firmware import entrants
+from treeforge_bench.firmware.entrants import BUDGETS, Entrant, Entrants, searched
+from treeforge_bench.firmware.tables import Table, load
 
-BUDGETS = [1024, 4096, 16384]
-#: The search for the most leaves that fit builds each model this many times at most.
-SIZING_STEPS = 5
-
-
-@dataclass(frozen=True)
-class Entrant:
-    accuracy: float
-    flash: int
-    description: str
+PEERS: dict[str, Callable[[Table], Entrants]] = {
+    "LightGBM": entrants.swept_lightgbm,
+    "hessboost": entrants.hessboost,
+    "emlearn": entrants.emlearn,
+}
+#: A regression counts as at least this share worse than the unlimited model, so ratios stay finite.
+LEAST_EXCESS = 0.01
+#: A peer's lead is noise up to this many standard errors of the rows' differences.
+NOISE = 2.0
 
 
-def estimators() -> Iterator[tuple[str, int, Any]]:
-    """Each one's description, number of trees and unfitted estimator."""
-    for criterion in ["gini", "entropy"]:
-        yield f"1 tree, {criterion}", 1, DecisionTreeClassifier(criterion=criterion)
-    for trees in [3, 5, 9]:
-        yield f"{trees} trees, defaults", trees, RandomForestClassifier(trees)
-        tuned = RandomForestClassifier(
-            trees, criterion="entropy", bootstrap=False, max_features=0.4
-        )
-        yield f"{trees} trees, entropy, no bootstrap", trees, tuned
+def kept(table: Table, name: str, work: Callable[[Table], Any]) -> Any:
+    """The result of some work, which is kept for the next run."""
+    file = table.folder / f"{name}.pickle"
+    if not file.exists():
+        file.write_bytes(pickle.dumps(work(table)))
+    return pickle.loads(file.read_bytes())
 
 
-def best_of_emlearn(flash: int, data: tuple[np.ndarray, ...]) -> Entrant:
-    """Chosen by the held-out rows themselves, in whichever form is smaller."""
-    x, y, rows, truth = data
-    entrants = []
-    for description, trees, estimator in estimators():
-        leaves = flash // 10 // trees
-        for _ in range(SIZING_STEPS):
-            estimator.set_params(max_leaf_nodes=max(leaves, 2), random_state=0).fit(x, y)
-            size = min(emlearns(estimator, method).flash() for method in ["inline", "loadable"])
-            if size <= flash:
-                accuracy = np.mean(estimator.classes_[votes(estimator, rows)] == truth)
-                entrants.append(Entrant(accuracy, size, f"{description}, {leaves * trees} leaves"))
-            leaves, before = int(leaves * flash / size), leaves
-            if size <= flash and (size > 0.99 * flash or leaves == before):
-                break
-    return max(entrants, key=lambda entrant: entrant.accuracy)
+def unlimited(table: Table) -> float:
+    """The error of `train --boost`."""
+    model, rows = table.folder / "unlimited.json", table.folder / "test.csv"
+    pd.DataFrame(table.rows).add_prefix("x").to_csv(rows, index=False)
+    treeforge("train", table.csv(), "--target", "y", "--boost", "-o", model)
+    predicted = pd.read_csv(io.StringIO(treeforge("predict", model, rows))).iloc[:, 0]
+    return table.error((predicted.str[1:].astype(int) if table.classes else predicted).to_numpy())
 
 
-def best_of_ours(budget: int, data: tuple[np.ndarray, ...]) -> tuple[Entrant, int]:
-    """Chosen by cross-validation, and scored on the emulator. Also gives the table bytes."""
-    x, y, rows, truth = data
-    table, model = (cache_dir("firmware") / f"letter.{kind}" for kind in ["csv", "json"])
-    pd.DataFrame(x).add_prefix("x").assign(letter=y).to_csv(table, index=False)
-    treeforge(
-        "train", table, "--target", "letter", "--max-bytes", budget, "--input", "i16", "-o", model
+def lead(table: Table, ours: Entrant, peer: Entrant) -> float:
+    """By how many standard errors a peer is better."""
+    differences = table.losses(ours.predicted) - table.losses(peer.predicted)
+    return float(differences.mean() * len(differences) ** 0.5 / max(differences.std(), 1e-12))
+
+
+def shown(table: Table, error: float) -> str:
+    return f"{error:.2%}" if table.classes else f"{error:,.{2 * (error < 100)}f}"
+
+
+def report(assets: Path, names: list[str], baseline: Path | None) -> None:
+    lines, leads = [], []
+    ratios: dict[str, list[float]] = {"classes": [], "regression": []}
+    for table in (load(name, assets) for name in names):
+        floor, ours = kept(table, "unlimited", unlimited), searched(TREEFORGE, table, "i32", 290)
+        peers = [kept(table, name, sweep) for name, sweep in PEERS.items()]
+        before = {}
+        if baseline:
+            # Its leaves are as wide as its answers, so narrow ones suit it best.
+            before = kept(table, "baseline", lambda table: searched(baseline, table, "i16", 210))
+        for budget in BUDGETS:
+            mine, ratio = ours[budget], ""
+            leads += [lead(table, mine, peer[budget]) for peer in peers if budget in peer]
+            if budget in before:
+                errors = np.array([table.error(e.predicted) for e in [mine, before[budget]]])
+                if not table.classes:
+                    errors = np.maximum(errors - floor, LEAST_EXCESS * floor)
+                ratios["classes" if table.classes else "regression"].append(errors[0] / errors[1])
+                ratio = f"{errors[0] / errors[1]:.2f}"
+            cells = [
+                shown(table, table.error(own[budget].predicted)) if budget in own else "none"
+                for own in [ours, before, *peers]
+            ]
+            facts = [table.name, shown(table, floor), f"{budget:,}", mine.description]
+            lines.append([*facts, f"{mine.flash:,}", *cells, ratio])
+    header = ["Table", "Unlimited", "Budget", "Model", "Flash", "Treeforge", "Baseline", *PEERS]
+    print_table([*header, "÷ baseline"], lines, "Held-out error: wrong rows, or RMSE")
+    if baseline:
+        parts = ", ".join(f"{geometric_mean(own):.2f} for {k}" for k, own in ratios.items() if own)
+        mean = geometric_mean(ratio for own in ratios.values() for ratio in own)
+        print(f"Over the baseline: {mean:.2f} ({parts}); at most 0.7 is {verdict(mean <= 0.7)}.")
+    print(
+        f"A peer leads in {sum(own > 0 for own in leads)} of {len(leads)} pairs, by at most "
+        f"{max(leads):.1f} standard errors; at most {NOISE} is {verdict(max(leads) <= NOISE)}.\n"
     )
-    form = ours(model, "compact", classifies=True)
-    built = form.build(CORTEX_M0)
-    answers, _ = CORTEX_M0.predict(built, rows, form.answer)
-    classes = np.array(json.loads(model.read_text())["targets"][0]["classes"])
-    facts = json.loads(treeforge("inspect", model, "--json"))
-    trees = f"{facts['trees']} tree{'s' * (facts['trees'] > 1)}"
-    accuracy = float(np.mean(classes[answers] == truth))
-    entrant = Entrant(accuracy, form.flash(), f"{trees}, {facts['leaves']} leaves")
-    return entrant, CORTEX_M0.table_bytes(CORTEX_M0.link_alone(built))
-
-
-def report(assets: Path) -> None:
-    data, lines, verdicts = split("letter", assets), [], []
-    for budget in BUDGETS:
-        mine, table_bytes = best_of_ours(budget, data)
-        theirs = best_of_emlearn(max(budget, mine.flash), data)
-        met = mine.accuracy > theirs.accuracy and table_bytes <= budget
-        cells = [[e.description, f"{e.flash:,}", f"{e.accuracy:.1%}"] for e in [mine, theirs]]
-        cells[0].insert(1, f"{table_bytes:,}")
-        lines.append([f"{budget:,}", *cells[0], *cells[1]])
-        verdicts.append(f"{verdict(met)} at {budget:,}")
-    header = ["Budget", "Treeforge", "Tables", "Flash", "Accuracy"]
-    header += ["scikit-learn and emlearn", "Flash", "Accuracy"]
-    print_table(header, lines, "Held-out accuracy on letter.csv")
-    print(f"The target of beating emlearn within the budget is {', '.join(verdicts)}.\n")

@@ -1,6 +1,7 @@
 """The forms in which Treeforge and emlearn give one model to a microcontroller."""
 
 import copy
+import ctypes
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ import emlearn
 import numpy as np
 from sklearn.base import is_classifier
 
-from treeforge_bench.common import cache_dir, treeforge
+from treeforge_bench.common import cache_dir, run, treeforge
 from treeforge_bench.firmware.devices import CORTEX_M0, Device, entry
 
 
@@ -36,6 +37,14 @@ class Form:
     def flash(self) -> int:
         return CORTEX_M0.sizes(CORTEX_M0.link_alone(self.build(CORTEX_M0)))[0]
 
+    def on_host(self, rows: np.ndarray) -> np.ndarray:
+        """The answers of the same source, which an emulator would be slow to give for many rows."""
+        source = self.build(CORTEX_M0).with_suffix(".c")
+        run("cc", "-O1", "-shared", "-fPIC", source, "-o", source.with_suffix(".so"))
+        predict = ctypes.CDLL(str(source.with_suffix(".so"))).predict
+        predict.restype = np.ctypeslib.as_ctypes_type(self.answer)
+        return np.array([predict(row.tobytes()) for row in rows])
+
 
 def ours(model: Path, layout: str, classifies: bool) -> Form:
     """A forest votes, and a value is a float, as in emlearn."""
@@ -55,3 +64,10 @@ def emlearns(estimator: Any, method: str) -> Form:
     source = converted.save(name="m", inference=[method], include_proba=False)
     answer = np.int16 if is_classifier(estimator) else np.float32
     return Form(source, f"m_predict(x, {estimator.n_features_in_})", answer)
+
+
+def votes(estimator: Any, rows: np.ndarray) -> np.ndarray:
+    """The index of the first class with the most votes."""
+    trees = getattr(estimator, "estimators_", [estimator])
+    ballots = np.column_stack([tree.predict_proba(rows).argmax(axis=1) for tree in trees])
+    return np.array([np.bincount(ballot).argmax() for ballot in ballots])

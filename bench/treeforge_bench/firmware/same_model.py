@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import treeforge
 from sklearn.base import is_classifier
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from treeforge_bench.common import DATA_SETS, cache_dir, geometric_mean, print_table, verdict
+from treeforge_bench.common import cache_dir, geometric_mean, print_table, verdict
 from treeforge_bench.firmware.devices import AVR
-from treeforge_bench.firmware.forms import Form, emlearns, ours
+from treeforge_bench.firmware.forms import Form, emlearns, ours, votes
+from treeforge_bench.firmware.tables import load
 
 TIMED_ROWS = 200
 #: What the harness and the stack leave of an ATmega1284P's RAM.
@@ -48,34 +48,6 @@ class Result:
         return self.cycles["if-else"] / theirs
 
 
-def as_int16(column: pd.Series) -> np.ndarray:
-    """Codes for text. Numbers are scaled by the least power of ten that keeps their digits, or the
-    greatest that fits. emlearn has no missing values, so gaps get the median."""
-    if not pd.api.types.is_numeric_dtype(column):
-        return pd.factorize(column)[0].astype(np.int16)
-    values = column.fillna(column.median()).to_numpy(float)
-    scales = [10.0**power for power in range(-3, 5) if abs(values).max() * 10.0**power < 32767]
-    keeps = [s for s in scales if s >= 1 and np.allclose(values * s, np.round(values * s), rtol=0)]
-    return np.round(values * (keeps[0] if keeps else scales[-1])).astype(np.int16)
-
-
-def split(name: str, assets: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Training inputs and targets, then those of every fourth row."""
-    table = DATA_SETS[name].read(assets)
-    table = table.drop(columns=["PassengerId", "Name", "Ticket", "Cabin"], errors="ignore")
-    y = table.pop(DATA_SETS[name].target).to_numpy()
-    x = np.column_stack([as_int16(table[column]) for column in table])
-    held_out = np.arange(len(y)) % 4 == 3
-    return x[~held_out], y[~held_out], x[held_out], y[held_out]
-
-
-def votes(estimator: Any, rows: np.ndarray) -> np.ndarray:
-    """The index of the first class with the most votes."""
-    trees = getattr(estimator, "estimators_", [estimator])
-    ballots = np.column_stack([tree.predict_proba(rows).argmax(axis=1) for tree in trees])
-    return np.array([np.bincount(ballot).argmax() for ballot in ballots])
-
-
 def avr_cycles(form: Form, rows: np.ndarray, expected: np.ndarray) -> float | None:
     model = form.build(AVR)
     if AVR.sizes(model)[1] > FREE_RAM:
@@ -86,10 +58,10 @@ def avr_cycles(form: Form, rows: np.ndarray, expected: np.ndarray) -> float | No
 
 
 def measure(data: str, description: str, estimator: Any, assets: Path) -> Result:
-    x, y, rows, _ = split(data, assets)
-    estimator.set_params(random_state=0).fit(x, y)
-    rows = np.random.default_rng(0).permutation(rows)[:TIMED_ROWS]
     classifies = is_classifier(estimator)
+    table = load(data, assets, classifies)
+    estimator.set_params(random_state=0).fit(table.x, table.y)
+    rows = np.random.default_rng(0).permutation(table.rows)[:TIMED_ROWS]
     expected = votes(estimator, rows) if classifies else estimator.predict(rows)
 
     model = cache_dir("firmware") / "same.json"
