@@ -29,7 +29,8 @@ pub struct Training {
 /// pinball loss of a quantile, or the share of wrong classes. Every number is finite.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct HeldOutScores {
-    /// That of this model. A forest records none, since its merged parts could not know it.
+    /// That of this model. A forest records none, since its merged parts could not know it, and a
+    /// new threshold removes it.
     pub model: Option<f64>,
     /// That of a linear model, if one was fitted.
     pub linear: Option<f64>,

@@ -68,6 +68,17 @@ fn every_command_states_it() {
 }
 
 #[test]
+fn a_report_gives_no_accuracy_from_another_threshold() {
+    let scratch = churn();
+    train(&scratch, "t.csv --target y --threshold 0.2");
+    scratch.treeforge("import model.json --threshold 0.6 -o other.json").succeeds();
+    let report = |model| scratch.treeforge(&format!("report {model} t.csv -o -")).succeeds().stdout;
+    assert!(
+        report("model.json").contains("<b>66.7%") && !report("other.json").contains("<b>66.7%")
+    );
+}
+
+#[test]
 fn it_needs_a_probability_and_two_classes() {
     let scratch = folder();
     let fails = |arguments, status, cause| {

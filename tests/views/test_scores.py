@@ -26,7 +26,7 @@ def scored(folder, classes, options, *flags):
     table["w"] = random.exponential(size=len(table)) * (random.random(len(table)) > 0.1)
     folder.train("scores", table, "y", "--ignore", "w", *options)
     printed = folder.run("predict", "scores.json", "scores.csv", "--proba")
-    probabilities = pd.read_csv(io.StringIO(printed), float_precision="round_trip").iloc[:, 1:]
+    probabilities = pd.read_csv(io.StringIO(printed), dtype=object).iloc[:, 1:].map(float)
     report = json.loads(folder.run("eval", "scores.json", "scores.csv", "--json", *flags))
     return table, probabilities.to_numpy(), report
 
@@ -45,7 +45,9 @@ def test_roc_auc(folder, options, classes, weighted):
 
 
 def test_precision_and_recall_against_the_threshold(folder, options):
-    table, probabilities, report = scored(folder, 2, [*options, "--threshold", "0.35"], "--weight", "w")
+    table, probabilities, report = scored(
+        folder, 2, [*options, "--threshold", "0.35"], "--weight", "w"
+    )
     assert len(report["thresholds"]) == 10
     for rates in report["thresholds"]:
         pair = table["y"] == "k1", probabilities[:, 1] >= rates["threshold"]

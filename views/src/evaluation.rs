@@ -128,7 +128,7 @@ impl TargetScores<'_> {
                 if let Some([inside, width]) = scores.interval() {
                     let level = whole_percent(INTERVAL_LEVEL);
                     figures.push((format!("inside the {level} interval"), percent(inside)));
-                    figures.push(named("its mean width", rounded(width)));
+                    figures.push(named("mean interval width", rounded(width)));
                 }
                 figures
             }

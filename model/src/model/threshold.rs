@@ -36,8 +36,13 @@ impl Model {
     pub fn with_threshold(self, probability: f64) -> Result<Self, Error> {
         Threshold::check_probability(probability)?;
         // An `f32` probability that prints as the threshold has reached it.
-        let probability = self.score_precision.round(probability);
-        self.with_class_from(1, probability)
+        let least = self.score_precision.round(probability);
+        let mut parts = self.into_parts();
+        // The accuracy that training recorded was at its own threshold.
+        if parts.training.parameters.get("threshold") != Some(&probability.into()) {
+            parts.training.held_out_scores.iter_mut().for_each(|scores| scores.model = None);
+        }
+        Self::new(parts)?.with_class_from(1, least)
     }
 
     /// Makes each target predict `class` when that has at least this probability.

@@ -272,14 +272,17 @@ fn a_damaged_parquet_file_is_an_error_and_never_a_crash() {
 #[test]
 fn kept_cells_lose_no_digit() {
     let scratch = fitted(STEPS);
-    let columns: [Column; 4] = [
+    let columns: [Column; 5] = [
         ("double x", &["1", "2", "4"]),
+        ("int32 day (DATE)", &["1", "19000", "~"]),
         ("binary code (STRING)", &["007", "~", "NA"]),
         ("int64 id", &["9007199254740993", "~", "12"]),
         ("boolean sold", &["true", "false", "~"]),
     ];
     scratch.write("t.parquet", parquet(&columns));
-    let printed = scratch.treeforge("predict model.json t.parquet --keep code,id,sold").succeeds();
-    let expected = "y,code,id,sold\n0.0,007,9007199254740993,true\n2.0,,,false\n12.0,NA,12,\n";
+    let printed =
+        scratch.treeforge("predict model.json t.parquet --keep code,id,sold,day").succeeds();
+    let expected = "y,code,id,sold,day\n0.0,007,9007199254740993,true,1970-01-02\n\
+        2.0,,,false,2022-01-08\n12.0,NA,12,,\n";
     assert_eq!(printed.stdout, expected);
 }

@@ -3,7 +3,7 @@
 //! Where training recorded this comparison, the report repeats it. A test file is usually small,
 //! and simpler models that were refitted to it could tell another story.
 
-use maud::Markup;
+use maud::{Markup, html};
 use treeforge_model::prose::{count, percent, rounded};
 use treeforge_model::{HeldOutScores, Kind, Model};
 use treeforge_trainer::baseline;
@@ -12,7 +12,7 @@ use treeforge_trainer::table::Rows;
 use treeforge_trainer::{Column, Dataset, Trainer};
 
 use super::pieces::{self, Bar};
-use super::sample::{Sample, spread};
+use super::sample::spread;
 use crate::colour::{BLUE, GREY};
 use crate::words::Room;
 use crate::words::numbers::with_commas;
@@ -34,7 +34,7 @@ pub(super) struct Comparison<'m> {
 enum Source {
     /// Those that training held out.
     Training,
-    /// The same for the simpler models, but the report's for the model, which is a forest.
+    /// The same for the simpler models, but the report's for the model, which has no record of its own.
     Both,
     /// The report's, with this many for the simpler models.
     Report(usize),
@@ -72,8 +72,9 @@ impl<'m> Comparison<'m> {
         })
     }
 
-    pub(super) fn section(&self, sample: &Sample, target: usize) -> Markup {
-        let (measure, better, constant) = match &sample.target.quantile {
+    /// Bars for this many of the targets.
+    pub(super) fn section(&self, targets: usize) -> Markup {
+        let (measure, better, constant) = match &self.model.targets[0].quantile {
             _ if self.model.is_classifier() => ("Accuracy", "More", "Commonest class"),
             Some(_) => ("Pinball loss", "Less", "Constant"),
             None => ("RMSE", "Less", "Mean"),
@@ -90,7 +91,21 @@ impl<'m> Comparison<'m> {
                 )
             }
         };
-        let HeldOutScores { model, linear, constant: flat } = self.scores[target];
+        let body = html! {
+            @for (target, &scores) in self.model.targets.iter().zip(&self.scores).take(targets) {
+                @if targets > 1 { h3 { (Room::LINE.name(&target.name)) } }
+                (self.bars(scores, constant))
+            }
+        };
+        pieces::section(
+            "Against simpler models",
+            &format!("{measure} {rows}. {better} is better."),
+            body,
+        )
+    }
+
+    fn bars(&self, scores: HeldOutScores, constant: &str) -> Markup {
+        let HeldOutScores { model, linear, constant: flat } = scores;
         let errors = [
             ("This model", model, BLUE),
             ("Linear model", linear, GREY),
@@ -103,11 +118,7 @@ impl<'m> Comparison<'m> {
             };
             Some(Bar { name: name.to_owned(), length, caption, colour })
         });
-        pieces::section(
-            &sample.heading("Against simpler models"),
-            &format!("{measure} {rows}. {better} is better."),
-            pieces::bars(&Vec::from_iter(bars), f64::from(self.model.is_classifier())),
-        )
+        pieces::bars(&Vec::from_iter(bars), f64::from(self.model.is_classifier()))
     }
 }
 

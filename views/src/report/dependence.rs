@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use rayon::prelude::*;
-use treeforge_model::{Derived, Kind, Model};
+use treeforge_model::{Derived, Evaluator, Kind, Model};
 
 use super::axis::Axis;
 use super::chart::{Chart, Layer, Point};
@@ -19,14 +19,18 @@ const MOST_CATEGORIES: usize = 10;
 const LANE: f64 = 0.05;
 
 /// A chart for each of the first of these features.
-pub(super) fn section(model: &Model, sample: &Sample, features: &[usize]) -> Markup {
+pub(super) fn section(evaluator: &Evaluator, sample: &Sample, features: &[usize]) -> Markup {
+    let model = evaluator.model();
     let Some(plain) = with_date_parts_as_features(model) else {
-        return charts(&PartialDependence::new(model, model, sample), features);
+        return charts(&PartialDependence::new(evaluator, model, sample), features);
     };
     let columns = Vec::from_iter(sample.rows.iter().map(|row| model.with_derived(row.inputs)));
     let rows = sample.rows.iter().zip(&columns).map(|(row, inputs)| Row { inputs, ..*row });
     let sample = sample.with_rows(rows.collect());
-    charts(&PartialDependence::new(&plain, model, &sample), &structure::ranking(&plain))
+    charts(
+        &PartialDependence::new(&Evaluator::new(&plain), model, &sample),
+        &structure::ranking(&plain),
+    )
 }
 
 /// Moving a date would move all of its parts at once, so each is moved on its own, as a feature.
@@ -65,6 +69,7 @@ fn charts(dependence: &PartialDependence, features: &[usize]) -> Markup {
 /// Draws the mean prediction when one feature of every row is set to a value.
 struct PartialDependence<'a> {
     model: &'a Model,
+    evaluator: &'a Evaluator,
     /// The model whose columns are those features.
     original: &'a Model,
     sample: &'a Sample<'a>,
@@ -73,7 +78,8 @@ struct PartialDependence<'a> {
 }
 
 impl<'a> PartialDependence<'a> {
-    fn new(model: &'a Model, original: &'a Model, sample: &'a Sample) -> Self {
+    fn new(evaluator: &'a Evaluator, original: &'a Model, sample: &'a Sample) -> Self {
+        let model = evaluator.model();
         let mut lines = vec![(0, VERMILION)];
         if model.is_classifier() {
             let mut classes: Vec<usize> = (0..sample.target.classes.len()).collect();
@@ -82,7 +88,7 @@ impl<'a> PartialDependence<'a> {
             }
             lines = classes.into_iter().zip(CLASSES).collect();
         }
-        Self { model, original, sample, lines }
+        Self { model, evaluator, original, sample, lines }
     }
 
     /// What the colours stand for.
@@ -196,7 +202,11 @@ impl<'a> PartialDependence<'a> {
         if self.model.is_classifier() {
             return Axis::shares("probability", lanes);
         }
-        let truths = self.sample.rows.iter().map(|row| row.truth);
+        // The tail of a skewed target would flatten the line.
+        let mut truths = Vec::from_iter(self.sample.rows.iter().map(|row| row.truth));
+        truths.sort_by(f64::total_cmp);
+        let strays = truths.len() / 50;
+        let truths = truths[strays..truths.len() - strays].iter().copied();
         Axis::over(&Room::CARD.name(&self.sample.target.name), truths.chain(heights.concat()))
     }
 
@@ -207,13 +217,14 @@ impl<'a> PartialDependence<'a> {
         let rows = rows.par_iter().step_by(rows.len().div_ceil(affordable));
         let curves: Vec<Vec<f64>> = rows
             .map(|row| {
-                let mut inputs = row.inputs.to_vec();
-                let at_value = |&value: &f64| {
-                    inputs[feature] = value;
-                    let outputs = self.model.predict(&inputs);
-                    self.lines.iter().map(move |(at, _)| outputs[self.sample.first_output + at])
-                };
-                values.iter().flat_map(at_value).collect()
+                let mut inputs = row.inputs.repeat(values.len());
+                let cells = inputs[feature..].iter_mut().step_by(row.inputs.len());
+                cells.zip(values).for_each(|(cell, &value)| *cell = value);
+                let outputs = self.evaluator.predict(&inputs);
+                let rows = outputs
+                    .chunks(self.model.n_outputs())
+                    .map(|all| &all[self.sample.first_output..]);
+                rows.flat_map(|own| self.lines.iter().map(|&(at, _)| own[at])).collect()
             })
             .collect();
         let mean = |at: usize| curves.iter().map(|curve| curve[at] / curves.len() as f64).sum();

@@ -118,7 +118,8 @@ impl<'m> Report<'m> {
 
     fn sections(&self, rows: &Rows, findings: &Findings) -> Markup {
         let model = self.model;
-        let metrics = score(&Evaluator::new(model), rows);
+        let evaluator = Evaluator::new(model);
+        let metrics = score(&evaluator, rows);
         let evaluation = Evaluation::new(model, &metrics);
         let comparison = Comparison::new(model, rows, &metrics);
         let charted = evaluation.targets().iter().take(MOST_TARGETS).enumerate();
@@ -128,12 +129,14 @@ impl<'m> Report<'m> {
         let warnings = comparison.iter().flat_map(Comparison::warnings).chain(notes);
         let ranking = structure::ranking(model);
         html! {
-            (opening::scores(evaluation.targets()))
+            div.columns {
+                (opening::scores(evaluation.targets()))
+                @if let Some(comparison) = &comparison { (comparison.section(charted.len())) }
+            }
             (opening::warnings(&Vec::from_iter(warnings)))
             div.columns {
-                @for (at, (sample, scores)) in charted.iter().enumerate() {
+                @for (sample, scores) in &charted {
                     (accuracy::section(model, sample, scores.metrics))
-                    @if let Some(comparison) = &comparison { (comparison.section(sample, at)) }
                     (probabilities::sections(sample, scores))
                 }
                 (structure::importances(model))
@@ -141,7 +144,7 @@ impl<'m> Report<'m> {
                 (curves::learning(model))
                 (self.outside_range(findings))
             }
-            @for (sample, _) in &charted { (dependence::section(model, sample, &ranking)) }
+            @for (sample, _) in &charted { (dependence::section(&evaluator, sample, &ranking)) }
             @if let Some(tree) = self.tree { (structure::tree(model, tree)) }
         }
     }

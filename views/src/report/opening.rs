@@ -10,13 +10,14 @@ const CAVEAT: &str = "On rows that it was trained on, a model looks better than 
 
 pub(super) fn scores(targets: &[TargetScores]) -> Markup {
     html! {
-        section.score {
+        section {
+            h2 { "Score on this data" }
+            p { (CAVEAT) }
             @for scores in targets {
-                @if targets.len() > 1 { h2 { (Room::LINE.name(&scores.target.name)) } }
+                @if targets.len() > 1 { h3 { (Room::LINE.name(&scores.target.name)) } }
                 (pieces::headlines(&scores.figures()))
-                @if let Some(rule) = &scores.threshold { p { "Threshold: " (Room::FULL.name(rule)) "." } }
+                @if let Some(rule) = &scores.threshold { p.rule { "Threshold: " (Room::FULL.name(rule)) "." } }
             }
-            small { (CAVEAT) }
         }
         "\n"
     }

@@ -15,12 +15,16 @@ use crate::words::numbers::number;
 
 /// A curve has a point for about every this share of an axis.
 const FINEST: f64 = 0.004;
+const LEAST_RECALL: f64 = 0.01;
 /// The standard errors that hold 95% of a normal distribution.
 const Z: f64 = 1.96;
 
 pub(super) fn sections(sample: &Sample, scores: &TargetScores) -> Markup {
     let Some(probabilities) = &scores.probabilities else { return html! {} };
-    let class = Room::CARD.name(scores.judged_class());
+    let mut class = Room::CARD.name(scores.judged_class());
+    if probabilities.class.is_some() {
+        class = format!("{} = {class}", Room::CARD.name(&scores.target.name));
+    }
     let has_both_classes = probabilities.class.is_some() && !probabilities.roc_auc.is_nan();
     html! {
         @if has_both_classes {
@@ -40,10 +44,12 @@ fn thresholds(sample: &Sample, scores: &ProbabilityScores, class: &str) -> Marku
     let steps = (1.0 / FINEST) as usize;
     let line = |rate: fn(Rates) -> f64| {
         let points = (0..=steps).map(|step| step as f64 / steps as f64);
-        let points = points.map(|least| (least, rate(scores.ranking.at(least))));
-        Vec::from_iter(points.filter(|(_, rate)| !rate.is_nan()))
+        let points = points.map(|least| (least, scores.ranking.at(least)));
+        // Precision is noise once hardly any rows are left.
+        let points = points.take_while(|(_, rates)| rates.recall >= LEAST_RECALL);
+        Vec::from_iter(points.map(|(least, rates)| (least, rate(rates))))
     };
-    let mut lead = format!("What it would give to predict {class} from each probability up.");
+    let mut lead = format!("Of predicting {class} whenever its probability reaches a threshold.");
     let mut layers = vec![
         Layer::Line(line(|rates| rates.precision), BLUE),
         Layer::Line(line(|rates| rates.recall), VERMILION),
@@ -78,7 +84,7 @@ fn roc(sample: &Sample, scores: &ProbabilityScores, class: &str) -> Markup {
     ];
     let (x, y) = (Axis::shares("false positive rate", 0.0), Axis::shares("recall", 0.0));
     let lead = format!(
-        "The rows of {class} that each threshold finds, against the other rows that it takes too. \
+        "The rows with {class} that each threshold finds, against its false alarms. \
          The shaded area is the ROC AUC, and chance gives the diagonal."
     );
     pieces::section(&sample.heading("ROC curve"), &lead, pieces::figure(&Chart { x, y, layers }))
