@@ -38,6 +38,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--only", choices=["ours", "peers"], help="for tuning; ours shows the others' last times")
     add("--treeforge", type=Path, default=TREEFORGE, metavar="FILE", help="the program to time")
     add("--baseline", type=Path, metavar="FILE", help="an earlier release, to time beside it")
+    add("--baseline-package", type=Path, metavar="DIR", help="that release's python/ folder")
     add("--cache", type=Path, metavar="DIR", help="where to keep models and others' builds")
     add("--build-only", action="store_true", help="build and check everything, and time nothing")
     add("--recall", action="store_true", help="time nothing, and report the last times")
@@ -46,6 +47,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--chart", type=Path, metavar="FILE", help="draw the speed-ups as SVG")
     add("--jobs", type=int, help="builds at once")
     arguments = parser.parse_args()
+    if bool(arguments.baseline) != bool(arguments.baseline_package):
+        parser.error("--baseline and --baseline-package go together")
     if arguments.cache:
         os.environ[CACHE_VARIABLE] = str(arguments.cache.resolve())
     arguments.cases = [
@@ -66,6 +69,8 @@ def prepare(case: Case, arguments: argparse.Namespace) -> None:
 
         fitting.prepare(case, arguments.assets)
     ours.model_file(case)
+    if arguments.baseline:
+        ours.export_for_baseline(case, arguments.baseline_package)
 
 
 def our_entries(case: Case, tool: str, arguments: argparse.Namespace) -> list[Entry]:

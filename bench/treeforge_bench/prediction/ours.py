@@ -2,6 +2,7 @@
 
 import functools
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -23,6 +24,7 @@ LAYOUTS = ["auto", "if-else", "branchless"]
 TOOLCHAINS = ["rustc", *C_COMPILERS]
 # Room for the last bits of `exp` in f32. The tests check raw scores exactly.
 TOLERANCE = 1e-5
+BASELINE_EXPORT = "exported-for-baseline.json"
 
 
 def model_file(case: Case) -> Path:
@@ -39,6 +41,17 @@ def model_file(case: Case) -> Path:
     return exported
 
 
+def export_for_baseline(case: Case, package: Path) -> None:
+    """An earlier release reads only what its own Python package exports."""
+    exported = case.folder / BASELINE_EXPORT
+    if case.library == "scikit-learn" and not exported.exists():
+        script = (
+            "import pickle, sys, treeforge;"
+            "treeforge.export(pickle.load(open(sys.argv[1], 'rb')), sys.argv[2])"
+        )
+        run("env", f"PYTHONPATH={package}", sys.executable, "-c", script, case.model_file, exported)
+
+
 def _dispatches(entry: Entry) -> bool:
     """Rust gets intrinsics by an option, which the baseline may lack, and not by flags."""
     return entry.is_ours and (entry.toolchain, entry.cpu) == ("rustc", "avx512")
@@ -48,7 +61,9 @@ def generate(case: Case, entry: Entry, program: Path, folder: Path) -> Path:
     source = folder / ("model.rs" if entry.toolchain == "rustc" else "model.c")
     options = ["--name", "m", "--layout", entry.variant]
     options += _dispatches(entry) * ["--runtime-avx512"]
-    run(program, "compile", model_file(case), "-o", source, *options)
+    is_exported_earlier = case.library == "scikit-learn" and not entry.is_ours
+    model = case.folder / BASELINE_EXPORT if is_exported_earlier else model_file(case)
+    run(program, "compile", model, "-o", source, *options)
     return source
 
 
