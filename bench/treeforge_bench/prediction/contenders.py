@@ -2,6 +2,8 @@
 
 import ctypes
 import functools
+import shutil
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -60,7 +62,7 @@ class Compiled:
     works = WORKS
 
     def __init__(self, case: Case, library: Path, count: int = N_ROWS) -> None:
-        self.code = ctypes.CDLL(str(library))
+        self.library, self.code = library, ctypes.CDLL(str(library))
         input_size, result_size, width = (
             ctypes.c_size_t.in_dll(self.code, name).value
             for name in ["input_size", "result_size", "width"]
@@ -70,6 +72,13 @@ class Compiled:
             (count, width), f"{'u' if case.output == 'class' else 'f'}{result_size}"
         )
         self.out.fill(0)
+
+    def move(self) -> None:
+        """Goes on with a copy of the library. Cold times differ by a fifth from one to the next."""
+        # hessboost's library has been given its model, and a copy would have none.
+        if not hasattr(self.code, "load"):
+            with tempfile.TemporaryDirectory() as folder:
+                self.code = ctypes.CDLL(shutil.copy(self.library, folder))
 
     def run(self, work: str, start: int, count: int, size: int) -> np.ndarray:
         """Predicts `count` rows from `start` on; for a batch, `size` rows a call."""

@@ -5,7 +5,7 @@ import time
 from collections.abc import Hashable, Mapping
 from typing import TypeVar
 
-from .contenders import Contender
+from .contenders import Compiled, Contender
 
 ROUNDS = 5
 TURN_NS = 8_000_000
@@ -29,9 +29,14 @@ class Stopwatch:
         self.total, self.start = len(contender.rows), 0
         self.count, self.passes = (size or LEAST_BATCH) if work == "batch" else LEAST_CALLS, 1
         self.times: list[float] = []
+        # Cold calls are too few to bring a model's tables back into the shared cache.
+        is_cold = work == "cold"
+        self.warmer = Stopwatch(contender, "row", turn_ns=turn_ns // 4) if is_cold else None
 
     def calibrate(self) -> None:
         """Warms up, and makes a turn last about `turn_ns`."""
+        if self.warmer:
+            self.warmer.calibrate()
         self._advance(1)
         while True:
             began = time.perf_counter_ns()
@@ -47,6 +52,10 @@ class Stopwatch:
     def turn(self) -> float:
         """Nanoseconds a row."""
         # The last contender has left its own code and tables in the caches.
+        if self.warmer:
+            if isinstance(self.contender, Compiled):
+                self.contender.move()
+            self.warmer.turn()
         self._advance(max(1, self.count // 4))
         taken = sum(self._advance(self.count) for _ in range(self.passes))
         return taken / (self.passes * self.count)
@@ -66,7 +75,11 @@ def race(stopwatches: Mapping[Key, Stopwatch], rounds: int = ROUNDS) -> dict[Key
     """The median nanoseconds a row of each stopwatch."""
     for stopwatch in stopwatches.values():
         stopwatch.calibrate()
+    # Each goes on from the last one's rows, or it would find them in a cache that the last filled.
+    start = 0
     for _ in range(rounds):
         for stopwatch in stopwatches.values():
+            stopwatch.start = start
             stopwatch.times.append(stopwatch.turn())
+            start = stopwatch.start
     return {key: statistics.median(stopwatch.times) for key, stopwatch in stopwatches.items()}
