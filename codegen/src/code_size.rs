@@ -98,10 +98,9 @@ impl<'a> Sizer<'a> {
             Kind::Cast(value) if expr.ty.bytes() < 4 || words(expr.ty) > words(value.ty) => {
                 self.expr(value) + STEP
             }
-            Kind::Cast(value)
-            | Kind::Reinterpret(value)
-            | Kind::Below(value, _)
-            | Kind::BelowOrChecked(value, _) => self.expr(value),
+            Kind::Cast(value) | Kind::Reinterpret(value) | Kind::Below(value, _) => {
+                self.expr(value)
+            }
             Kind::Not(value) | Kind::Negate(value) => self.expr(value) + 2 * step,
             Kind::IsNan(value) => self.expr(value) + self.operation(Op::Ne, value.ty, value),
             Kind::TrailingZeros(value) => self.expr(value) + self.routine("ctz", 100, 2),

@@ -13,6 +13,8 @@ pub(crate) struct Target {
     pub(crate) intrinsics: Option<Extension>,
     /// Whether code without intrinsics can ask for memory and not wait for it. A `const fn` cannot.
     pub(crate) can_prefetch: bool,
+    /// Whether an index is checked, unless the compiler can prove that it is in bounds.
+    pub(crate) checks_bounds: bool,
     /// Whether the compiler fuses a product and a sum wherever the instructions allow, as C's do.
     pub(crate) fuses_floats: bool,
     /// Without one, floats are compared through their bits, and classes found with integers.
@@ -52,6 +54,7 @@ impl Target {
         extensions: &[],
         intrinsics: None,
         can_prefetch: false,
+        checks_bounds: false,
         fuses_floats: false,
         has_fpu: true,
         stack: Stack::Large,
@@ -63,6 +66,7 @@ impl Target {
         extensions: &[],
         intrinsics: None,
         can_prefetch: false,
+        checks_bounds: false,
         fuses_floats: false,
         has_fpu: false,
         stack: Stack::Small,
@@ -96,6 +100,7 @@ impl Target {
             intrinsics: (language == Language::C || options.runtime_avx512)
                 .then_some(Extension::Avx512),
             can_prefetch: language == Language::C,
+            checks_bounds: language == Language::Rust,
             fuses_floats: language == Language::C,
             ..processor
         }

@@ -28,8 +28,15 @@ pub(super) const SEARCH_STEP: f64 = 1.2;
 /// How much slower code runs when it reads at random from tables of this size. Each doubling
 /// beyond the first cache costs a little, and each beyond the second far more.
 pub(super) fn cache_factor(bytes: usize) -> f64 {
-    let doublings = |beyond: f64| (bytes as f64 / beyond).log2().max(0.0);
-    1.0 + 0.05 * doublings(32_768.0) + 0.3 * doublings(524_288.0)
+    1.0 + 0.05 * doublings(bytes, FIRST_CACHE) + 0.3 * doublings(bytes, SECOND_CACHE)
+}
+
+/// The bytes of tables that the two nearest caches can be counted on to hold.
+const FIRST_CACHE: usize = 32 << 10;
+const SECOND_CACHE: usize = 512 << 10;
+
+fn doublings(bytes: usize, beyond: usize) -> f64 {
+    (bytes as f64 / beyond as f64).log2().max(0.0)
 }
 
 /// What a row's tables of this size add to its average time, in a service whose other work empties
@@ -76,6 +83,13 @@ pub(super) mod walk {
     pub(crate) const LEAF: f64 = 2.0;
     /// One row finds no tree's nodes still in the nearest cache, as a tile's rows do.
     pub(crate) const ONE_ROW_FACTOR: f64 = 1.35;
+
+    /// [`super::cache_factor`] for one row and for a tile. So few walkers hide little of a wait for
+    /// the third cache, and those of a tile take their deepest steps, which miss, all at once.
+    pub(crate) fn cache_factors(bytes: usize) -> [f64; 2] {
+        let far = super::doublings(bytes, super::SECOND_CACHE);
+        [0.3, 0.7].map(|wait| super::cache_factor(bytes) + wait * far)
+    }
 }
 
 pub(super) mod chains {
@@ -120,11 +134,11 @@ pub(super) mod sweep {
     pub(crate) const KEY: f64 = 3.0;
     pub(crate) const RANK_STEP: f64 = 3.0;
     pub(crate) const MARK: f64 = 2.0;
-    /// One walker's step among many: in a run of trees, and in a tile.
+    /// One walker's step among many: in a run of trees, and in a tile, whose keys crowd the cache.
     pub(crate) const STEP: f64 = 3.0;
-    pub(crate) const TILE_STEP: f64 = 2.8;
-    /// The share of a walk's waits for memory that a sweep fails to overlap.
-    pub(crate) const EXPOSED: f64 = 0.25;
+    pub(crate) const TILE_STEP: f64 = 4.3;
+    /// The share of the waits in [`super::cache_factor`] that a sweep fails to overlap.
+    pub(crate) const EXPOSED: f64 = 0.17;
     /// A sweep waits for its first load, and its end is often mispredicted.
     pub(crate) const SWEEP: f64 = 20.0;
     pub(crate) const LEAF: f64 = 4.0;

@@ -7,10 +7,10 @@
 //!
 //! ```text
 //! leaf                 0 1 2 3             a
-//! a goes right         0 0 1 1           /   \
-//! b goes left          1 1 1 1          b     c
-//! c goes left          1 1 1 1         / \   / \
-//! all three, ANDed     0 0 1 1        0   1 2   3       The first 1 is leaf 2.
+//! a goes right         1 1 0 0           /   \
+//! b goes left          0 0 0 0          b     c
+//! c goes left          0 0 0 0         / \   / \
+//! all three, ORed      1 1 0 0        0   1 2   3       The first 0 is leaf 2.
 //! ```
 
 use std::rc::Rc;

@@ -61,15 +61,48 @@ fn a_forced_form_is_used_or_refused() {
     assert!(choose(&job, INPUTS, Target::SERVER, Layout::Auto, Some(Form::TieredMasks)).is_err());
 }
 
+/// [`TREE`], testing these features in place of the first four.
+fn testing(features: [usize; 4], trees: usize) -> Job {
+    let mut forest = forest(TREE, trees);
+    let nodes = forest.trees.iter_mut().flat_map(|tree| &mut tree.nodes);
+    let tested = nodes.filter_map(|node| Some(&mut node.split.as_mut()?.column));
+    tested.chain(&mut forest.columns).for_each(|column| column.feature = features[column.feature]);
+    job(forest, 1)
+}
+
 #[test]
 fn wide_rows_are_not_converted_whole() {
-    let form = |outline, trees, features| {
-        let job = job(forest(outline, trees), 1);
-        walk::cheapest_form(&Problem::new(&job, Inputs { features, ..INPUTS }, Target::SERVER))
+    let form = |tested, trees| {
+        let (job, inputs) = (testing(tested, trees), Inputs { features: 1000, ..INPUTS });
+        walk::cheapest_form(&Problem::new(&job, inputs, Target::SERVER))
     };
-    assert_eq!(form(TREE, 1, 4), Form::Walk);
-    assert_eq!(form(TREE, 1, 1000), Form::WalkOnDemand);
-    assert_eq!(form(TREE, 50, 1000), Form::WalkListed);
+    assert_eq!(form([500, 501, 502, 503], 1), Form::Walk);
+    assert_eq!(form([0, 1, 500, 999], 1), Form::WalkOnDemand);
+    assert_eq!(form([0, 1, 500, 999], 50), Form::WalkListed);
+}
+
+#[test]
+fn a_span_is_whole_vectors_within_the_row() {
+    let span = |tested, features| {
+        let job = testing(tested, 1);
+        let problem = Problem::new(&job, Inputs { features, ..INPUTS }, Target::SERVER);
+        match walk::Walk::new(&problem, Form::Walk).unwrap().0.slots.numbers {
+            walk::slots::Numbers::Span(span) => span,
+            _ => panic!("not a span"),
+        }
+    };
+    assert_eq!(span([1, 2, 3, 5], 16), 1..9);
+    assert_eq!(span([3, 4, 5, 7], 9), 1..9);
+    assert_eq!(span([0, 1, 2, 5], 6), 0..6);
+}
+
+#[test]
+fn runs_of_trees_are_alike_in_length() {
+    for (trees, walkers) in [(9, 9), (24, 12), (100, 13)] {
+        let choice = chosen(trees, Target::SERVER, Layout::Auto, Some(Form::Walk));
+        let Kernel::Walk(walk) = &choice.kernels[0] else { panic!("not a walk") };
+        assert_eq!(walk.for_runs.walkers, walkers);
+    }
 }
 
 /// Trees of one split, whose set has two of this many codes.
@@ -106,7 +139,7 @@ fn many_sparse_sets_are_marked_from_lists_of_their_members() {
     let Kernel::Sweep(sweep) = &choice.kernels[choice.for_rows] else { panic!("not a sweep") };
     let (starts, lists) = sweep.marks.as_ref().unwrap().lists(&job.forest);
     assert_eq!(lists.len(), 2 * 4000 + starts[0].len());
-    assert_eq!(lists[starts[0][7]..starts[0][8]], [4, 6, 4000]);
+    assert_eq!(lists[starts[0][7]..starts[0][8]], [4, 2, 3994]);
 }
 
 #[test]

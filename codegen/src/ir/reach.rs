@@ -137,12 +137,11 @@ impl<'a> Reach<'a> {
             | Kind::Variable(_)
             | Kind::Feature(_)
             | Kind::RowCount
-            | Kind::HasGathers => {}
+            | Kind::HiddenZero => {}
             Kind::Element(array) | Kind::Load(array) => self.array(array),
             Kind::Permute(index, table) => self.exprs(table.iter().chain([index])),
             Kind::Binary(_, left, right) => self.exprs([left, right]),
             Kind::Below(operand, _)
-            | Kind::BelowOrChecked(operand, _)
             | Kind::Not(operand)
             | Kind::Negate(operand)
             | Kind::Cast(operand)

@@ -65,12 +65,11 @@ fn visit_exprs<'a>(pass: &mut impl Rewrite, exprs: impl IntoIterator<Item = &'a 
             | Kind::Variable(_)
             | Kind::Feature(_)
             | Kind::RowCount
-            | Kind::HasGathers => {}
+            | Kind::HiddenZero => {}
             Kind::Element(array) | Kind::Load(array) => visit_array(pass, array),
             Kind::Permute(index, table) => visit_exprs(pass, table.iter_mut().chain([index])),
             Kind::Binary(_, left, right) => visit_exprs(pass, [left, right]),
             Kind::Below(operand, _)
-            | Kind::BelowOrChecked(operand, _)
             | Kind::Not(operand)
             | Kind::Negate(operand)
             | Kind::Cast(operand)

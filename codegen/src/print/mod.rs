@@ -214,7 +214,9 @@ trait Syntax {
             (Kind::Binary(Op::Add | Op::Sub, ..), Op::Add | Op::Sub) if is_left => self.expr(side),
             (Kind::Binary(Op::Add | Op::Sub, ..), _) if op.compares() => self.expr(side),
             (Kind::Binary(inner, ..), Op::And | Op::Or) if inner.compares() => self.expr(side),
-            (Kind::Binary(inner, ..), Op::BitAnd | Op::Mul) if is_left && *inner == op => {
+            (Kind::Binary(inner, ..), Op::BitAnd | Op::BitOr | Op::Mul)
+                if is_left && *inner == op =>
+            {
                 self.expr(side)
             }
             _ => self.operand(side),

@@ -89,8 +89,8 @@ impl Marks {
         self.lengths.iter().map(of_column).sum()
     }
 
-    /// Where the list of each index of each column starts, and all the lists. Each ascends, and
-    /// ends with the number of sets.
+    /// Where the list of each index of each column starts, and all the lists. Each ascends to
+    /// the number of sets, and is stored as its gaps, which take fewer digits in source.
     pub(crate) fn lists(&self, forest: &Forest) -> (Vec<Vec<usize>>, Vec<u64>) {
         let mut end = 0;
         let mut start = |length: &usize| {
@@ -107,6 +107,9 @@ impl Marks {
                 lists[ends[index as usize]] = set as u64;
                 ends[index as usize] += 1;
             }
+        }
+        for list in lists.split_inclusive_mut(|set| *set == n_sets as u64) {
+            (1..list.len()).rev().for_each(|at| list[at] -= list[at - 1]);
         }
         (starts, lists)
     }

@@ -6,8 +6,8 @@
 pub(crate) mod schedule;
 pub(crate) mod slots;
 
-use super::cost::walk::{LEAF, ONE_ROW_FACTOR, SET_SEARCH};
-use super::cost::{Cost, cache_factor};
+use super::cost::Cost;
+use super::cost::walk::{LEAF, ONE_ROW_FACTOR, SET_SEARCH, cache_factors};
 use super::problem::Problem;
 use super::sets::WideSets;
 use crate::lower::forest::Tree;
@@ -19,7 +19,10 @@ use slots::{Sets, Slots};
 /// The numbers of walkers that may be interleaved. More hide each other's waits better, but they
 /// need more registers, and all wait for the deepest.
 pub(crate) const FEW_WALKERS: usize = 8;
-const MANY_WALKERS: usize = 12;
+/// The rows of a tile: with the plainest step, and with one that needs more registers.
+const MANY_ROWS: [usize; 2] = [12, 10];
+/// One row's trees wait longer for their nodes, so they gain even from walkers that are spilled.
+const MANY_TREES: usize = 14;
 /// Larger tiles reuse the cache lines of each tree more.
 const MAX_TILE_ROWS: usize = 256;
 pub(super) const NODE_BYTES: usize = 12;
@@ -60,18 +63,18 @@ impl Walk {
         let key_bytes = slots.stored() * slots.key_type().bytes();
         let most_rows = problem.rows_that_fit(key_bytes, MAX_TILE_ROWS);
 
-        // Only the plainest step leaves registers for many.
-        let has_room = extra == 0.0 && !problem.target.has_small_flash;
-        let cheapest = |most: usize, schedule: &dyn Fn(usize) -> Schedule| {
-            let many = (has_room && most >= MANY_WALKERS).then(|| schedule(MANY_WALKERS));
-            let few = schedule(FEW_WALKERS);
+        let cheapest = |few: usize, many: usize, schedule: &dyn Fn(usize) -> Schedule| {
+            let many = (many > few && !problem.target.has_small_flash).then(|| schedule(many));
+            let few = schedule(few);
             many.filter(|many| many.cycles < few.cycles).unwrap_or(few)
         };
-        let for_runs = cheapest(trees, &|walkers| {
-            // A short last run would cost nearly as much as a full one, so a few trees share one.
-            Schedule::for_runs(forest, if trees <= MANY_WALKERS { trees } else { walkers }, extra)
-        });
-        let for_trees = cheapest(most_rows, &|walkers| Schedule::for_trees(forest, walkers, extra));
+        // A short last run would cost nearly as much as a full one, so runs are alike in length.
+        let [few, many] =
+            [FEW_WALKERS, MANY_TREES].map(|most| trees.div_ceil(trees.div_ceil(most)));
+        let for_runs = cheapest(few, many, &|walkers| Schedule::for_runs(forest, walkers, extra));
+        let many = MANY_ROWS[usize::from(extra > 0.0)].min(most_rows);
+        let for_trees =
+            cheapest(FEW_WALKERS, many, &|walkers| Schedule::for_trees(forest, walkers, extra));
         let groups = (most_rows / for_trees.walkers).min(if trees == 1 { 1 } else { usize::MAX });
         let tile_rows = groups * for_trees.walkers;
 
@@ -80,10 +83,10 @@ impl Walk {
             (forest.n_nodes() * NODE_BYTES, tile_rows * (key_bytes + problem.sums_bytes));
         let alone = for_runs.cycles * if trees == 1 { 1.0 } else { ONE_ROW_FACTOR };
         let cost = Cost {
-            row: fixed + alone * cache_factor(node_bytes),
+            row: fixed + alone * cache_factors(node_bytes)[0],
             tile: match tile_rows {
                 0 => Cost::NEVER,
-                _ => fixed + for_trees.cycles * cache_factor(tile_bytes + node_bytes),
+                _ => fixed + for_trees.cycles * cache_factors(tile_bytes + node_bytes)[1],
             },
         };
         Some((Self { form, slots, wide_sets, for_runs, for_trees, tile_rows }, cost))

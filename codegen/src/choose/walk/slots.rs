@@ -8,6 +8,7 @@
 //! on demand   slot = 2 * feature, plus 1 if missing values go left
 //! ```
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use treeforge_model::Side;
@@ -22,6 +23,12 @@ use crate::lower::forest::{Column, Split, Test, Tree, View};
 use crate::lower::inputs::Inputs;
 use crate::options::Form;
 use crate::types::Type;
+
+/// The keys of 32 bits in the narrowest vector.
+pub(crate) const LANES: usize = 4;
+
+/// The slots that a byte can name.
+pub(crate) const BYTE_SLOTS: usize = 256;
 
 pub(crate) struct Slots {
     pub(crate) inputs: Inputs,
@@ -38,8 +45,8 @@ pub(crate) struct Slots {
 pub(crate) enum Numbers {
     /// Each key is made when a split needs it, since a row is wide and few of its inputs are read.
     OnDemand,
-    /// The whole row is converted.
-    All,
+    /// This part of the row is converted, which has all the features that are tested.
+    Span(Range<usize>),
     /// Only these features are.
     Listed(Vec<usize>),
     /// The keys are ranks in these columns, counted on from one column to the next.
@@ -74,7 +81,7 @@ impl Slots {
                 let ranks = problem.ranks()?;
                 Numbers::Ranked(ranks.iter().filter(|r| is_number(&r.column)).cloned().collect())
             }
-            _ => Numbers::All,
+            _ => Numbers::Span(span(&plain, inputs.features)),
         };
         let missing_left = forest.splits().any(|split| route(split) == Side::Left);
         let mut slots =
@@ -99,9 +106,7 @@ impl Slots {
     pub(crate) fn cycles_to_fill(&self) -> f64 {
         let numbers = match &self.numbers {
             Numbers::OnDemand => 0.0,
-            Numbers::All => {
-                (self.inputs.features * self.inputs.key_type().bytes()) as f64 * KEY_BYTE
-            }
+            Numbers::Span(span) => (span.len() * self.key_type().bytes()) as f64 * KEY_BYTE,
             Numbers::Listed(features) => features.len() as f64 * KEY,
             Numbers::Ranked(ranks) => cycles_to_rank(ranks) + KEY * ranks.len() as f64,
         };
@@ -127,7 +132,12 @@ impl Slots {
 
     /// The number of keys that are stored for a row.
     pub(crate) fn stored(&self) -> usize {
-        if self.is_on_demand() { 0 } else { self.count().next_power_of_two().max(2) }
+        match self.count() {
+            _ if self.is_on_demand() => 0,
+            // A mask keeps a slot in bounds, unless the padding would be slow to clear.
+            count @ ..=BYTE_SLOTS => count.next_power_of_two().max(2),
+            count => count.next_multiple_of(LANES),
+        }
     }
 
     /// Whether a node's cut and link can share a word, so that a comparison is a carry.
@@ -154,12 +164,18 @@ impl Slots {
         match &self.numbers {
             Numbers::Listed(features) => features.len(),
             Numbers::Ranked(ranks) => ranks.len(),
-            Numbers::All | Numbers::OnDemand => self.inputs.features,
+            Numbers::Span(span) => span.len(),
+            Numbers::OnDemand => self.inputs.features,
         }
     }
 
+    /// The slot of the first number's second key. It starts a vector, or compilers would shuffle.
+    pub(crate) fn first_left(&self) -> usize {
+        self.n_numbers().next_multiple_of(LANES)
+    }
+
     fn first_special(&self) -> usize {
-        self.n_numbers() * if self.missing_left { 2 } else { 1 }
+        self.n_numbers() + if self.missing_left { self.first_left() } else { 0 }
     }
 
     pub(crate) fn first_chain(&self) -> usize {
@@ -183,16 +199,24 @@ impl Slots {
         }
         match &self.numbers {
             Numbers::OnDemand => 2 * column.feature + second,
-            Numbers::All => column.feature + second * self.inputs.features,
+            Numbers::Span(span) => column.feature - span.start + second * self.first_left(),
             Numbers::Listed(features) => {
                 features.partition_point(|feature| *feature < column.feature)
-                    + second * features.len()
+                    + second * self.first_left()
             }
             Numbers::Ranked(ranks) => {
-                ranks.partition_point(|ranks| ranks.column < column) + second * ranks.len()
+                ranks.partition_point(|ranks| ranks.column < column) + second * self.first_left()
             }
         }
     }
+}
+
+/// From the first of these columns to the last, in whole vectors if the row is long enough.
+fn span(columns: &[Column], features: usize) -> Range<usize> {
+    let Some((first, last)) = columns.first().zip(columns.last()) else { return 0..0 };
+    let length = (last.feature + 1 - first.feature).next_multiple_of(LANES).min(features);
+    let start = first.feature.min(features - length);
+    start..start + length
 }
 
 /// Which of its two keys a split reads.

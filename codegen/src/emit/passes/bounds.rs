@@ -27,10 +27,6 @@ impl Rewrite for ProveBounds {
         *expr = match &*expr.kind {
             Kind::Below(index, bound @ 2..) if bound.is_power_of_two() => index & (bound - 1),
             Kind::Below(index, bound) => index.lt(*bound).select(index, 0),
-            // A mask that is too wide proves nothing.
-            Kind::BelowOrChecked(index, bound) => {
-                index & Expr::has_gathers().select(Expr::index(2 * bound - 1), bound - 1)
-            }
             _ => return,
         };
     }

@@ -40,11 +40,8 @@ pub(crate) enum Kind {
     /// An index that is known to be below a bound. For a language that checks bounds, a pass
     /// turns it into code that proves as much.
     Below(Expr, usize),
-    /// As [`Kind::Below`] a power of two, but where the compiler's flags allow gathers, the bounds
-    /// check stays. Its branch keeps loads from being joined into one.
-    BelowOrChecked(Expr, usize),
-    /// Whether the compiler's flags allow the gathers of AVX-512. Only Rust asks.
-    HasGathers,
+    /// Zero, which the compiler cannot see if its flags allow the gathers of AVX-512. Only Rust asks.
+    HiddenZero,
     Select(Expr, Expr, Expr),
     Call(Call),
 }
@@ -193,19 +190,9 @@ impl Expr {
         Self::new(Type::U32, Kind::TrailingZeros(self.clone()))
     }
 
-    /// See [`Kind::BelowOrChecked`]. Any index but a [`Kind::Below`] is checked anyway.
-    pub(crate) fn or_checked(self) -> Self {
-        match &*self.kind {
-            Kind::Below(index, bound) => {
-                Self::new(self.ty, Kind::BelowOrChecked(index.clone(), *bound))
-            }
-            _ => self,
-        }
-    }
-
-    /// See [`Kind::HasGathers`].
-    pub(crate) fn has_gathers() -> Self {
-        Self::new(Type::Bool, Kind::HasGathers)
+    /// See [`Kind::HiddenZero`].
+    pub(crate) fn hidden_zero() -> Self {
+        Self::new(Type::Index, Kind::HiddenZero)
     }
 
     /// See [`Kind::Below`].

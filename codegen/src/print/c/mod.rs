@@ -15,8 +15,8 @@ use crate::ir::{
 use crate::target::Extension;
 use crate::types::Type;
 
-/// Nobody reads a longer table, and in a large model such tables are nearly all of the file.
-const MAX_SPACED_ELEMENTS: usize = 4096;
+/// Nobody reads a longer table, and such tables are most of a file.
+const MAX_SPACED_ELEMENTS: usize = 64;
 
 /// The source and its header, or with no `header_name`, a single header that holds everything.
 pub(crate) fn print(
@@ -252,13 +252,29 @@ impl C<'_> {
                 "};",
             );
         }
-        let shortest = |bits: &u64| match array.ty() {
-            _ if *bits == 0 => "0".to_owned(),
-            Type::U32 | Type::U64 if *bits < 10_u64.pow(15) => bits.to_string(),
+        // C fills in the zeros at the end.
+        let length = bits.iter().rposition(|bits| *bits != 0).map_or(1, |last| last + 1);
+        text.dense_list(&start, bits[..length].iter().map(|n| self.shortest(array.ty(), *n)), "};");
+    }
+
+    /// The fewest characters that give an element of a table its bits.
+    fn shortest(&self, ty: Type, bits: u64) -> String {
+        const SHORTER_IN_HEX: u64 = 10_u64.pow(15);
+        match ty {
+            _ if bits == 0 => "0".to_owned(),
+            Type::U32 | Type::U64 if bits < SHORTER_IN_HEX => bits.to_string(),
+            Type::U64 if !bits < SHORTER_IN_HEX / 100 => format!("~{}ull", !bits),
             Type::U64 => format!("{bits:#x}"),
-            ty => self.literal(ty, *bits),
-        };
-        text.dense_list(&start, bits.iter().map(shortest), "};");
+            Type::F32 | Type::F64 => {
+                let mut number = self.literal(ty, bits);
+                let first = usize::from(number.starts_with('-'));
+                if number[first..].starts_with("0.") {
+                    number.remove(first);
+                }
+                number
+            }
+            _ => self.literal(ty, bits),
+        }
     }
 
     fn alignment(&self, array: &Array) -> String {
@@ -369,7 +385,7 @@ impl Syntax for C<'_> {
     fn special(&self, expr: &Expr) -> String {
         let ty = self.type_name(expr.ty);
         match &*expr.kind {
-            Kind::Below(index, _) | Kind::BelowOrChecked(index, _) => self.operand(index),
+            Kind::Below(index, _) => self.operand(index),
             Kind::RowCount => "n".to_owned(),
             // C computes narrow types as `int`.
             Kind::Binary(op, left, right)

@@ -318,7 +318,10 @@ impl Syntax for Rust<'_> {
     fn special(&self, expr: &Expr) -> String {
         let ty = type_name(expr.ty);
         match &*expr.kind {
-            Kind::HasGathers => r#"cfg!(target_feature = "avx512f")"#.to_owned(),
+            Kind::HiddenZero => {
+                r#"if cfg!(target_feature = "avx512f") { ::core::hint::black_box(0) } else { 0 }"#
+                    .to_owned()
+            }
             Kind::RowCount => "rows.len()".to_owned(),
             Kind::Binary(Op::WrappingAdd, left, right) => {
                 format!("{}.wrapping_add({})", self.receiver(left), self.expr(right))

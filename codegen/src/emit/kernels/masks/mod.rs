@@ -34,17 +34,18 @@ impl<'a> Rules<'a> {
         Self { forest, by_column: vec![Vec::new(); forest.columns.len()] }
     }
 
-    /// Adds a split that, when it goes right, clears these bits of a word.
+    /// Adds a split that, when it goes right, sets these bits of a word.
     fn add(&mut self, split: &'a Split, word: usize, bits: Range<usize>) {
         let left_leaves = ((1 << bits.len()) - 1) << bits.start;
         self.by_column[self.forest.column_of(split)].push(Rule { split, word, left_leaves });
     }
 
-    /// For each rank of each column, what `keep` makes of the line that is left standing.
+    /// For each rank of each column, what `keep` makes of a line of this many words, in which the
+    /// leaves that are ruled out are set. Most words are then zero, which is short in source.
     fn lines<T: Clone>(
         &self,
         ranks: &[Ranks],
-        full: &[u64],
+        words: usize,
         mut keep: impl FnMut(Vec<u64>) -> T,
     ) -> Vec<T> {
         let mut kept: Vec<T> = Vec::new();
@@ -62,9 +63,9 @@ impl<'a> Rules<'a> {
                     continue;
                 }
                 changed.iter().for_each(|index| goes_right[*index] ^= true);
-                let mut line = full.to_vec();
+                let mut line = vec![0; words];
                 for (rule, _) in rules.iter().zip(&goes_right).filter(|(_, right)| **right) {
-                    line[rule.word] &= !rule.left_leaves;
+                    line[rule.word] |= rule.left_leaves;
                 }
                 kept.push(keep(line));
             }
@@ -87,9 +88,10 @@ fn changes(ranks: &Ranks, split: &Split) -> Vec<usize> {
     }
 }
 
-/// The bits that all the words have.
-fn common(words: impl Iterator<Item = Expr>) -> Expr {
-    words.reduce(|a, b| a & b).expect("there is a column")
+/// The bits that none of the words has.
+fn left_standing(words: impl Iterator<Item = Expr>) -> Expr {
+    let ruled_out = words.reduce(|a, b| a | b).expect("there is a column");
+    &ruled_out ^ Expr::literal(ruled_out.ty, ruled_out.ty.ones())
 }
 
 /// The position of a word's first bit.

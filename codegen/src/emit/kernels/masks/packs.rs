@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::ranker::Ranker;
-use super::{Rules, common, first_standing};
+use super::{Rules, first_standing, left_standing};
 use crate::choose::masks::Masks;
 use crate::choose::ranks::Ranks;
 use crate::emit::kernels::code::{
@@ -23,7 +23,7 @@ const TILE_ROWS: usize = 4;
 const HOW_IT_WORKS: &str = "\
 Masks. Each tree has a word with a bit for each leaf, from left to right. An input's rank
 among its feature's thresholds selects a line of words, for a pack of trees, in which the
-leaves that it rules out are cleared. AND the lines: a word's lowest bit is its tree's leaf.";
+leaves that it rules out are set. OR the lines: a word's lowest clear bit is its tree's leaf.";
 
 pub(crate) struct MasksCode {
     ranker: Ranker,
@@ -50,7 +50,7 @@ impl MasksCode {
             for (word, tree) in trees.iter().enumerate() {
                 tree.left_leaves().for_each(|(split, leaves)| rules.add(split, word, leaves));
             }
-            let lines = rules.lines(ranks, &vec![word.ones(); per_pack], |line| {
+            let lines = rules.lines(ranks, per_pack, |line| {
                 *numbers.entry(line).or_insert_with_key(|line| {
                     words.extend_from_slice(line);
                     (words.len() / per_pack - 1) as u64
@@ -61,6 +61,7 @@ impl MasksCode {
                 .enumerate()
                 .for_each(|(rank, line)| directory[rank * packs + pack] = line);
         }
+        let words = in_order_of_use(&mut directory, &words, per_pack);
         let mut payloads = Vec::new();
         for tree in &forest.trees {
             payloads.extend(tree.leaves().map(|leaf| leaf.payload));
@@ -74,6 +75,18 @@ impl MasksCode {
             ty: forest.payload_type(),
         }
     }
+}
+
+/// Renumbers lines as the directory first names them. A rank's lines then lie in a page or two.
+fn in_order_of_use(directory: &mut [u64], words: &[u64], per_line: usize) -> Vec<u64> {
+    let (mut numbers, mut ordered) = (vec![None; words.len() / per_line], Vec::new());
+    for line in directory {
+        *line = *numbers[*line as usize].get_or_insert_with(|| {
+            ordered.extend_from_slice(&words[*line as usize * per_line..][..per_line]);
+            (ordered.len() / per_line - 1) as u64
+        });
+    }
+    ordered
 }
 
 impl MasksCode {
@@ -107,7 +120,7 @@ impl MasksCode {
             let lines: Vec<_> = ranks.iter().map(|rank| block.bind("line", line(rank))).collect();
             block.each("lane", per_pack, |block, lane| {
                 let words = lines.iter().map(|line| self.lines.row(line).at(lane));
-                block.set(&standing.at(pack * per_pack + lane), common(words));
+                block.set(&standing.at(pack * per_pack + lane), left_standing(words));
             });
         });
     }

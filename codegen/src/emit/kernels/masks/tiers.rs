@@ -1,7 +1,7 @@
 //! Masks in two tiers, for one tree.
 
 use super::ranker::Ranker;
-use super::{Rules, common, first_standing};
+use super::{Rules, first_standing, left_standing};
 use crate::choose::masks::{TieredMasks, WORD_BITS};
 use crate::emit::kernels::code::{RowCode, RowSink, payload_table};
 use crate::ir::{Array, Block, Expr, Program};
@@ -11,7 +11,7 @@ use crate::types::Type;
 
 const HOW_IT_WORKS: &str = "\
 Tiered masks. An input's rank among its feature's thresholds selects a word with a bit for
-each subtree, cleared if the input rules that subtree out. AND the words: the lowest bit is
+each subtree, set if the input rules that subtree out. OR the words: the lowest clear bit is
 the row's subtree. That subtree's own words give its leaf in the same way.";
 
 pub(crate) struct TieredMasksCode {
@@ -45,7 +45,7 @@ impl TieredMasksCode {
                 rules.add(split, top, subtree..next);
             }
         }
-        let lines = rules.lines(ranks, &vec![u64::MAX; top + 1], |line| line);
+        let lines = rules.lines(ranks, top + 1, |line| line);
         let words = (0..=top).flat_map(|word| lines.iter().map(move |line| line[word]));
         let mut payloads = vec![0; top * WORD_BITS];
         for (number, leaf) in tree.leaves().enumerate() {
@@ -65,7 +65,8 @@ impl RowCode for TieredMasksCode {
     fn row(&self, program: &mut Program, block: &mut Block, x: &Array, sink: RowSink) {
         block.comment(HOW_IT_WORKS);
         let ranks = self.ranker.ranks(program, block, x);
-        let first = |words: Array| first_standing(&common(ranks.iter().map(|rank| words.at(rank))));
+        let first =
+            |words: Array| first_standing(&left_standing(ranks.iter().map(|rank| words.at(rank))));
         let subtree = block.bind("subtree", first(self.words.row(self.leaves.length())));
         let leaf = block.bind("leaf", first(self.words.row(&subtree)));
         sink(block, &Expr::index(0), self.leaves.row(subtree).at(leaf).cast(self.ty));

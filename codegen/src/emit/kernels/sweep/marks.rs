@@ -7,8 +7,8 @@ use crate::lower::forest::Forest;
 use crate::types::Type;
 
 const HOW_IT_WORKS: &str = "\
-Each category lists the sets that hold it. Before a run of trees, the row's categories mark
-those sets among the keys.";
+Each category lists the sets that hold it, by the gaps between their numbers. Before a run
+of trees, the row's categories mark those sets among the keys.";
 
 pub(super) struct MarksCode<'a> {
     plan: &'a Sweep,
@@ -44,11 +44,12 @@ impl<'a> MarksCode<'a> {
         }
     }
 
-    /// Gives a cursor for each column, at the start of the list for the row's category.
+    /// Gives a cursor for each column, at the start of the list for the row's category: a position
+    /// among the lists, and the set there.
     pub(super) fn open(&self, program: &mut Program, block: &mut Block, x: &Array) -> Array {
         block.comment(HOW_IT_WORKS);
         let (inputs, columns) = (self.plan.keys.inputs, &self.marks.columns);
-        let cursors = block.buffer("cursors", Shape::array(Type::Index, &[columns.len()]));
+        let cursors = block.buffer("cursors", Shape::array(Type::Index, &[columns.len(), 2]));
         let mut first = 0;
         for group in columns.chunk_by(|a, b| a.view.kind() == b.view.kind()) {
             let rules: Vec<_> = group.iter().filter_map(|column| column.categories()).collect();
@@ -61,7 +62,9 @@ impl<'a> MarksCode<'a> {
                 let number = inputs.number(x, features.at(k));
                 let index = inputs.category(program, &number, rules[0], codes.at(k));
                 let start = self.starts.at(first_indexes.at(k) + index.cast(Type::Index));
-                block.set(&cursors.at(k + first), start.cast(Type::Index));
+                let (start, cursor) = (block.bind("start", start), cursors.row(k + first));
+                block.set(&cursor.at(0), start.cast(Type::Index));
+                block.set(&cursor.at(1), self.lists.at(start).cast(Type::Index));
             });
             first += group.len();
         }
@@ -76,15 +79,17 @@ impl<'a> MarksCode<'a> {
         let [first, end] = [("first_set", run.clone()), ("end", run + 1)]
             .map(|(name, run)| block.bind(name, self.first_sets.at(run).cast(Type::Index)));
         block.each("k", cursors.length(), |block, k| {
-            let cursor = block.variable("cursor", cursors.at(k));
-            let set = self.lists.at(&cursor).cast(Type::Index);
+            let cursor = block.variable("cursor", cursors.row(k).at(0));
+            let set = block.variable("set", cursors.row(k).at(1));
             block.repeat_while(set.lt(&end), |block| {
                 let slot = &set - &first + first_slot;
                 block.set(&keys.at(slot), 1_usize << self.plan.fields.slot_bits);
                 block.add_to(&cursor, 1);
+                block.add_to(&set, self.lists.at(&cursor).cast(Type::Index));
             });
             if self.plan.runs.len() > 1 {
-                block.set(&cursors.at(k), cursor);
+                block.set(&cursors.row(k).at(0), cursor);
+                block.set(&cursors.row(k).at(1), set);
             }
         });
     }

@@ -10,6 +10,9 @@
 //!           | child + carry  |      ....      |      >> 32 is the next node
 //! ```
 //!
+//! Where bounds are checked, the child moves up to the very top, above ones that pass the carry on.
+//! What the shift leaves is then in bounds without a mask.
+//!
 //! Sets that are not [chains](crate::choose::chains) take the same step, with their children
 //! swapped, and every node then has a mask:
 //!
@@ -24,7 +27,7 @@ use treeforge_model::Side;
 
 use crate::choose::sets::{self, WideSets};
 use crate::choose::walk::Walk;
-use crate::choose::walk::slots::{Numbers, Sets, Slots, route};
+use crate::choose::walk::slots::{BYTE_SLOTS, LANES, Numbers, Sets, Slots, route};
 use crate::emit::kernels::chains::ChainsCode;
 use crate::emit::kernels::masks::Ranker;
 use crate::emit::kernels::sets::SetCode;
@@ -65,12 +68,18 @@ pub(super) struct RowKeys {
     pub(super) stored: Option<(Array, Expr)>,
 }
 
-/// The fields of a node, in code. With [`Slots::carries`], `cut` holds the child too.
+/// The fields of a node, in code.
 pub(super) struct Fields {
     pub(super) slot: Expr,
     pub(super) cut: Expr,
-    pub(super) child: Option<Expr>,
+    pub(super) child: Child,
     pub(super) mask: Option<Expr>,
+}
+
+pub(super) enum Child {
+    Field(Expr),
+    /// With [`Slots::carries`], it is in the cut's word, from this bit up.
+    AboveCut(usize),
 }
 
 impl<'a> Keys<'a> {
@@ -98,7 +107,7 @@ impl<'a> Keys<'a> {
     /// as a slot saves Rust a bounds check at each step, but takes time to clear.
     pub(super) fn buffer(&self, block: &mut Block, rows: usize, spare: bool) -> Option<Array> {
         let stored = self.slots.stored();
-        let length = (rows - 1) * stored + if spare { stored.max(256) } else { stored };
+        let length = (rows - 1) * stored + if spare { stored.max(BYTE_SLOTS) } else { stored };
         (stored > 0).then(|| block.buffer("keys", Shape::array(self.slots.key_type(), &[length])))
     }
 
@@ -111,15 +120,10 @@ impl<'a> Keys<'a> {
         let Some((keys, row)) = stored else { return };
         let (slots, inputs, ty) = (self.slots, self.slots.inputs, self.slots.key_type());
         let place = |slot: Expr| keys.at(row * slots.stored() + slot);
-        let store = |program: &mut Program, block: &mut Block, number, [right, left]: [Expr; 2]| {
-            let key = block.bind("key", inputs.key(program).call([number]));
-            block.set(&place(right), &key);
-            if slots.missing_left {
-                block.set(
-                    &place(left),
-                    key.wrapping_add(Expr::literal(ty, inputs.missing_left_shift())),
-                );
-            }
+        let key = |program: &mut Program, number| inputs.key(program).call([number]);
+        let second_key = |block: &mut Block, [right, left]: [Expr; 2]| {
+            let shift = Expr::literal(ty, inputs.missing_left_shift());
+            block.set(&place(left), place(right).wrapping_add(shift));
         };
         if let (Numbers::Ranked(columns), Some(ranker)) = (&slots.numbers, &self.ranker) {
             let mut end = 0;
@@ -129,20 +133,39 @@ impl<'a> Keys<'a> {
                 if slots.missing_left {
                     // A column's last rank is that of missing values.
                     let key = &rank * rank.lt(end - 1).cast(Type::Index);
-                    block.set(&place(Expr::index(columns.len() + at)), key.cast(ty));
+                    block.set(&place(Expr::index(slots.first_left() + at)), key.cast(ty));
                 }
             }
         }
         let converted = if self.ranker.is_some() { 0 } else { slots.n_numbers() };
-        block.each("k", converted, |block, k| {
-            let feature = match &slots.numbers {
-                Numbers::Listed(features) => program
-                    .lookup("used", features.iter().map(|feature| *feature as u64).collect())
-                    .at(k),
-                _ => k.clone(),
-            };
-            store(program, block, inputs.number(x, feature), [k.clone(), k + slots.n_numbers()]);
-        });
+        let features = match &slots.numbers {
+            Numbers::Listed(features) => {
+                Some(program.lookup("used", features.iter().map(|at| *at as u64).collect()))
+            }
+            _ => None,
+        };
+        // gcc makes no vectors of a short loop that leaves a remainder. With one, it needs a loop
+        // for each kind of key too, though otherwise that slows it.
+        let in_vectors = converted / LANES * LANES;
+        let is_apart = in_vectors < converted;
+        for [start, end] in [[0, in_vectors], [in_vectors, converted]] {
+            block.count("k", start, end, |block, k| {
+                let feature = match (&features, &slots.numbers) {
+                    (Some(features), _) => features.at(k),
+                    (_, Numbers::Span(span)) => k + span.start,
+                    _ => k.clone(),
+                };
+                block.set(&place(k.clone()), key(program, inputs.number(x, feature)));
+                if slots.missing_left && !is_apart {
+                    second_key(block, [k.clone(), k + slots.first_left()]);
+                }
+            });
+            if slots.missing_left && is_apart {
+                block.count("k", start, end, |block, k| {
+                    second_key(block, [k.clone(), k + slots.first_left()])
+                });
+            }
+        }
         for &column in &slots.special {
             let value = inputs.read(program, x, column);
             let [right, left] =
@@ -152,7 +175,12 @@ impl<'a> Keys<'a> {
                     block.set(&place(right), Expr::literal(ty, 1) << value)
                 }
                 (View::Category(_), _) => block.set(&place(right), value.cast(ty)),
-                _ => store(program, block, value, [right, left]),
+                _ => {
+                    block.set(&place(right.clone()), key(program, value));
+                    if slots.missing_left {
+                        second_key(block, [right, left]);
+                    }
+                }
             }
         }
         if let Some(chains) = &self.chains {
@@ -194,12 +222,13 @@ impl<'a> Keys<'a> {
     pub(super) fn next(&self, block: &mut Block, row: &RowKeys, node: Fields) -> Expr {
         let Fields { slot, cut, child, mask } = node;
         let key = self.read(block, row, slot.cast(Type::Index));
-        let (Some(mask), Some((_, sets)), Some(child)) = (&mask, &self.wide_sets, &child) else {
+        let (Some(mask), Some((_, sets)), Child::Field(child)) = (&mask, &self.wide_sets, &child)
+        else {
             let key = mask.map_or(key.clone(), |mask| &key & mask);
             return match child {
-                Some(child) => child.cast(Type::Index) + key.gt(cut).cast(Type::Index),
+                Child::Field(child) => child.cast(Type::Index) + key.gt(cut).cast(Type::Index),
                 // The cut is stored inverted below the child, so a greater key carries into it.
-                None => ((cut + key.cast(Type::U64)) >> 32).cast(Type::Index),
+                Child::AboveCut(shift) => ((cut + key.cast(Type::U64)) >> shift).cast(Type::Index),
             };
         };
         let (key, cut) = (block.bind("key", key), block.bind("cut", cut));
@@ -216,8 +245,8 @@ impl<'a> Keys<'a> {
         match (&row.stored, &self.key) {
             (Some((keys, row)), _) => {
                 let stored = self.slots.stored();
-                let is_spare = stored <= 256 && keys.length() >= 256;
-                keys.at(row * stored + if is_spare { slot } else { slot.below(stored) })
+                let is_masked = stored <= BYTE_SLOTS && keys.length() < BYTE_SLOTS;
+                keys.at(row * stored + if is_masked { slot.below(stored) } else { slot })
             }
             (None, key) => {
                 let slot = block.bind("slot", slot);

@@ -12,7 +12,7 @@ use nodes::Nodes;
 
 const MAX_UNROLLED_STEPS: usize = 20;
 /// One walker in this many keeps Rust's bounds check where LLVM could join the walkers into
-/// gathers of AVX-512, which take three times as long. Elsewhere the check would cost up to 40%.
+/// gathers of AVX-512, which take three times as long. A zero that it cannot see hides the bound.
 const WALKERS_PER_CHECK: usize = 4;
 
 pub(super) struct WalkCode<'a> {
@@ -67,12 +67,13 @@ impl<'a> WalkCode<'a> {
                 block.variable("node", self.nodes.in_bounds(self.nodes.roots.at(&walker.tree)))
             })
             .collect();
+        let hidden = (self.nodes.are_padded && walkers.len() >= WALKERS_PER_CHECK)
+            .then(|| block.bind("zero", Expr::hidden_zero()));
         let step = |block: &mut Block| {
             for (at, (walker, node)) in walkers.iter().zip(&nodes).enumerate() {
                 let next = self.keys.next(block, &walker.keys_of_row, self.nodes.fields(node));
-                let is_checked = (at + 1).is_multiple_of(WALKERS_PER_CHECK);
-                let next = self.nodes.in_bounds(next);
-                block.set(node, if is_checked { next.or_checked() } else { next });
+                let zero = hidden.as_ref().filter(|_| (at + 1).is_multiple_of(WALKERS_PER_CHECK));
+                block.set(node, zero.map_or(next.clone(), |zero| &next | zero));
             }
         };
         // In a loop, compilers spill each walker's address. The first step always stands apart, so
