@@ -3,7 +3,7 @@
 use crate::date::{self, Clock, DateOrder};
 use crate::limits::MAX_CATEGORIES;
 use crate::text::Match;
-use crate::{Blur, Precision};
+use crate::{Blur, Kind, Precision};
 
 /// The input for a category that training never saw. It is a NaN, so every split takes it as
 /// missing, but its own payload puts it outside the training range. As an `f32` it is `0x7fc00001`.
@@ -43,27 +43,6 @@ pub struct Feature {
     pub clock: Option<Clock>,
     /// The noise in its thresholds, if they were folded through a step such as a scaler.
     pub blur: Option<Blur>,
-}
-
-/// What a [`Feature`] holds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    /// Numbers.
-    Numeric,
-    /// Category codes.
-    Categorical,
-    /// Dates, with or without a time, as [seconds since 1970](crate::date). An `f32` cannot hold
-    /// those, so a model that has one takes `f64` inputs.
-    Date,
-    /// Times of day, as seconds since midnight.
-    Time,
-}
-
-impl Kind {
-    /// Whether it is [`Kind::Date`] or [`Kind::Time`].
-    pub fn is_date_or_time(self) -> bool {
-        matches!(self, Self::Date | Self::Time)
-    }
 }
 
 /// Which inputs count as category codes. Fractions are truncated, and NaN is always missing.
