@@ -10,6 +10,7 @@ use treeforge_model::{Kind, error};
 use super::block::{Block, Place};
 use super::dictionary::Dictionary;
 use super::shape::Shape;
+use super::totals::is_label;
 use crate::Error;
 use crate::cell::date::{Form, ORDERS, Offset, Unordered, Written, midnight, parse};
 use crate::cell::text_of;
@@ -297,6 +298,9 @@ impl Dates {
 }
 
 fn not_a_date(cell: &[u8], advice: &str) -> Error {
+    if is_label(cell) {
+        return error!(Data, "the row looks like totals, and has no date; remove it");
+    }
     let explain = |text| {
         let text = excerpt(trim(text));
         error!(

@@ -99,7 +99,7 @@ impl Label {
 
 /// Nearly every other cell fails on its first three letters, at a branch that is well predicted.
 #[inline(always)]
-fn is_label(cell: &[u8]) -> bool {
+pub(super) fn is_label(cell: &[u8]) -> bool {
     let Some(start) = cell.trim_ascii_start().first_chunk::<3>() else { return false };
     let start = start.map(|letter| letter | 0x20);
     let starts_alike =

@@ -125,6 +125,7 @@ fn a_bad_cell_is_named() {
     assert_mentions(&with("30/02/2021"), &["t.csv", "line 18", "column 1", "not a date", "`na ="]);
     assert_mentions(&with("soon"), &["line 18", "\"soon\"", "`ignore = 1`"]);
     assert_mentions(&with("02/13/2021"), &["line 18", "on line 2 cannot have its month first"]);
+    assert_mentions(&with("Total"), &["line 18", "looks like totals"]);
     assert_mentions(&with("17:30"), &["line 18", "is a time of day"]);
     let seconds = serve(&model_of(&["2021-03-04"]), &["1614816000"], Format::default());
     assert_mentions(&seconds.unwrap_err(), &["line 2", "not a date"]);
