@@ -47,10 +47,11 @@ def best(table: Table, entrants: list[Entrant]) -> Entrants:
 def compiled(program: Path, model: Path, table: Table, output: str) -> tuple[Form, int, float]:
     """A model's compact code, the bytes of its tables, and the scale of its answers."""
     options = ["--layout", "compact", "--input", "i16", "--only", "predict", "--output", output]
-    command = [program, "compile", model, "-o", table.folder / "m.h", *options]
+    header = model.with_suffix(".h")
+    command = [program, "compile", model, "-o", header, "--name", "m", *options]
     report = subprocess.run(map(str, command), capture_output=True, text=True, check=True).stderr
     answer = {"i16": np.int16, "i32": np.int32, "f32": np.float32}[output]
-    source = (table.folder / "m.h").read_text()
+    source = header.read_text()
     scale = re.search(r"divided by (\S+)", report)
     form = Form(source, "m_predict(x)", np.int16 if table.classes else answer)
     return form, int(re.findall(r"table bytes: (\d+)", report)[0]), float(scale[1]) if scale else 1
