@@ -24,7 +24,7 @@ use ensemble::Shape;
 use trial::Trial;
 
 /// The search sees at most this many rows, or so many for each byte if that is more.
-const SEARCHED_ROWS: usize = 32_000;
+const SEARCHED_ROWS: usize = 50_000;
 const SEARCHED_ROWS_FOR_A_BYTE: usize = 3;
 /// With this many held-out rows, more folds would cost time and seldom change the choice.
 const ENOUGH_HELD_OUT: usize = 4_000;
@@ -42,6 +42,7 @@ pub struct Budget<'a> {
     pub size: &'a (dyn Fn(&Model) -> Result<usize, String> + Sync),
 }
 
+#[derive(Clone, Copy)]
 enum Plan<'a> {
     /// The position of a way to grow trees, its trial, and what is cut from them.
     Pruned(usize, &'a Trial<'a>, Shape),
@@ -58,6 +59,26 @@ impl Plan<'_> {
         }
         Ok(())
     }
+}
+
+/// The best of one kind of model within some size. The best of many looks better than it is, so its
+/// loss on each fold is that of what the other folds choose.
+fn finalist<'a>(
+    kind: &[Candidate<Plan<'a>>],
+    max_bytes: usize,
+    without: Option<usize>,
+) -> Option<Candidate<Plan<'a>>> {
+    let chosen = |without| best(kind.iter().filter(|own| own.bytes <= max_bytes), without);
+    let &Candidate { plan, bytes, ref losses } = chosen(without)?;
+    let unbiased = |fold| {
+        let own = chosen(Some(fold).filter(|_| losses.len() > 1))?;
+        Some(if let Plan::Boosted(stage) = own.plan {
+            stage.folds[fold].0
+        } else {
+            own.losses[fold]
+        })
+    };
+    Some(Candidate { plan, bytes, losses: (0..losses.len()).map(unbiased).collect::<Option<_>>()? })
 }
 
 /// The kinds of model that the options allow.
@@ -151,17 +172,15 @@ impl Trainer {
             (stages, refusal) = search.run(&folds, || progress.advance(1))?;
         }
 
-        // The candidates of at most some size. Boosted ones first choose among themselves.
-        let finalists = |max_bytes: usize, without: Option<usize>| {
-            let shapes = trials.iter().enumerate().flat_map(|(way, (own, trial))| {
-                let own = own.iter().filter(move |own| own.bytes <= max_bytes);
-                best(own, without).map(|own| own.with(Plan::Pruned(way, trial, own.plan)))
-            });
-            let stage = best(stages.iter().filter(|own| own.bytes <= max_bytes), without);
-            Vec::from_iter(shapes.chain(stage.map(|own| Candidate {
-                losses: own.plan.folds.iter().map(|(loss, _)| *loss).collect(),
-                ..own.with(Plan::Boosted(&own.plan))
-            })))
+        let shapes = trials.iter().enumerate().flat_map(|(way, (own, trial))| {
+            own.iter().map(move |own| own.with(Plan::Pruned(way, trial, own.plan)))
+        });
+        let kinds = [
+            Vec::from_iter(shapes),
+            Vec::from_iter(stages.iter().map(|own| own.with(Plan::Boosted(&own.plan)))),
+        ];
+        let finalists = |max_bytes, without| {
+            Vec::from_iter(kinds.iter().filter_map(|own| finalist(own, max_bytes, without)))
         };
         let estimate = |max_bytes: usize| {
             let mut metrics = last.metrics();

@@ -3,8 +3,6 @@
 //! A class then has the logistic loss of its score less the log-sum-exp of the other classes, so
 //! its gradients cost the same however many classes there are.
 
-use fearless_simd::{Level, dispatch};
-
 use crate::boost::gradients::{Gradients, Normalisers, normalise};
 use crate::boost::lanes::LANES;
 use crate::boost::objective::{Loss, Objective};
@@ -53,11 +51,9 @@ impl Focus {
         classes.swap(0, class);
         normalise(&classes[1..], &mut self.normalisers, threads);
         classes.swap(0, class);
-        dispatch!(Level::new(), _ => {
-            for (rivals, [greatest, factor]) in self.rivals.iter_mut().zip(&self.normalisers) {
-                (0..LANES).for_each(|lane| rivals[lane] = greatest[lane] - ln(factor[lane]));
-            }
-        });
+        for (rivals, [greatest, factor]) in self.rivals.iter_mut().zip(&self.normalisers) {
+            *rivals = std::array::from_fn(|lane| greatest[lane] - ln(factor[lane]));
+        }
         self.truth.as_flattened_mut().iter_mut().for_each(|y| *y = f32::from(*y == class as f32));
         self.output = Some((index, Loss::Logistic));
     }

@@ -1,7 +1,5 @@
 //! One tree of a small model, kept in a form that can be scored and pruned again.
 
-use fearless_simd::{Level, dispatch};
-
 use super::rounding::Grid;
 use crate::boost::bins::{Bins, Column};
 use crate::boost::grow::Node;
@@ -77,10 +75,7 @@ impl Member {
                 else {
                     unreachable!("a chain's ranks are bytes in order")
                 };
-                let (at, left, column) = (at as u8, *left as u8, &column[chunk * ROWS_IN_CACHE..]);
-                dispatch!(Level::new(), _ => for (leaf, &rank) in leaves.iter_mut().zip(column) {
-                    *leaf = if *leaf == at { left + u8::from(rank > bin) } else { *leaf };
-                });
+                divide(leaves, &column[chunk * ROWS_IN_CACHE..], at as u8, bin, *left as u8);
             }
         }
     }
@@ -136,6 +131,15 @@ impl Member {
             }
         }
         self.cut(|at| is_flat[at]);
+    }
+}
+
+/// Moves the rows at a node to its children. It has no branch, so that it becomes vector code.
+#[inline(never)]
+fn divide(leaves: &mut [u8], ranks: &[u8], node: u8, last_left: u8, left: u8) {
+    for (leaf, &rank) in leaves.iter_mut().zip(ranks) {
+        let child = left.wrapping_add(u8::from(rank > last_left));
+        *leaf ^= (*leaf ^ child) & u8::from(*leaf == node).wrapping_neg();
     }
 }
 
