@@ -11,7 +11,7 @@ use crate::Error;
 use crate::draft::{Draft, Grown};
 
 /// A grown tree without its rows.
-pub(super) struct Outline<'a> {
+pub(super) struct BareTree<'a> {
     pub(super) first_output: usize,
     pub(super) nodes: &'a [Node],
     pub(super) values: &'a [Vec<f64>],
@@ -35,7 +35,7 @@ pub(super) fn tree(prepared: &Prepared, new: NewTree) -> Result<Grown, Error> {
         });
         (rows, whole as f64 * unit)
     };
-    let tree = Outline { first_output, nodes: &shape.nodes, values, units };
+    let tree = BareTree { first_output, nodes: &shape.nodes, values, units };
     described(prepared, tree, |split, narrow| question(prepared, split, narrow), tally)
 }
 
@@ -43,7 +43,7 @@ pub(super) fn tree(prepared: &Prepared, new: NewTree) -> Result<Grown, Error> {
 /// gain follows.
 pub(super) fn described(
     prepared: &Prepared,
-    Outline { first_output, nodes, values, units }: Outline,
+    BareTree { first_output, nodes, values, units }: BareTree,
     question: impl Fn(&Split, &mut Vec<(usize, f64)>) -> model::Split,
     tally: impl Fn(usize) -> (u64, f64),
 ) -> Result<Grown, Error> {

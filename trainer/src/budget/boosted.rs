@@ -8,19 +8,31 @@ use rayon::prelude::*;
 
 use super::Budget;
 use super::candidate::{Candidate, best, loss};
-use crate::boost::small::{Binned, Ground, Recipe, Run};
+use crate::boost::small::{FullBins, Palette, Recipe, Run};
 use crate::metrics::Metrics;
 use crate::problem::{Fold, Problem};
 use crate::{Criterion, Error, Fitted};
 
-/// Each recipe's learning rate, its shares of the rows and of the features, and its most revisions.
-pub(super) const RECIPES: [(f64, f64, f64, usize); 4] =
-    [(0.7, 1.0, 0.7, 6), (0.4, 0.8, 0.5, 3), (0.15, 0.7, 0.4, 0), (0.05, 0.7, 0.3, 0)];
+/// Their leaves and penalty follow from the budget and the data.
+pub(super) const RECIPES: [Recipe; 4] = [
+    Recipe { learning_rate: 0.7, subsample: 1.0, features: 0.7, revisions: 6, ..USUAL },
+    Recipe { learning_rate: 0.4, subsample: 0.8, features: 0.5, revisions: 3, ..USUAL },
+    Recipe { learning_rate: 0.15, features: 0.4, ..USUAL },
+    USUAL,
+];
+const USUAL: Recipe = Recipe {
+    learning_rate: 0.05,
+    max_leaves: FEWEST_LEAVES,
+    l2: 1.0,
+    subsample: 0.7,
+    features: 0.3,
+    revisions: 0,
+};
 /// A tree may have this many leaves or, with many bytes and rows, the root of those over this.
 const FEWEST_LEAVES: usize = 8;
 /// A regression's leaves are penalised as if each had this share of all the rows more, at zero.
 const PENALTY_SHARE: f64 = 0.002;
-/// The first vocabulary has at most one test for this many bytes, and `2^MOST_TEST_BITS` in all.
+/// The first palette has at most one test for this many bytes, and `2^MOST_TEST_BITS` in all.
 const BYTES_FOR_A_TEST: usize = 8;
 const MOST_TEST_BITS: u32 = 8;
 /// The folds are scored at this many bits, and then each time that they have grown by a factor.
@@ -57,18 +69,18 @@ impl Search<'_> {
         folds: &[Fold],
         advance: impl Fn(),
     ) -> Result<(Vec<Candidate<Stage>>, Option<Error>), Error> {
-        let binned = Binned::new(self.problem)?;
-        let grounds_for = |test_bits| {
-            let ground = |fold: &Fold| Ground::new(&binned, &fold.training, test_bits);
-            folds.par_iter().map(ground).collect::<Result<Vec<_>, _>>()
+        let full = FullBins::new(self.problem)?;
+        let palettes_for = |test_bits| {
+            let palette = |fold: &Fold| Palette::new(&full, &fold.training, test_bits);
+            folds.par_iter().map(palette).collect::<Result<Vec<_>, _>>()
         };
         let (mut candidates, mut refusal) = (Vec::new(), None);
         // Says whether the best so far is one of the new candidates.
-        let mut attempt = |grounds: &[Ground], recipe, revisions| {
+        let mut attempt = |palettes: &[Palette], recipe| {
             let (known, runs) =
-                (candidates.len(), grounds.iter().map(|ground| Run::new(ground, recipe, 1)));
+                (candidates.len(), palettes.iter().map(|palette| Run::new(palette, recipe, 1)));
             let mut runs = runs.collect::<Result<Vec<_>, _>>()?;
-            if let Err(error) = self.follow(&mut runs, folds, recipe, revisions, &mut candidates) {
+            if let Err(error) = self.follow(&mut runs, folds, recipe, &mut candidates) {
                 self.problem.options.cancel.check()?;
                 refusal = Some(error);
             }
@@ -79,35 +91,29 @@ impl Search<'_> {
         // Smooth targets want many thresholds, and others the bits that fewer would save.
         let usual =
             (self.budget.max_bytes / BYTES_FOR_A_TEST).max(1).ilog2().clamp(3, MOST_TEST_BITS);
-        let mut grounds = grounds_for(usual)?;
-        attempt(&grounds, self.recipe(0), 0)?;
+        let unrevised = Recipe { revisions: 0, ..self.adapted(RECIPES[0]) };
+        let mut palettes = palettes_for(usual)?;
+        attempt(&palettes, unrevised)?;
         for other in [usual + 1, usual - 1] {
-            let others = grounds_for(other)?;
-            if attempt(&others, self.recipe(0), 0)? {
-                grounds = others;
+            let others = palettes_for(other)?;
+            if attempt(&others, unrevised)? {
+                palettes = others;
                 break;
             }
         }
         let mut helps = true;
-        for (at, (.., revisions)) in RECIPES.into_iter().enumerate() {
-            helps = helps && (attempt(&grounds, self.recipe(at), revisions)? || at == 0);
+        for (at, recipe) in RECIPES.into_iter().enumerate() {
+            helps = helps && (attempt(&palettes, self.adapted(recipe))? || at == 0);
             advance();
         }
         Ok((candidates, refusal))
     }
 
-    fn recipe(&self, at: usize) -> Recipe {
-        let (learning_rate, subsample, features, _) = RECIPES[at];
+    fn adapted(&self, recipe: Recipe) -> Recipe {
         let is_squared = self.problem.criterion == Criterion::SquaredError;
         let l2 = if is_squared { PENALTY_SHARE * self.problem.n_rows() as f64 } else { 0.0 };
         let max_leaves = self.budget.max_bytes.min(4 * self.final_rows).isqrt() / FEWEST_LEAVES;
-        Recipe {
-            learning_rate,
-            max_leaves: max_leaves.max(FEWEST_LEAVES),
-            l2: l2.max(1.0),
-            subsample,
-            features,
-        }
+        Recipe { max_leaves: max_leaves.max(recipe.max_leaves), l2: l2.max(recipe.l2), ..recipe }
     }
 
     /// Takes a run on each fold as far as helps, and adds a candidate for each stage.
@@ -116,7 +122,6 @@ impl Search<'_> {
         runs: &mut [Run],
         folds: &[Fold],
         recipe: Recipe,
-        revisions: usize,
         candidates: &mut Vec<Candidate<Stage>>,
     ) -> Result<(), Error> {
         let (max_bytes, first) = (self.budget.max_bytes, candidates.len());
@@ -150,7 +155,7 @@ impl Search<'_> {
         let mut bits = self.fill(runs)?;
         let mut setbacks = score(runs, max_bytes, None, 0);
         let affordable = MOST_REVISED_ROWS / (self.final_rows * runs[0].trees().max(1));
-        for done in 1..=revisions.min(affordable.max(1)) {
+        for done in 1..=recipe.revisions.min(affordable.max(1)) {
             if setbacks >= PATIENCE {
                 break;
             }
@@ -186,7 +191,7 @@ impl Search<'_> {
 
     /// Extends the runs to about the budget, and returns the bits that it holds.
     fn fill(&self, runs: &mut [Run]) -> Result<f64, Error> {
-        // The first guess is low, since the vocabulary and the tables of trees take their share.
+        // The first guess is low, since the palette and the tables of trees take their share.
         let mut bits = 6.0 * self.budget.max_bytes as f64;
         for _ in 0..2 {
             runs.par_iter_mut().try_for_each(|run| run.extend(bits))?;
@@ -205,9 +210,9 @@ impl Search<'_> {
     /// takes `growth` times its bits.
     pub(super) fn fit(&self, stage: &Stage, growth: f64) -> Result<Option<Fitted>, Error> {
         let (problem, max_bytes) = (self.problem, self.budget.max_bytes);
-        let binned = Binned::new(problem)?;
-        let ground = Ground::new(&binned, &problem.rows(), stage.test_bits)?;
-        let mut runs = [Run::new(&ground, stage.recipe, rayon::current_num_threads())?];
+        let full = FullBins::new(problem)?;
+        let palette = Palette::new(&full, &problem.rows(), stage.test_bits)?;
+        let mut runs = [Run::new(&palette, stage.recipe, rayon::current_num_threads())?];
         match stage.bits {
             Some(bits) => runs[0].extend((bits * growth).min(8.0 * max_bytes as f64))?,
             None => {

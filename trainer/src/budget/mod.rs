@@ -30,6 +30,8 @@ const SEARCHED_ROWS_FOR_A_BYTE: usize = 3;
 const ENOUGH_HELD_OUT: usize = 4_000;
 /// With more rows than this, forests lose to boosted trees, and are dear to try.
 const MOST_ROWS_FOR_FORESTS: usize = 5_000;
+/// A forest has to beat boosted trees clearly, since shares of votes are poor probabilities.
+const FOREST_HANDICAP: f64 = 1.05;
 /// Scores are also reported for the budget divided by these.
 const SMALLER: [usize; 3] = [2, 4, 8];
 
@@ -72,10 +74,10 @@ fn finalist<'a>(
     let &Candidate { plan, bytes, ref losses } = chosen(without)?;
     let unbiased = |fold| {
         let own = chosen(Some(fold).filter(|_| losses.len() > 1))?;
-        Some(if let Plan::Boosted(stage) = own.plan {
-            stage.folds[fold].0
-        } else {
-            own.losses[fold]
+        Some(match own.plan {
+            Plan::Boosted(stage) => stage.folds[fold].0,
+            Plan::Pruned(.., Shape { trees: 1, .. }) => own.losses[fold],
+            Plan::Pruned(..) => FOREST_HANDICAP * own.losses[fold],
         })
     };
     Some(Candidate { plan, bytes, losses: (0..losses.len()).map(unbiased).collect::<Option<_>>()? })

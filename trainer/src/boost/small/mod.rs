@@ -4,16 +4,16 @@
 //!
 //! | Part | Saves |
 //! |---|---|
-//! | `vocabulary` | Bits of each split: all trees share a few tests, and a split holds only a number |
+//! | `palette` | Bits of each split: all trees share a few tests, and a split holds only a number |
 //! | `rounding` | Bits of each leaf: values are small integers times a power of two |
 //! | `run` | Splits: each pays a price, and trees are grown again on what the others leave |
 
-mod focus;
-mod ground;
-mod member;
+mod choose_tests;
+mod output_loss;
+mod palette;
 mod rounding;
 mod run;
-mod vocabulary;
+mod tree;
 
-pub(crate) use ground::{Binned, Ground};
+pub(crate) use palette::{FullBins, Palette};
 pub(crate) use run::{Recipe, Run};

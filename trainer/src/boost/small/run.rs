@@ -8,10 +8,10 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::mem::take;
 
-use super::focus::Focus;
-use super::ground::Ground;
-use super::member::{MOST_LEAVES, Member, add_values, leaf_sums};
+use super::output_loss::OutputLoss;
+use super::palette::Palette;
 use super::rounding::Grid;
+use super::tree::{MOST_LEAVES, SmallTree, add_values, leaf_sums};
 use crate::boost::booster::Booster;
 use crate::boost::grow::Node;
 use crate::boost::held_out::Score;
@@ -31,7 +31,7 @@ use crate::{Error, Monotonic};
 const BASE_STEP: f64 = 1.0 / 16.0;
 
 /// The most by which one Newton step changes a logarithm.
-const MOST_LOG_STEP: f64 = 4.0;
+const MOST_NEWTON_STEP: f64 = 4.0;
 /// Below this learning rate, one Newton step is near enough.
 const LEAST_RATE_FOR_TWO_STEPS: f64 = 0.3;
 /// A split of a new tree has to gain this share of what its splits do on average.
@@ -54,21 +54,23 @@ pub(crate) struct Recipe {
     /// The share of the rows that a new tree sees, and of the features that a split does.
     pub(crate) subsample: f64,
     pub(crate) features: f64,
+    /// The most times that it is worth [revising](Run::revise).
+    pub(crate) revisions: usize,
 }
 
 pub(crate) struct Run<'a> {
-    ground: &'a Ground<'a>,
+    palette: &'a Palette<'a>,
     /// It holds the scores, and grows trees.
     booster: Booster<'a>,
     settings: Settings,
     /// For each chain; empty if there are none.
     monotonic: Vec<Option<Monotonic>>,
-    members: Vec<Member>,
+    trees: Vec<SmallTree>,
     /// For each output, what its last new tree gained for each bit.
     promises: Vec<f64>,
     /// What the last split to be trimmed had gained.
     price: f64,
-    focus: Focus,
+    output_loss: OutputLoss,
     /// Each row's leaf in the tree at hand, and its gradients.
     leaves: Vec<u8>,
     words: Vec<[u64; LANES]>,
@@ -78,11 +80,11 @@ pub(crate) struct Run<'a> {
 
 impl<'a> Run<'a> {
     pub(crate) fn new(
-        ground: &'a Ground<'a>,
+        palette: &'a Palette<'a>,
         recipe: Recipe,
         threads: usize,
     ) -> Result<Self, Error> {
-        let (prepared, chains) = (&ground.prepared, ground.chains.len());
+        let (prepared, chains) = (&palette.prepared, palette.chains.len());
         let problem = prepared.problem;
         let usual = Settings {
             learning_rate: recipe.learning_rate,
@@ -98,7 +100,7 @@ impl<'a> Run<'a> {
         settings.features_per_split = ((drawn * chains as f64).ceil() as usize).min(chains);
         settings.max_leaves = settings.max_leaves.min(MOST_LEAVES);
 
-        let mut booster = Booster::new(prepared, settings, &ground.rows, 0);
+        let mut booster = Booster::new(prepared, settings, &palette.rows, 0);
         let bases = booster.base_scores.iter_mut().zip(&prepared.objective.outputs);
         for ((base, output), scores) in bases.zip(&mut booster.scores) {
             let step = BASE_STEP * output.scale;
@@ -109,15 +111,15 @@ impl<'a> Run<'a> {
         let mut monotonic = problem.monotonic.clone();
         monotonic.resize(if monotonic.is_empty() { 0 } else { chains }, None);
         Ok(Self {
-            ground,
+            palette,
             settings,
             monotonic,
-            members: Vec::new(),
+            trees: Vec::new(),
             promises: vec![f64::INFINITY; booster.scores.len()],
             price: 0.0,
-            focus: Focus::default(),
+            output_loss: OutputLoss::default(),
             leaves: vec![0; prepared.bins.rows],
-            words: vec![[0; LANES]; ground.rows.bits.len()],
+            words: vec![[0; LANES]; palette.rows.bits.len()],
             random: Random::new(problem.options.seed),
             threads: Threads(threads),
             booster,
@@ -126,23 +128,23 @@ impl<'a> Run<'a> {
 
     /// An estimate of its size.
     pub(crate) fn bits(&self) -> f64 {
-        self.members.iter().map(|member| member.bits(self.ground.test_bits)).sum()
+        self.trees.iter().map(|tree| tree.bits(self.palette.test_bits)).sum()
     }
 
     pub(crate) fn test_bits(&self) -> u32 {
-        self.ground.test_bits
+        self.palette.test_bits
     }
 
     pub(crate) fn trees(&self) -> usize {
-        self.members.len()
+        self.trees.len()
     }
 
     /// Adds trees until it has this many bits, each for the output that last gained most.
     pub(crate) fn extend(&mut self, bits: f64) -> Result<(), Error> {
-        let options = self.ground.prepared.problem.options;
+        let options = self.palette.prepared.problem.options;
         let most = options.trees.unwrap_or(defaults::MOST_ROUNDS) * self.promises.len();
         let mut own = self.bits();
-        while self.members.len() < most {
+        while self.trees.len() < most {
             options.cancel.check()?;
             let outputs = self.promises.iter().copied().enumerate().rev();
             let Some((output, promise)) = outputs.max_by(|a, b| a.1.total_cmp(&b.1)) else { break };
@@ -151,20 +153,20 @@ impl<'a> Run<'a> {
                 break;
             }
             self.turn_to(output);
-            let mut member = self.grow(output, self.settings.subsample);
-            let mean = member.total_gain() / member.splits().max(1) as f64;
-            member.prune(self.price.min(mean / 2.0).max(LEAST_SHARE_OF_MEAN_GAIN * mean));
-            self.fit_values(&mut member);
-            let bits = member.bits(self.ground.test_bits);
+            let mut tree = self.grow(output, self.settings.subsample);
+            let mean = tree.total_gain() / tree.splits().max(1) as f64;
+            tree.prune(self.price.min(mean / 2.0).max(LEAST_SHARE_OF_MEAN_GAIN * mean));
+            self.fit_values(&mut tree);
+            let bits = tree.bits(self.palette.test_bits);
             // A tree that came to nothing may have been unlucky in its draws, so it has more chances.
-            let is_useless = member.splits() == 0;
+            let is_useless = tree.splits() == 0;
             self.promises[output] = match is_useless {
                 true if promise.is_finite() => promise / 4.0,
                 true => 1.0,
-                false => member.total_gain() / bits,
+                false => tree.total_gain() / bits,
             };
             own += if is_useless { 0.0 } else { bits };
-            self.put(member);
+            self.put(tree);
         }
         Ok(())
     }
@@ -178,94 +180,98 @@ impl<'a> Run<'a> {
         })?;
         self.extend(SURPLUS * bits)?;
         self.trim(bits);
-        self.sweep(|_, member| member)?;
+        self.sweep(|_, tree| tree)?;
         self.trim(bits);
         Ok(())
     }
 
     /// Takes each tree out, and puts back with new values the one that `choose` gives for it.
-    fn sweep(&mut self, mut choose: impl FnMut(&mut Self, Member) -> Member) -> Result<(), Error> {
-        let mut members = take(&mut self.members);
+    fn sweep(
+        &mut self,
+        mut choose: impl FnMut(&mut Self, SmallTree) -> SmallTree,
+    ) -> Result<(), Error> {
+        let mut trees = take(&mut self.trees);
         // A turn to another class is dear.
-        members.sort_by_key(|member| member.output);
-        for mut member in members {
-            self.ground.prepared.problem.options.cancel.check()?;
-            self.add(&member, -1.0);
-            self.turn_to(member.output);
+        trees.sort_by_key(|tree| tree.output);
+        for mut tree in trees {
+            self.palette.prepared.problem.options.cancel.check()?;
+            self.add(&tree, -1.0);
+            self.turn_to(tree.output);
             let (sums, units) = self.sums();
-            member.set_sums(&sums, units, self.l2(units));
-            let mut member = choose(self, member);
-            self.fit_values(&mut member);
-            self.put(member);
+            tree.set_sums(&sums, units, self.l2(units));
+            let mut tree = choose(self, tree);
+            self.fit_values(&mut tree);
+            self.put(tree);
         }
         Ok(())
     }
 
     /// Cuts the splits that gain least, until it has at most this many bits.
     pub(crate) fn trim(&mut self, bits: f64) {
-        let (mut excess, test_bits) = (self.bits() - bits, self.ground.test_bits);
-        let mut members = take(&mut self.members);
-        let mut is_cut = Vec::from_iter(members.iter().map(|m| vec![false; m.nodes.len()]));
+        let (mut excess, test_bits) = (self.bits() - bits, self.palette.test_bits);
+        let mut trees = take(&mut self.trees);
+        let mut is_cut = Vec::from_iter(trees.iter().map(|m| vec![false; m.nodes.len()]));
         // Floats that are not negative order as their bits do.
-        let entry =
-            |m: &Member, tree: usize, at: usize| Reverse((m.gain(at).max(0.0).to_bits(), tree, at));
-        let twigs = members
+        let entry = |m: &SmallTree, index: usize, at: usize| {
+            Reverse((m.gain(at).max(0.0).to_bits(), index, at))
+        };
+        let twigs = trees
             .iter()
             .enumerate()
-            .flat_map(|(tree, m)| m.twigs().map(move |at| entry(m, tree, at)));
+            .flat_map(|(index, m)| m.twigs().map(move |at| entry(m, index, at)));
         let mut twigs = BinaryHeap::from_iter(twigs);
         let mut prices = Vec::new();
         while excess > 0.0
-            && let Some(Reverse((gain, tree, at))) = twigs.pop()
+            && let Some(Reverse((gain, index, at))) = twigs.pop()
         {
-            let (member, is_cut) = (&members[tree], &mut is_cut[tree]);
-            (is_cut[at], excess) = (true, excess - member.split_bits(test_bits));
+            let (tree, is_cut) = (&trees[index], &mut is_cut[index]);
+            (is_cut[at], excess) = (true, excess - tree.split_bits(test_bits));
             prices.push(f64::from_bits(gain));
-            let is_leaf = |child: usize| is_cut[child] || member.children(child).is_none();
+            let is_leaf = |child: usize| is_cut[child] || tree.children(child).is_none();
             let is_new_twig = |parent: &usize| {
-                member
-                    .children(*parent)
+                tree.children(*parent)
                     .is_some_and(|c| c.contains(&at) && c.map(is_leaf) == [true; 2])
             };
-            twigs.extend((0..at).find(is_new_twig).map(|parent| entry(member, tree, parent)));
+            twigs.extend((0..at).find(is_new_twig).map(|parent| entry(tree, index, parent)));
         }
         self.price = prices.into_iter().reduce(f64::max).unwrap_or(self.price);
-        for (mut member, is_cut) in members.drain(..).zip(is_cut) {
+        for (mut tree, is_cut) in trees.drain(..).zip(is_cut) {
             if is_cut.contains(&true) {
-                self.add(&member, -1.0);
-                member.cut(|at| is_cut[at]);
-                self.put(member);
+                self.add(&tree, -1.0);
+                tree.cut(|at| is_cut[at]);
+                self.put(tree);
             } else {
-                self.members.push(member);
+                self.trees.push(tree);
             }
         }
-        self.focus.forget();
+        self.output_loss.forget();
     }
 
     /// Puts an output's present scores on trial.
     fn turn_to(&mut self, output: usize) {
-        self.focus.on(
+        self.output_loss.on(
             output,
-            &self.ground.prepared.objective,
+            &self.palette.prepared.objective,
             &mut self.booster.scores,
             self.threads,
         );
-        self.focus.try_scores(&self.booster.scores[output]);
+        self.output_loss.try_scores(&self.booster.scores[output]);
     }
 
     /// A tree for the scores on trial.
-    fn grow(&mut self, output: usize, subsample: f64) -> Member {
+    fn grow(&mut self, output: usize, subsample: f64) -> SmallTree {
         let mut gradients =
-            self.focus.gradients(&self.ground.prepared.objective, &self.ground.rows);
+            self.output_loss.gradients(&self.palette.prepared.objective, &self.palette.rows);
         (gradients.subsample, gradients.seed) = (subsample, self.random.next() as u32);
         let random = Random::new(self.random.next());
         let (nodes, units) = self.booster.grow_alone(&gradients, random, self.threads);
-        Member::new(output, nodes, units)
+        SmallTree::new(output, nodes, units)
     }
 
     /// The gradients of the scores on trial, summed by the leaves at hand.
     fn sums(&mut self) -> ([Sums; 256], Units) {
-        let gradients = self.focus.gradients(&self.ground.prepared.objective, &self.ground.rows);
+        let gradients =
+            self.output_loss.gradients(&self.palette.prepared.objective, &self.palette.rows);
         let units = gradients.fill(&mut self.words, self.threads).units;
         (leaf_sums(&self.leaves, self.words.as_flattened()), units)
     }
@@ -276,54 +282,52 @@ impl<'a> Run<'a> {
     }
 
     /// Gives rounded values to a tree that is not in the scores, which are on trial.
-    fn fit_values(&mut self, member: &mut Member) {
-        let (bins, rate) = (&self.ground.prepared.bins, self.settings.learning_rate);
-        member.route(bins, &mut self.leaves);
-        let mut values = match self.focus.loss() {
-            Loss::Pinball { level } => self.quantiles(member, level),
-            loss => self.newton_steps(member, loss),
+    fn fit_values(&mut self, tree: &mut SmallTree) {
+        let (bins, rate) = (&self.palette.prepared.bins, self.settings.learning_rate);
+        tree.route(bins, &mut self.leaves);
+        let mut values = match self.output_loss.loss() {
+            Loss::Pinball { level } => self.quantiles(tree, level),
+            loss => self.newton_steps(tree, loss),
         };
         values.iter_mut().for_each(|value| *value *= rate);
         if !self.monotonic.is_empty() {
-            leaves::constrain(&member.nodes, &mut values, &self.monotonic, bins);
+            leaves::constrain(&tree.nodes, &mut values, &self.monotonic, bins);
         }
-        leaves::average(&member.nodes, &mut values);
+        leaves::average(&tree.nodes, &mut values);
 
-        let own = member.nodes.iter().zip(&values).filter(|(node, _)| node.split.is_none());
+        let own = tree.nodes.iter().zip(&values).filter(|(node, _)| node.split.is_none());
         let own = Vec::from_iter(own.map(|(node, &value)| (value, f64::from(node.sums.hessian()))));
         let spread: f64 =
             own.iter().map(|(v, weight)| weight * (v - values[0]) * (v - values[0])).sum();
         // Gains and squared values are in different units, so the price goes by way of their totals.
-        let twigs = Vec::from_iter(member.twigs().map(|at| member.gain(at).max(0.0)));
+        let twigs = Vec::from_iter(tree.twigs().map(|at| tree.gain(at).max(0.0)));
         let marginal = twigs.iter().sum::<f64>() / twigs.len().max(1) as f64;
         let marginal = if self.price > 0.0 { marginal.min(self.price) } else { marginal };
-        let share = (marginal / member.total_gain().max(1e-30)).min(1.0);
-        member.grid = Grid::new(&own, BIT_PRICE * share * spread);
-        member.values = values.into_iter().map(|value| member.grid.round(value)).collect();
-        member.merge_equal_leaves();
+        let share = (marginal / tree.total_gain().max(1e-30)).min(1.0);
+        tree.grid = Grid::new(&own, BIT_PRICE * share * spread);
+        tree.values = values.into_iter().map(|value| tree.grid.round(value)).collect();
+        tree.merge_equal_leaves();
     }
 
     /// The values with the least penalised loss, or as near as a step or two come.
-    fn newton_steps(&mut self, member: &Member, loss: Loss) -> Vec<f64> {
-        let (rate, has_values) = (self.settings.learning_rate, member.grid != Grid::ZERO);
-        let most = if loss == Loss::Squared { f64::INFINITY } else { MOST_LOG_STEP };
+    fn newton_steps(&mut self, tree: &SmallTree, loss: Loss) -> Vec<f64> {
+        let (rate, has_values) = (self.settings.learning_rate, tree.grid != Grid::ZERO);
+        let most = if loss == Loss::Squared { f64::INFINITY } else { MOST_NEWTON_STEP };
         let improved = |value: f64, sums: Sums, units: Units, l2: f64| {
             let pull = value * l2 / (f64::from(sums.hessian()) + l2);
             value + (units.step(sums.step(l2)) - pull).clamp(-most, most)
         };
-        let first = member
-            .nodes
-            .iter()
-            .map(|node| improved(0.0, node.sums, member.units, self.l2(member.units)));
+        let first =
+            tree.nodes.iter().map(|node| improved(0.0, node.sums, tree.units, self.l2(tree.units)));
         if loss == Loss::Squared || rate < LEAST_RATE_FOR_TWO_STEPS {
             return first.collect();
         }
         let start: Vec<_> = if has_values {
-            member.values.iter().map(|value| value / rate).collect()
+            tree.values.iter().map(|value| value / rate).collect()
         } else {
             first.collect()
         };
-        add_values(self.focus.margins(), &self.leaves, &start, 1.0);
+        add_values(self.output_loss.margins(), &self.leaves, &start, 1.0);
         let (sums, units) = self.sums();
         start
             .into_iter()
@@ -332,79 +336,78 @@ impl<'a> Run<'a> {
             .collect()
     }
 
-    fn quantiles(&self, member: &Member, level: f64) -> Vec<f64> {
-        let objective = &self.ground.prepared.objective;
-        let mut residuals = vec![Vec::new(); member.nodes.len()];
-        for row in self.ground.rows.iter() {
+    fn quantiles(&self, tree: &SmallTree, level: f64) -> Vec<f64> {
+        let objective = &self.palette.prepared.objective;
+        let mut residuals = vec![Vec::new(); tree.nodes.len()];
+        for row in self.palette.rows.iter() {
             residuals[usize::from(self.leaves[row])]
-                .push((self.focus.residual(row), objective.weight(row)));
+                .push((self.output_loss.residual(row), objective.weight(row)));
         }
         let quantile = |own: &mut Vec<_>| leaves::quantile(own, level, objective.weights.is_some());
         residuals.iter_mut().map(quantile).collect()
     }
 
     /// Adds a tree to the model, unless it has no split.
-    fn put(&mut self, member: Member) {
-        if member.splits() > 0 {
-            self.add(&member, 1.0);
-            self.members.push(member);
+    fn put(&mut self, tree: SmallTree) {
+        if tree.splits() > 0 {
+            self.add(&tree, 1.0);
+            self.trees.push(tree);
         }
     }
 
     /// Adds a multiple of a tree to the scores, and leaves its leaves at hand.
-    fn add(&mut self, member: &Member, factor: f64) {
-        member.route(&self.ground.prepared.bins, &mut self.leaves);
-        let scores = self.booster.scores[member.output].as_flattened_mut();
-        add_values(scores, &self.leaves, &member.values, factor);
+    fn add(&mut self, tree: &SmallTree, factor: f64) {
+        tree.route(&self.palette.prepared.bins, &mut self.leaves);
+        let scores = self.booster.scores[tree.output].as_flattened_mut();
+        add_values(scores, &self.leaves, &tree.values, factor);
     }
 
     /// The mean loss of some rows, and their metrics. `observe` is given each row and its prediction.
     pub(crate) fn score(&self, rows: &[u32], observe: impl FnMut(usize, &[f64])) -> (f64, Metrics) {
-        let Ground { prepared, binned, .. } = self.ground;
-        let score =
-            Score::observing(prepared, &binned.outline, &self.booster.scores, rows, observe);
+        let Palette { prepared, full, .. } = self.palette;
+        let score = Score::observing(prepared, &full.outline, &self.booster.scores, rows, observe);
         (score.losses.mean(), score.metrics)
     }
 
     /// The model as it stands. Without `counts` its nodes lack their rows, which is far quicker.
     pub(crate) fn draft(&mut self, counts: bool) -> Result<Draft, Error> {
-        let Ground { prepared, binned, chains, rows, .. } = self.ground;
+        let Palette { prepared, full, chains, rows, .. } = self.palette;
         let question = |split: &Split, narrow: &mut Vec<_>| {
             let (chain, &Test::AtMost { bin, .. }) = (&chains[split.feature], &split.test) else {
                 unreachable!("a chain is cut in order")
             };
             let test = chain.tests[usize::from(bin) - 1].clone();
             export::question(
-                &binned.prepared,
+                &full.prepared,
                 &Split { feature: chain.feature, test, ..*split },
                 narrow,
             )
         };
         let leaf = Node { sums: Sums::default(), split: None };
-        let none = [Member::new(0, vec![leaf], Units::for_totals(1.0, 1.0))];
-        let mut trees = Vec::new();
-        for member in if self.members.is_empty() { &none } else { &self.members[..] } {
-            let mut tallies = vec![(0, 0.0); member.nodes.len()];
+        let none = [SmallTree::new(0, vec![leaf], Units::for_totals(1.0, 1.0))];
+        let mut described = Vec::new();
+        for tree in if self.trees.is_empty() { &none } else { &self.trees[..] } {
+            let mut tallies = vec![(0, 0.0); tree.nodes.len()];
             if counts {
-                member.route(&prepared.bins, &mut self.leaves);
+                tree.route(&prepared.bins, &mut self.leaves);
                 for row in rows.iter() {
                     let (count, weight) = &mut tallies[usize::from(self.leaves[row])];
                     (*count, *weight) = (*count + 1, *weight + prepared.problem.weight(row));
                 }
             }
-            let mut values = member.values.clone();
-            leaves::average(&member.nodes, &mut values);
+            let mut values = tree.values.clone();
+            leaves::average(&tree.nodes, &mut values);
             let tally = |at: usize| if counts { tallies[at] } else { (1, 1.0) };
             let values = [values];
-            let tree = export::Outline {
-                first_output: member.output,
-                nodes: &member.nodes,
+            let bare = export::BareTree {
+                first_output: tree.output,
+                nodes: &tree.nodes,
                 values: &values,
-                units: member.units,
+                units: tree.units,
             };
-            trees.push(export::described(prepared, tree, question, tally)?);
+            described.push(export::described(prepared, bare, question, tally)?);
         }
-        let mut draft = export::draft(prepared, &self.booster.base_scores, trees);
+        let mut draft = export::draft(prepared, &self.booster.base_scores, described);
         // The `f32` of a base score may have lost the roundness of its raw score.
         for (base, output) in draft.parts.base_scores.iter_mut().zip(&prepared.objective.outputs) {
             let step = BASE_STEP * output.scale;

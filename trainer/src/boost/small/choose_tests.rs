@@ -1,4 +1,4 @@
-//! The few tests that the trees of a small model share.
+//! Choosing the tests of a [palette](super::palette).
 //!
 //! A pilot run on all the bins shows which tests are wanted, and what each gains. A test can stand in
 //! for another as far as the two agree. So tests are bought one at a time, each for the most gain

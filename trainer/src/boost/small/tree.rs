@@ -13,7 +13,7 @@ pub(super) const TREE_BITS: f64 = 12.0;
 pub(super) const TAG_BITS: f64 = 2.0;
 
 #[derive(Clone)]
-pub(super) struct Member {
+pub(super) struct SmallTree {
     pub(super) output: usize,
     /// Their sums and gains are those of the model without this tree.
     pub(super) nodes: Vec<Node>,
@@ -23,7 +23,7 @@ pub(super) struct Member {
     pub(super) grid: Grid,
 }
 
-impl Member {
+impl SmallTree {
     pub(super) fn new(output: usize, nodes: Vec<Node>, units: Units) -> Self {
         Self { output, values: vec![0.0; nodes.len()], nodes, units, grid: Grid::ZERO }
     }

@@ -1,9 +1,9 @@
-//! What the runs on some rows share: a vocabulary of tests, and bins that know only those.
+//! A *palette*: the few tests that all the trees may use, and bins that know only those.
 
 use rayon::prelude::*;
 use treeforge_model::{Model, ensure};
 
-use super::vocabulary::{self, Chain};
+use super::choose_tests::{self, Chain};
 use crate::Error;
 use crate::boost::bins::{self, Bins, Column, Meaning, Threshold};
 use crate::boost::booster::{Booster, NewTree, Prepared};
@@ -18,12 +18,12 @@ const PILOT_LEAVES: usize = 12;
 const PILOT_SPLITS_FOR_A_TEST: usize = 3;
 
 /// A problem with all its bins.
-pub(crate) struct Binned<'a> {
+pub(crate) struct FullBins<'a> {
     pub(super) prepared: Prepared<'a>,
     pub(super) outline: Model,
 }
 
-impl<'a> Binned<'a> {
+impl<'a> FullBins<'a> {
     pub(crate) fn new(problem: &'a Problem<'a>) -> Result<Self, Error> {
         let rows = problem.data.n_rows();
         ensure!(rows <= MAX_ROWS, Limit, "`boost` takes at most {MAX_ROWS} rows, not {rows}");
@@ -35,8 +35,8 @@ impl<'a> Binned<'a> {
     }
 }
 
-pub(crate) struct Ground<'a> {
-    pub(super) binned: &'a Binned<'a>,
+pub(crate) struct Palette<'a> {
+    pub(super) full: &'a FullBins<'a>,
     /// Each of its features is a chain, whose test `k` is the cut after bin `k + 1`.
     pub(super) prepared: Prepared<'a>,
     pub(super) chains: Vec<Chain>,
@@ -45,10 +45,10 @@ pub(crate) struct Ground<'a> {
     pub(super) test_bits: u32,
 }
 
-impl<'a> Ground<'a> {
+impl<'a> Palette<'a> {
     /// For fitting `rows` with at most `2^test_bits` distinct tests.
-    pub(crate) fn new(binned: &'a Binned<'a>, rows: &[u32], test_bits: u32) -> Result<Self, Error> {
-        let Prepared { problem, objective, bins, .. } = &binned.prepared;
+    pub(crate) fn new(full: &'a FullBins<'a>, rows: &[u32], test_bits: u32) -> Result<Self, Error> {
+        let Prepared { problem, objective, bins, .. } = &full.prepared;
         let rows = RowSet::new(rows, bins.rows);
         let usual = Settings {
             learning_rate: PILOT_RATE,
@@ -61,7 +61,7 @@ impl<'a> Ground<'a> {
         let splits = PILOT_SPLITS_FOR_A_TEST << test_bits;
         let rounds = splits.div_ceil((settings.max_leaves - 1).max(1) * objective.outputs.len());
 
-        let (mut pilot, mut wanted) = (Booster::new(&binned.prepared, settings, &rows, 0), vec![]);
+        let (mut pilot, mut wanted) = (Booster::new(&full.prepared, settings, &rows, 0), vec![]);
         let tests = |new: NewTree| {
             let splits = new.shape.nodes.iter().filter_map(|node| node.split.as_ref());
             Vec::from_iter(splits.map(|(s, _)| (s.feature, s.test.clone(), new.units.gain(s.gain))))
@@ -71,7 +71,7 @@ impl<'a> Ground<'a> {
             wanted.extend(pilot.round(Threads(rayon::current_num_threads()), tests).concat());
         }
         drop(pilot);
-        let chains = vocabulary::choose(&bins.features, &rows, wanted, 1 << test_bits);
+        let chains = choose_tests::choose(&bins.features, &rows, wanted, 1 << test_bits);
 
         let ranked = |chain: &Chain| bins::Binned {
             column: Column::Bytes(chain.column(&bins.features[chain.feature])),
@@ -82,6 +82,6 @@ impl<'a> Ground<'a> {
             is_ordered: true,
         };
         let bins = Bins::of(chains.par_iter().map(ranked).collect(), bins.rows);
-        Ok(Self { binned, prepared: Prepared::with_bins(problem, bins)?, chains, rows, test_bits })
+        Ok(Self { full, prepared: Prepared::with_bins(problem, bins)?, chains, rows, test_bits })
     }
 }

@@ -12,7 +12,7 @@ use crate::boost::threads::Threads;
 type Lanes = Vec<[f32; LANES]>;
 
 #[derive(Default)]
-pub(super) struct Focus {
+pub(super) struct OutputLoss {
     output: Option<(usize, Loss)>,
     truth: Lanes,
     /// What is taken from each score.
@@ -22,7 +22,7 @@ pub(super) struct Focus {
     normalisers: Normalisers,
 }
 
-impl Focus {
+impl OutputLoss {
     /// Turns to an output. Until the next turn, only its scores may change.
     pub(super) fn on(
         &mut self,
