@@ -3,7 +3,7 @@
 use treeforge_model::{Curve, Model};
 
 use super::math;
-use crate::ir::{Array, Block, Expr, Program, Shape};
+use crate::ir::{Array, Block, Call, Expr, Function, Linkage, Program, Shape};
 use crate::types::Type;
 
 /// The values or probabilities for some linked scores, in their type. They are computed in `wide`.
@@ -14,6 +14,30 @@ pub(super) fn calibrate(
     scores: &Array,
     wide: Type,
 ) -> Array {
+    // Left to fuse products with sums, C gives other bits, and not the same in every caller.
+    let may_fuse = program.target.fuses_floats && program.target.has_fpu;
+    let linkage = if may_fuse { Linkage::Outlined } else { Linkage::Inline };
+    let doc = "Puts linked scores through their curves, and averages the members.";
+    let mut function = Function::new(program.fresh_name("calibrate"), linkage, doc);
+    function.rounds_products = may_fuse;
+    let shape = Shape::array(scores.ty(), &[model.n_outputs()]);
+    let linked = function.reads("scores", scores.whole.shape.clone());
+    let out = function.writes("means", shape.clone());
+    mean_outputs(program, model, &mut function.body, [&linked, &out], wide);
+
+    let means = block.buffer("means", shape);
+    block.call(Call::new(&function.name, [scores.lend(), means.lend_mut()]));
+    program.functions.push(function);
+    means
+}
+
+fn mean_outputs(
+    program: &mut Program,
+    model: &Model,
+    block: &mut Block,
+    [scores, means]: [&Array; 2],
+    wide: Type,
+) {
     let curves = Curves::new(program, &model.calibration, wide);
     let sums = block.buffer("sums", Shape::array(wide, &[model.n_outputs()]));
     let own = block.buffer("member_outputs", Shape::array(wide, &[model.n_outputs()]));
@@ -38,11 +62,9 @@ pub(super) fn calibrate(
         }
         block.each("k", model.n_outputs(), |block, k| block.add_to(&sums.at(k), own.at(k)));
     });
-    let means = block.buffer("means", Shape::array(scores.ty(), &[model.n_outputs()]));
     block.each("k", model.n_outputs(), |block, k| {
         block.set(&means.at(k), (sums.at(k) / model.n_members() as f64).cast(means.ty()))
     });
-    means
 }
 
 fn normalize(block: &mut Block, share: impl Fn(&Expr) -> Expr, count: usize, ty: Type) {

@@ -98,7 +98,11 @@ fn hash(program: &mut Program, text: &Shape) -> Function {
         "turn",
         "Rotates to the right.",
         [word("x"), word("bits")],
-        |_, _, [x, bits]| (&x >> &bits) | (&x << (Expr::literal(Type::U64, 64) - bits)),
+        |_, block, [x, bits]| {
+            // With a name, Clippy does not ask for `rotate_right`, which C lacks.
+            let wrapped = block.bind("wrapped", &x << (Expr::literal(Type::U64, 64) - &bits));
+            (&x >> &bits) | wrapped
+        },
     );
     let fold =
         program.helper("fold", "Mixes the high bits into the low.", [word("x")], |_, _, [x]| {

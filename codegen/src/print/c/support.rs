@@ -145,11 +145,11 @@ const PREFETCH: &str = "
 #endif";
 
 const UNFUSED: &str = r#"
-/* A fused multiply-add rounds once, where `treeforge explain` rounds twice. */
+/* A fused multiply-add rounds once, where the interpreter rounds twice. */
 #if defined(__clang__)
 #define M_UNFUSED
 #define M_UNFUSED_BODY _Pragma("STDC FP_CONTRACT OFF")
-#elif defined(__GNUC__)
+#elif defined(__GNUC__) && !defined(__AVR__)
 #define M_UNFUSED __attribute__((optimize("fp-contract=off")))
 #define M_UNFUSED_BODY
 #else

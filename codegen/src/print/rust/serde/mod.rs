@@ -145,8 +145,8 @@ fn read_features(rust: &Rust, text: &mut Text) {
 }
 
 fn write_features(rust: &Rust, text: &mut Text) {
-    let mut body = "use ::serde::ser::SerializeStruct as _;\n".to_owned();
-    body += "let mut row = serializer.serialize_struct(\"Features\", N_FEATURES)?;\n";
+    let mut body = "use ::serde::ser::SerializeMap as _;\n".to_owned();
+    body += "let mut row = serializer.serialize_map(Some(N_FEATURES))?;\n";
     for (at, names) in rust.unit.names.features.iter().enumerate() {
         let (kind, mut value) =
             (rust.unit.model.features[at].kind, format!("self.{}", names.field));
@@ -154,7 +154,7 @@ fn write_features(rust: &Rust, text: &mut Text) {
             let seconds = if rust.unit.is_optional(at) { value } else { format!("Some({value})") };
             value = format!("Iso {{ seconds: {seconds}, is_date: {} }}", kind == Kind::Date);
         }
-        body += &format!("row.serialize_field(FEATURE_NAMES[{at}], &{value})?;\n");
+        body += &format!("row.serialize_entry(FEATURE_NAMES[{at}], &{value})?;\n");
     }
     serialize(text, "Features", &(body + "row.end()"));
 }
