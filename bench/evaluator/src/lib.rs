@@ -6,13 +6,13 @@ use std::slice;
 use std::sync::RwLock;
 use std::time::Instant;
 
-use treeforge_model::{Evaluator, Float, Inputs, Model, Precision};
+use treeforge_model::{Evaluator, Inputs, Model};
 
 /// The evaluator, and whether classes are wanted of it.
 static LOADED: RwLock<Option<(Evaluator, bool)>> = RwLock::new(None);
 
 #[unsafe(no_mangle)]
-static mut input_size: usize = 0;
+static input_size: usize = size_of::<f32>();
 #[unsafe(no_mangle)]
 static result_size: usize = size_of::<f64>();
 #[unsafe(no_mangle)]
@@ -22,10 +22,7 @@ static mut width: usize = 0;
 #[unsafe(no_mangle)]
 unsafe extern "C" fn load(path: *const c_char, wants_classes: bool) -> f64 {
     let model = Model::load(&*unsafe { CStr::from_ptr(path) }.to_string_lossy()).unwrap();
-    unsafe {
-        input_size = if model.input_precision == Precision::F32 { 4 } else { 8 };
-        width = if wants_classes { model.targets.len() } else { model.n_outputs() };
-    }
+    unsafe { width = if wants_classes { model.targets.len() } else { model.n_outputs() } };
     let began = Instant::now();
     let evaluator = Evaluator::new(&model);
     let taken = began.elapsed();
@@ -34,19 +31,12 @@ unsafe extern "C" fn load(path: *const c_char, wants_classes: bool) -> f64 {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn row(rows: *const c_void, n: usize, out: *mut c_void, _: usize) {
+unsafe extern "C" fn row(rows: *const f32, n: usize, out: *mut c_void, _: usize) {
     unsafe { batch(rows, n, out, 1) }
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn batch(rows: *const c_void, n: usize, out: *mut c_void, size: usize) {
-    match unsafe { input_size } {
-        4 => unsafe { batches::<f32>(rows.cast(), n, out, size) },
-        _ => unsafe { batches::<f64>(rows.cast(), n, out, size) },
-    }
-}
-
-unsafe fn batches<T: Float>(rows: *const T, n: usize, out: *mut c_void, size: usize) {
+unsafe extern "C" fn batch(rows: *const f32, n: usize, out: *mut c_void, size: usize) {
     let guard = LOADED.read().unwrap();
     let (evaluator, wants_classes) = guard.as_ref().unwrap();
     let (features, answers) = (evaluator.model().features.len(), unsafe { width });

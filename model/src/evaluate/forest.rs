@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::keys::{self, Keys, ordered};
-use super::sets::{self, Set, Sets};
+use super::keys::{self, Keys};
+use super::sets::{self, Members, Set, Sets};
 use super::terms::Terms;
 use crate::{Model, Test};
 
@@ -26,6 +26,7 @@ pub(super) struct Node {
 
 #[derive(Debug)]
 pub(super) struct Forest {
+    /// One spare node comes last, so that even a leaf has a node after its left child.
     pub(super) nodes: Vec<Node>,
     /// Each tree's first node, in the order of the [addends](Terms::addends).
     pub(super) roots: Vec<u32>,
@@ -52,7 +53,7 @@ impl Forest {
     pub(super) fn new(model: &Model, tile_rows: impl Fn(usize) -> usize) -> Self {
         let (mut slots, mut sets) =
             (keys::Numbering::new(model.n_columns()), sets::Numbering::default());
-        let (mut terms, mut nodes) = (Terms::new(model), Vec::with_capacity(model.n_nodes()));
+        let (mut terms, mut nodes) = (Terms::new(model), Vec::with_capacity(model.n_nodes() + 1));
         let (mut roots, mut depths, mut places) = (Vec::new(), Vec::new(), Vec::new());
         for addend in 0..model.trees.len() {
             let tree = &model.trees[terms.addends[addend].tree];
@@ -69,8 +70,9 @@ impl Forest {
                     continue;
                 };
                 let (bound, mark) = match &split.test {
-                    // Adding zero makes -0 into +0, which neither zero exceeds.
-                    Test::AtMost(cut) | Test::AtMostNonzero(cut) => (ordered(cut + 0.0), 0),
+                    Test::AtMost(cut) | Test::AtMostNonzero(cut) => {
+                        (keys::bound(*cut, model.input_precision), 0)
+                    }
                     Test::OneOf(codes) => {
                         let set = Set { column: split.feature, codes, missing: split.missing };
                         (sets.number(set) as u64, IS_SET)
@@ -83,6 +85,8 @@ impl Forest {
             }
         }
 
+        nodes.push(Node::default());
+
         // Only now are the numbers of slots and sets known, and so their places.
         let keys = slots.finish(model, tile_rows);
         let (sets, handles) = sets.finish(model.n_columns(), nodes.len());
@@ -92,13 +96,27 @@ impl Forest {
                 node.bound = handles[node.bound as usize];
             }
         }
-        Self { nodes, roots, depths, keys, sets, terms }
+        let forest = Self { nodes, roots, depths, keys, sets, terms };
+        forest.check_bounds();
+        forest
+    }
+
+    /// Panics if any step, whatever its key, could lead outside the nodes or a tile's keys.
+    fn check_bounds(&self) {
+        let last_start = self.keys.starts.iter().max().map_or(0, |&start| start as usize);
+        let has_sets = !matches!(self.sets.members, Members::None);
+        assert!(self.roots.iter().all(|&root| (root as usize) < self.nodes.len()));
+        assert!(self.nodes.iter().all(|node| {
+            node.left as usize + 1 < self.nodes.len()
+                && last_start + node.offset() < self.keys.len
+                && (has_sets || !node.is_set())
+        }));
     }
 
     /// The nodes of one tree.
     pub(super) fn span(&self, tree: usize) -> Range<usize> {
         self.roots[tree] as usize
-            ..self.roots.get(tree + 1).map_or(self.nodes.len(), |&end| end as usize)
+            ..self.roots.get(tree + 1).map_or(self.nodes.len() - 1, |&end| end as usize)
     }
 
     /// The left and right child, or `None` at a leaf.

@@ -13,12 +13,14 @@ pub trait Sealed: Copy + Into<f64> {
 }
 
 impl Sealed for f32 {
+    #[inline]
     fn wrap(numbers: &[Self]) -> Numbers<'_> {
         Numbers::F32(numbers)
     }
 }
 
 impl Sealed for f64 {
+    #[inline]
     fn wrap(numbers: &[Self]) -> Numbers<'_> {
         Numbers::F64(numbers)
     }
@@ -125,12 +127,34 @@ impl<'a> Inputs<'a> {
     /// Calls `visit` with each row's position, and its input for this feature.
     #[inline(always)]
     pub(super) fn for_each(&self, feature: usize, mut visit: impl FnMut(usize, f64)) {
-        let (start, rows, stride) = (feature * self.feature_stride, self.n_rows, self.row_stride);
+        self.for_each_of([feature], |row, _, x| visit(row, x));
+    }
+
+    /// The same for several features, with each one's position among them after the row's.
+    #[inline(always)]
+    pub(super) fn for_each_of<const N: usize>(
+        &self,
+        features: [usize; N],
+        visit: impl FnMut(usize, usize, f64),
+    ) {
         match self.numbers {
-            Numbers::F32(all) => {
-                (0..rows).for_each(|row| visit(row, all[start + row * stride].into()))
+            Numbers::F32(numbers) => self.visit(numbers, features, visit),
+            Numbers::F64(numbers) => self.visit(numbers, features, visit),
+        }
+    }
+
+    #[inline(always)]
+    fn visit<const N: usize>(
+        &self,
+        numbers: &[impl Float],
+        features: [usize; N],
+        mut visit: impl FnMut(usize, usize, f64),
+    ) {
+        let offsets = features.map(|feature| feature * self.feature_stride);
+        for row in 0..self.n_rows {
+            for (at, offset) in offsets.into_iter().enumerate() {
+                visit(row, at, numbers[row * self.row_stride + offset].into());
             }
-            Numbers::F64(all) => (0..rows).for_each(|row| visit(row, all[start + row * stride])),
         }
     }
 }

@@ -15,7 +15,7 @@
 use std::hint::select_unpredictable;
 
 use super::buffer::Buffer;
-use super::inputs::Numbers;
+use super::inputs::{Float, Numbers};
 use super::sets::Sets;
 use super::tile::Tile;
 use super::vectors::Vectors;
@@ -28,7 +28,7 @@ const MIRRORED_PER_SLOT: usize = 6;
 pub(super) enum Reading {
     /// Always zero, which exceeds nothing. Leaves read it.
     Zero,
-    /// The [`ordered`] input.
+    /// The input's [`Key`].
     Number { missing: Side, zero_is_missing: bool },
     /// The category's key among the [`Sets`].
     Category,
@@ -60,11 +60,55 @@ pub(super) struct Keys {
     pub(super) tile_rows: usize,
     /// The keys of a tile.
     pub(super) len: usize,
+    /// Where each row's keys start.
+    pub(super) starts: Vec<u32>,
+    pub(super) precision: Precision,
+}
+
+/// An integer as wide as the model's inputs, which compares as they do but that -0 is below +0. No
+/// number has the least or the greatest one.
+pub(super) trait Key: Copy + Default + Ord + From<u32> + Into<u64> {
+    const MAX: Self;
+
+    /// The key of `x`, once that is rounded to this width.
+    fn of(x: f64) -> Self;
+    /// The low bits of a [bound].
+    fn truncate(bound: u64) -> Self;
+}
+
+impl Key for u32 {
+    const MAX: Self = Self::MAX;
+
+    #[inline(always)]
+    fn of(x: f64) -> Self {
+        let bits = (x as f32).to_bits();
+        bits ^ ((bits.cast_signed() >> 31).cast_unsigned() | 1 << 31)
+    }
+
+    #[inline(always)]
+    fn truncate(bound: u64) -> Self {
+        bound as Self
+    }
+}
+
+impl Key for u64 {
+    const MAX: Self = Self::MAX;
+
+    #[inline(always)]
+    fn of(x: f64) -> Self {
+        let bits = x.to_bits();
+        bits ^ ((bits.cast_signed() >> 63).cast_unsigned() | 1 << 63)
+    }
+
+    #[inline(always)]
+    fn truncate(bound: u64) -> Self {
+        bound
+    }
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Scratch {
-    keys: Buffer<u64>,
+pub(super) struct Scratch<K> {
+    keys: Buffer<K>,
     rows: Buffer<f64>,
 }
 
@@ -117,20 +161,22 @@ impl Numbering {
                 rest.push(*slot);
             }
         }
-        Keys { slots, rest, are_mirrored, stride, tile_rows, len: width.div_ceil(stride) * sheet }
+        let starts = (0..tile_rows).map(|row| (row * stride) as u32).collect();
+        let (len, precision) = (width.div_ceil(stride) * sheet, model.input_precision);
+        Keys { slots, rest, are_mirrored, stride, tile_rows, len, starts, precision }
     }
 }
 
 impl Keys {
     /// The key of a row and a slot is then at `row * stride + offset`.
     #[inline]
-    pub(super) fn fill<'s>(
+    pub(super) fn fill<'s, K: Key>(
         &self,
         tile: &Tile,
         sets: &Sets,
         vectors: Vectors,
-        scratch: &'s mut Scratch,
-    ) -> &'s [u64] {
+        scratch: &'s mut Scratch<K>,
+    ) -> &'s [K] {
         let (keys, stride) = (scratch.keys.take(self.len), self.stride);
         if self.are_mirrored {
             let numbers = tile.inputs.packed_rows().unwrap_or_else(|| {
@@ -141,20 +187,18 @@ impl Keys {
                 Numbers::F64(rows)
             });
             let (left, right) = keys.split_at_mut(self.tile_rows * stride);
-            let precision = tile.model.input_precision;
             vectors.run(
                 #[inline(always)]
-                || match (numbers, precision) {
-                    (Numbers::F32(all), _) => mirror(all, f64::from, left, right),
-                    (Numbers::F64(all), Precision::F64) => mirror(all, |x| x, left, right),
-                    (Numbers::F64(all), _) => mirror(all, |x| Precision::F32.round(x), left, right),
+                || match numbers {
+                    Numbers::F32(inputs) => mirror(inputs, left, right),
+                    Numbers::F64(inputs) => mirror(inputs, left, right),
                 },
             );
         }
         for &Slot { column, reading, offset } in &self.rest {
             let mut put = |row: usize, key| keys[row * stride + offset] = key;
             match reading {
-                Reading::Zero => (0..tile.n_rows()).for_each(|row| put(row, 0)),
+                Reading::Zero => (0..tile.n_rows()).for_each(|row| put(row, K::default())),
                 Reading::Number { missing, zero_is_missing } => tile.for_each(column, |row, x| {
                     put(row, key(x, is_missing(x, zero_is_missing), missing));
                 }),
@@ -169,9 +213,9 @@ impl Keys {
 }
 
 #[inline(always)]
-fn mirror<T: Copy>(inputs: &[T], read: impl Fn(T) -> f64, left: &mut [u64], right: &mut [u64]) {
+fn mirror<K: Key>(inputs: &[impl Float], left: &mut [K], right: &mut [K]) {
     for ((&x, left), right) in inputs.iter().zip(left).zip(right) {
-        let x = read(x);
+        let x: f64 = x.into();
         (*left, *right) = (key(x, x.is_nan(), Side::Left), key(x, x.is_nan(), Side::Right));
     }
 }
@@ -182,19 +226,27 @@ pub(super) fn is_missing(x: f64, zero_is_missing: bool) -> bool {
 }
 
 #[inline(always)]
-fn key(x: f64, is_missing: bool, missing: Side) -> u64 {
-    select_unpredictable(is_missing, if missing == Side::Left { 0 } else { u64::MAX }, ordered(x))
+fn key<K: Key>(x: f64, is_missing: bool, missing: Side) -> K {
+    let extreme = if missing == Side::Left { K::default() } else { K::MAX };
+    select_unpredictable(is_missing, extreme, K::of(x))
 }
 
-/// An integer that compares as `x` does, but that -0 is below +0. No number has the least or the
-/// greatest one.
-#[inline(always)]
-pub(super) fn ordered(x: f64) -> u64 {
-    let bits = x.to_bits();
-    bits ^ ((bits.cast_signed() >> 63).cast_unsigned() | 1 << 63)
+/// The greatest key of an input that is at most `cut`.
+#[inline]
+pub(super) fn bound(cut: f64, precision: Precision) -> u64 {
+    // Adding zero makes -0 into +0, which neither zero exceeds.
+    let cut = precision.round_down(cut) + 0.0;
+    match precision {
+        Precision::F32 => u32::of(cut).into(),
+        Precision::F64 => u64::of(cut),
+    }
 }
 
-/// The inverse of [`ordered`].
-pub(super) fn unordered(key: u64) -> f64 {
-    f64::from_bits(if key >> 63 == 1 { key ^ 1 << 63 } else { !key })
+/// The number whose key is this [bound].
+pub(super) fn cut(bound: u64, precision: Precision) -> f64 {
+    let bits = |sign: u64| if bound & sign == 0 { !bound } else { bound ^ sign };
+    match precision {
+        Precision::F32 => f32::from_bits(bits(1 << 31) as u32).into(),
+        Precision::F64 => f64::from_bits(bits(1 << 63)),
+    }
 }

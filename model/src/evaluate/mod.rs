@@ -112,8 +112,8 @@ impl Evaluator {
 
     fn with_vectors(model: &Model, vectors: Vectors) -> Self {
         let numbers = model.n_scores() + model.n_columns() - model.features.len();
-        let (most_rows, n_nodes) = ((MOST_TILE_NUMBERS / numbers).max(1), model.n_nodes());
-        let forest = Forest::new(model, |width| walk::tile_rows(n_nodes, width).min(most_rows));
+        let most_rows = (MOST_TILE_NUMBERS / numbers).max(1);
+        let forest = Forest::new(model, |width| walk::tile_rows(model, width).min(most_rows));
         let (walk, lanes_rows) = (Walk::new(model), lanes::TILE_ROWS.min(1 << most_rows.ilog2()));
         let least_lanes_rows = cost::least_rows_for_lanes(&forest, &walk, vectors, lanes_rows);
         Self {

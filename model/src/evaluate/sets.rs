@@ -1,8 +1,11 @@
 //! The category sets of a model, each kept once.
 //!
-//! A category's *key* is its code or, for any code above all those in its column's sets, the least
-//! such code. The next key stands for a missing value. A *table* has a byte for each key, whose bits
-//! say whether it goes left in each of seven sets.
+//! A category's *index* is its code or, for any code above all those in its column's sets, the least
+//! such code. The next index stands for a missing value. A *table* has a byte for each index, whose
+//! bits say whether it goes left in each of seven sets.
+//!
+//! A column's tables are interleaved, so that all the bytes that one row needs lie together. The
+//! category's *key* is how far its byte lies from a table's first.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -10,11 +13,13 @@ use std::ops::Range;
 use crate::{Feature, Side};
 
 /// The eighth bit would be a byte's sign.
-pub(super) const SETS_PER_TABLE: usize = 7;
+const SETS_PER_TABLE: u32 = 7;
 /// Tables may take this many bytes for each node and each member of a set, and a few more. Small
 /// sets of very high codes would otherwise take far more memory than the model does.
-const BYTES_PER_MEMBER: usize = 48;
-const FEW_BYTES: usize = 1 << 18;
+const BYTES_PER_MEMBER: u64 = 48;
+const FEW_BYTES: u64 = 1 << 18;
+/// A key has 32 bits.
+const MOST_BYTES: u64 = 1 << 30;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Set<'m> {
@@ -32,8 +37,9 @@ pub(super) struct Numbering<'m> {
 
 #[derive(Debug)]
 pub(super) struct Sets {
-    /// For each column, the key of the codes that are in no set.
+    /// For each column, the index of the codes that are in no set, and the key of index 1.
     others: Vec<u32>,
+    strides: Vec<u32>,
     pub(super) members: Members,
 }
 
@@ -41,7 +47,7 @@ pub(super) struct Sets {
 pub(super) enum Members {
     /// The model has no sets.
     None,
-    /// All the tables' bytes, and each table's column and place among them.
+    /// All the tables' bytes, and each table's column and the span of its own among them.
     Tables { bytes: Vec<u8>, tables: Vec<(usize, Range<usize>)> },
     /// The keys that go left in each set, ascending.
     Lists(Vec<Vec<u32>>),
@@ -55,6 +61,13 @@ pub(super) struct Place {
 }
 
 impl Place {
+    fn next(self) -> Self {
+        match self.bit << 1 {
+            bit if bit == 1 << SETS_PER_TABLE => Self { start: self.start + 1, bit: 1 },
+            bit => Self { bit, ..self },
+        }
+    }
+
     fn pack(self) -> u64 {
         (self.start as u64) << 8 | u64::from(self.bit)
     }
@@ -76,7 +89,10 @@ impl<'m> Numbering<'m> {
     /// The sets, and a handle for each number: a packed [`Place`], or the position of a list.
     pub(super) fn finish(self, n_columns: usize, n_nodes: usize) -> (Sets, Vec<u64>) {
         if self.sets.is_empty() {
-            return (Sets { others: Vec::new(), members: Members::None }, Vec::new());
+            return (
+                Sets { others: Vec::new(), strides: Vec::new(), members: Members::None },
+                Vec::new(),
+            );
         }
         let (mut others, mut counts) = (vec![0; n_columns], vec![0; n_columns]);
         for set in &self.sets {
@@ -84,36 +100,40 @@ impl<'m> Numbering<'m> {
                 set.codes.last().map_or(0, |last| last + 1).max(others[set.column]);
             counts[set.column] += 1;
         }
-        let n_keys = |column: usize| others[column] as usize + 2;
-        let left_keys = |set: &Set<'m>| {
+        let left_indexes = |set: &Set<'m>| {
             let missing = (set.missing == Side::Left).then_some(others[set.column] + 1);
             set.codes.iter().copied().chain(missing)
         };
 
-        let bytes_of =
-            |column| n_keys(column) as u64 * u64::div_ceil(counts[column], SETS_PER_TABLE as u64);
+        let strides =
+            Vec::from_iter(counts.iter().map(|count: &u32| count.div_ceil(SETS_PER_TABLE)));
+        let bytes_of = |column: usize| u64::from(others[column] + 2) * u64::from(strides[column]);
         let n_bytes: u64 = (0..n_columns).map(bytes_of).sum();
         let size = n_nodes + self.sets.iter().map(|set| set.codes.len()).sum::<usize>();
-        if n_bytes > size.saturating_mul(BYTES_PER_MEMBER).saturating_add(FEW_BYTES) as u64 {
-            let lists = self.sets.iter().map(|set| left_keys(set).collect()).collect();
+        if n_bytes > (FEW_BYTES + BYTES_PER_MEMBER * size as u64).min(MOST_BYTES) {
+            let members =
+                Members::Lists(self.sets.iter().map(|set| left_indexes(set).collect()).collect());
             let handles = (0..self.sets.len() as u64).collect();
-            return (Sets { others, members: Members::Lists(lists) }, handles);
+            return (Sets { others, strides: vec![1; n_columns], members }, handles);
         }
 
-        let (mut bytes, mut tables, mut end) = (vec![0; n_bytes as usize], Vec::new(), 0);
-        let mut last_places = vec![Place { start: 0, bit: 1 << (SETS_PER_TABLE - 1) }; n_columns];
+        let (mut tables, mut next_places, mut end) = (Vec::new(), Vec::new(), 0);
+        for (column, &stride) in strides.iter().enumerate() {
+            let start = end;
+            end += bytes_of(column) as usize;
+            tables.extend((0..stride as usize).map(|table| (column, start + table..end)));
+            next_places.push(Place { start, bit: 1 });
+        }
+        let mut bytes = vec![0; end];
         let handles = Vec::from_iter(self.sets.iter().map(|set| {
-            let place = &mut last_places[set.column];
-            place.bit <<= 1;
-            if place.bit == 1 << SETS_PER_TABLE {
-                *place = Place { start: end, bit: 1 };
-                end += n_keys(set.column);
-                tables.push((set.column, place.start..end));
+            let place = next_places[set.column];
+            next_places[set.column] = place.next();
+            for index in left_indexes(set) {
+                bytes[place.start + (index * strides[set.column]) as usize] |= place.bit;
             }
-            left_keys(set).for_each(|key| bytes[place.start + key as usize] |= place.bit);
             place.pack()
         }));
-        (Sets { others, members: Members::Tables { bytes, tables } }, handles)
+        (Sets { others, strides, members: Members::Tables { bytes, tables } }, handles)
     }
 }
 
@@ -121,8 +141,21 @@ impl Sets {
     /// What gives the key of an input in this column, which `feature` describes.
     #[inline]
     pub(super) fn keying(&self, column: usize, feature: &Feature) -> impl Fn(f64) -> u32 {
-        let other = self.others[column];
-        move |x| feature.code(x).map_or(other + 1, |code| code.min(other))
+        let (other, stride) = (self.others[column], self.strides[column]);
+        move |x| stride * feature.code(x).map_or(other + 1, |code| code.min(other))
+    }
+
+    /// Whether a key goes left in the set with this handle.
+    #[inline]
+    pub(super) fn contain(&self, handle: u64, key: u64) -> bool {
+        match &self.members {
+            Members::None => false,
+            Members::Tables { bytes, .. } => {
+                let Place { start, bit } = Place::unpack(handle);
+                bytes[start + key as usize] & bit != 0
+            }
+            Members::Lists(lists) => lists[handle as usize].binary_search(&(key as u32)).is_ok(),
+        }
     }
 
     pub(super) fn n_tables(&self) -> usize {

@@ -10,7 +10,9 @@ use fastrand::Rng;
 
 use super::sets::Members;
 use super::*;
-use crate::{Derived, Feature, Node, Recode, Split, Target, Test, Tree, TreeBuilder};
+use crate::{
+    Cross, Derived, Factor, Feature, Node, Recode, Side, Split, Target, Test, Tree, TreeBuilder,
+};
 use random::bits;
 
 /// The variants of private types that some model must bring about, as `Debug` names them.
@@ -86,14 +88,27 @@ fn tree(rng: &mut Rng, model: &Model, leaves: usize, is_symmetric: bool, is_even
 /// A random model, which is often given larger trees, or more of them, or more inputs or scores.
 fn model(rng: &mut Rng, case: usize) -> Model {
     let mut parts = random::model(rng).into_parts();
-    if case % 7 == 0 {
+    if case.is_multiple_of(7) {
         let (edges, values) = (vec![0.0, 2.5], vec![Some(3), None, Some(1)]);
         parts.derived.push(Derived::Recode(Recode { feature: 0, edges, values, missing: Some(2) }));
+        // Few keys among many combinations: those that some rows have.
+        let factors =
+            Vec::from_iter((0..12).map(|_| Factor::Side(random::split(rng, &parts.features))));
+        let digit = |factor: &Factor, x| match factor {
+            Factor::Side(split) => {
+                u64::from(split.side(&parts.features[split.feature], x) == Side::Right)
+            }
+            Factor::Category(_) => 0,
+        };
+        let key = |x| factors.iter().fold(0, |key, factor| 2 * key + digit(factor, x));
+        let keys = Vec::from_iter(BTreeSet::from([f64::NAN, -1.0, 1.0, 3.0, 8.0].map(key)));
+        let values = keys.iter().map(|_| rng.u8(1..7)).collect();
+        parts.derived.push(Derived::Cross(Cross { factors, keys, values, unlisted: vec![0] }));
     }
-    if case % 11 == 0 && parts.derived.is_empty() {
+    if case.is_multiple_of(11) && parts.derived.is_empty() {
         parts.features.extend((0..90).map(|at| Feature::numeric(format!("spare {at}"))));
     }
-    if case % 5 == 0 {
+    if case.is_multiple_of(5) {
         parts.targets = Vec::from_iter((0..15).map(|at| Target::regression(format!("y{at}"))));
         (parts.base_scores, parts.calibration) = (vec![0.25; 15], Vec::new());
         parts.link = crate::Link::Identity;

@@ -5,7 +5,7 @@ use std::hash::{BuildHasherDefault, Hasher};
 
 use super::buffer::Buffer;
 use super::inputs::Inputs;
-use crate::{Cross, Derived, Factor, Model, Side};
+use crate::{Cross, Derived, Factor, Model, Precision, Side};
 
 /// A cross may have a place for every combination if that makes this many for each key, and a few.
 const PLACES_PER_KEY: u64 = 16;
@@ -56,6 +56,30 @@ impl Tile<'_> {
         match feature.missing_values.is_empty() {
             true => self.inputs.for_each(column, |row, x| visit(row, precision.round(x))),
             false => self.inputs.for_each(column, |row, x| visit(row, feature.input(x, precision))),
+        }
+    }
+
+    /// The same numbers for several columns, each at the start of its own array.
+    #[inline(never)]
+    pub(super) fn read<const N: usize, const LEN: usize>(
+        &self,
+        columns: [usize; N],
+        out: &mut [[f64; LEN]],
+    ) {
+        let (out, features) = (&mut out[..N], &self.model.features);
+        assert!(self.n_rows() <= LEN);
+        let is_plain =
+            |&at: &usize| features.get(at).is_some_and(|own| own.missing_values.is_empty());
+        if !columns.iter().all(is_plain) {
+            let columns = columns.into_iter().zip(out);
+            return columns.for_each(|(column, out)| self.for_each(column, |row, x| out[row] = x));
+        }
+        let mut put = |row: usize, at: usize, x| out[at][row] = x;
+        match self.model.input_precision {
+            Precision::F32 => {
+                self.inputs.for_each_of(columns, |row, at, x| put(row, at, Precision::F32.round(x)))
+            }
+            Precision::F64 => self.inputs.for_each_of(columns, put),
         }
     }
 

@@ -3,16 +3,21 @@
 //! A *walker* is one row on its way down one tree. Its steps wait for each other, so many walk
 //! together: many trees for one row, many rows for one tree, or some of each. In a *round* they all
 //! take some steps, a few abreast, and then those that have arrived are dropped.
+//!
+//! Steps check no bounds, which would slow them by a fifth. They rely on [`Forest::check_bounds`],
+//! and on every walker being at a root or where a step led, with zero or a row's start.
+
+#![allow(unsafe_code)]
 
 use std::hint::select_unpredictable;
 
 use super::forest::{Forest, Node};
-use super::keys;
+use super::keys::{self, Key};
 use super::sets::{Members, Place};
 use super::terms::Sums;
 use super::tile::Tile;
 use super::vectors::Vectors;
-use crate::{Model, Tree};
+use crate::{Model, Precision, Tree};
 
 const MOST_WALKERS: usize = 1024;
 /// This many walkers hide each other's waits for the first two caches.
@@ -21,9 +26,9 @@ const ABREAST: usize = 16;
 const DROPPING: f64 = 2.0;
 /// The keys of a tile fit the nearest cache, unless the nodes outgrow the next one. It then gains
 /// more for many rows to use each node that is fetched.
-const NEAR_KEYS: usize = 1 << 12;
-const FAR_KEYS: usize = 1 << 15;
-const MOST_NEAR_NODES: usize = 1 << 15;
+const NEAR_KEY_BYTES: usize = 20 << 10;
+const FAR_KEY_BYTES: usize = 256 << 10;
+pub(super) const MOST_NEAR_NODES: usize = 48 << 10;
 
 #[derive(Debug)]
 pub(super) struct Walk {
@@ -35,7 +40,8 @@ pub(super) struct Walk {
 
 #[derive(Debug, Default)]
 pub(super) struct Scratch {
-    keys: keys::Scratch,
+    narrow_keys: keys::Scratch<u32>,
+    wide_keys: keys::Scratch<u64>,
     walkers: Walkers,
 }
 
@@ -56,9 +62,13 @@ impl Default for Walkers {
 }
 
 /// The rows of a tile, if each has this many keys.
-pub(super) fn tile_rows(n_nodes: usize, width: usize) -> usize {
-    let keys = if n_nodes <= MOST_NEAR_NODES { NEAR_KEYS } else { FAR_KEYS };
-    match keys / width {
+pub(super) fn tile_rows(model: &Model, width: usize) -> usize {
+    let is_near = model.n_nodes() <= MOST_NEAR_NODES;
+    let bytes = if is_near { NEAR_KEY_BYTES } else { FAR_KEY_BYTES };
+    let key_bytes = if model.input_precision == Precision::F32 { 4 } else { 8 };
+    match bytes / key_bytes / width {
+        // One row then has walkers enough, and is the simplest to start and to sum.
+        _ if is_near && model.trees.len() >= 2 * ABREAST => 1,
         rows @ ..ABREAST => rows.max(1),
         rows => (rows - rows % ABREAST).min(MOST_WALKERS),
     }
@@ -102,35 +112,70 @@ impl Walk {
         sums: &mut Sums,
         scratch: &mut Scratch,
     ) {
-        let keys = forest.keys.fill(tile, &forest.sets, vectors, &mut scratch.keys);
-        let (walkers, nodes) = (&mut scratch.walkers, &forest.nodes[..]);
-        let (rows, mut first) = (tile.n_rows(), 0);
+        let Scratch { narrow_keys, wide_keys, walkers } = scratch;
+        let Forest { keys, sets, .. } = forest;
+        match keys.precision {
+            Precision::F32 => {
+                self.walk(forest, tile, keys.fill(tile, sets, vectors, narrow_keys), sums, walkers)
+            }
+            Precision::F64 => {
+                self.walk(forest, tile, keys.fill(tile, sets, vectors, wide_keys), sums, walkers)
+            }
+        }
+    }
+
+    fn walk<K: Key>(
+        &self,
+        forest: &Forest,
+        tile: &Tile,
+        keys: &[K],
+        sums: &mut Sums,
+        walkers: &mut Walkers,
+    ) {
+        let (nodes, sets, rows) = (&forest.nodes[..], &forest.sets, tile.n_rows());
+        assert_eq!(keys.len(), forest.keys.len);
+        let by_branches = move |node: Node, start: usize| {
+            let key = keys[start + node.offset()];
+            if node.is_set() {
+                !sets.contain(node.bound, key.into())
+            } else {
+                key > K::truncate(node.bound)
+            }
+        };
+        if rows == 1 && forest.roots.len() == 1 {
+            // A lone walker has no waits to hide.
+            let mut at = 0;
+            while let Some([left, _]) = forest.children(at) {
+                at = left + usize::from(by_branches(nodes[at], 0));
+            }
+            return forest.terms.add_alike(tile.model, 0..1, sums, |_, _| nodes[at].bound);
+        }
+
+        let mut first = 0;
         for roots in forest.roots.chunks(MOST_WALKERS / rows) {
             let trees = first..first + roots.len();
             first = trees.end;
-            walkers.start(roots, rows, forest.keys.stride);
+            walkers.start(roots, &forest.keys.starts[..rows]);
             let depth = forest.depths[trees.clone()].iter().fold(0, |most, &depth| most.max(depth));
             let rounds = if f64::from(depth) <= self.steps { [depth, 0] } else { self.rounds };
             let descent = Descent { nodes, count: roots.len() * rows, rows, depth, rounds };
-            let leaves = match &forest.sets.members {
-                Members::None => descent
-                    .run(walkers, move |node, start| keys[start + node.slot as usize] > node.bound),
+            let leaves = match &sets.members {
+                Members::None => descent.run(walkers, move |node, start| {
+                    // SAFETY: without sets a slot is an offset, and every row has a key at each.
+                    let key = unsafe { *keys.get_unchecked(start + node.slot as usize) };
+                    key > K::truncate(node.bound)
+                }),
                 Members::Tables { bytes, .. } => {
                     let bytes = &bytes[..];
                     descent.run(walkers, move |node, start| {
                         let (key, set) = (keys[start + node.offset()], Place::unpack(node.bound));
-                        let at = set.start.wrapping_add(key as usize);
-                        let byte = bytes[select_unpredictable(node.is_set(), at, 0)];
-                        select_unpredictable(node.is_set(), byte & set.bit == 0, key > node.bound)
+                        let at = set.start.wrapping_add(key.into() as usize);
+                        let is_out =
+                            bytes[select_unpredictable(node.is_set(), at, 0)] & set.bit == 0;
+                        select_unpredictable(node.is_set(), is_out, key > K::truncate(node.bound))
                     })
                 }
-                Members::Lists(lists) => descent.run(walkers, move |node, start| {
-                    let key = keys[start + node.offset()];
-                    match node.is_set() {
-                        true => lists[node.bound as usize].binary_search(&(key as u32)).is_err(),
-                        false => key > node.bound,
-                    }
-                }),
+                Members::Lists(_) => descent.run(walkers, by_branches),
             };
             let payload = move |tree, row| nodes[leaves[tree * rows + row] as usize].bound;
             forest.terms.add(tile.model, trees, sums, payload);
@@ -141,14 +186,14 @@ impl Walk {
 impl Walkers {
     /// Puts each row at each of these roots.
     #[inline]
-    fn start(&mut self, roots: &[u32], rows: usize, stride: usize) {
+    fn start(&mut self, roots: &[u32], starts: &[u32]) {
+        let rows = starts.len();
         if rows == 1 {
             return self.nodes[..roots.len()].copy_from_slice(roots);
         }
         for (tree, &root) in roots.iter().enumerate() {
             self.nodes[tree * rows..][..rows].fill(root);
-            let starts = self.starts[tree * rows..][..rows].iter_mut();
-            starts.zip(0..).for_each(|(start, row)| *start = row * stride as u32);
+            self.starts[tree * rows..][..rows].copy_from_slice(starts);
         }
     }
 
@@ -185,17 +230,10 @@ impl Descent<'_> {
     fn run(self, walkers: &mut Walkers, goes_right: impl Fn(Node, usize) -> bool + Copy) -> &[u32] {
         let Self { nodes, mut count, rows, depth, rounds: [first, later] } = self;
         let step = move |at: u32, start: u32| {
-            let node = nodes[at as usize];
+            // SAFETY: a walker is at a root or where a step led, and those are all nodes.
+            let node = unsafe { *nodes.get_unchecked(at as usize) };
             node.left + u32::from(goes_right(node, start as usize))
         };
-        if count == 1 {
-            let (mut at, mut last) = (walkers.nodes[0], u32::MAX);
-            while at != last {
-                (last, at) = (at, step(at, 0));
-            }
-            walkers.leaves[0] = at;
-            return &walkers.leaves;
-        }
         let round = |walkers: &mut Walkers, count, steps| match rows {
             1 => round(walkers, count, steps, move |at, _| step(at, 0)),
             _ => round(walkers, count, steps, step),

@@ -140,5 +140,6 @@ impl Target {
 }
 
 pub(crate) fn first_greatest(scores: &[f64]) -> usize {
-    (1..scores.len()).fold(0, |best, k| if scores[k] > scores[best] { k } else { best })
+    let keep = |best: (usize, f64), next: (usize, f64)| if next.1 > best.1 { next } else { best };
+    scores.iter().copied().enumerate().reduce(keep).map_or(0, |(class, _)| class)
 }

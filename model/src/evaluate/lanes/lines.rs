@@ -7,16 +7,21 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::TILE_ROWS;
 use super::ranks::{ABREAST, Ranks};
 use crate::Side;
 use crate::evaluate::buffer::Buffer;
 use crate::evaluate::forest::{Forest, Node};
-use crate::evaluate::keys::{Reading, is_missing, unordered};
+use crate::evaluate::keys::{self, Reading, is_missing};
 use crate::evaluate::sets::{Members, Place};
 use crate::evaluate::tile::Tile;
 use crate::evaluate::vectors::Vectors;
 
 const CUTS_PER_LINE: usize = 255;
+/// Columns are read several at once, since neighbours in a row are fetched together.
+const COLUMNS_AT_ONCE: usize = 8;
+/// The spare cache line keeps those columns from competing for the same places in the cache.
+const COLUMN_LEN: usize = TILE_ROWS + 8;
 
 /// A row goes right if `byte & mask > cut`. Bytes are signed, since x86 compares no others.
 #[derive(Debug, Clone, Copy)]
@@ -31,18 +36,18 @@ pub(super) struct Test {
 #[derive(Debug)]
 pub(super) struct Lines {
     pub(super) len: usize,
-    pub(super) numbers: Vec<NumberLines>,
+    numbers: Vec<NumberLines>,
     /// Each categorical column, with the line and the bytes of each of its tables.
     categories: BTreeMap<usize, Vec<(usize, Range<usize>)>>,
 }
 
 #[derive(Debug)]
-pub(super) struct NumberLines {
+struct NumberLines {
     column: usize,
     zero_is_missing: bool,
-    pub(super) ranks: Ranks,
+    ranks: Ranks,
     /// The lines for each route that missing values take.
-    pub(super) routes: Vec<(Side, Range<usize>)>,
+    routes: Vec<(Side, Range<usize>)>,
 }
 
 /// Turns nodes into tests.
@@ -101,7 +106,8 @@ impl Lines {
                 lines.len += cuts.len().div_ceil(CUTS_PER_LINE);
                 (missing, first..lines.len)
             }));
-            let ranks = Ranks::new(&Vec::from_iter(cuts.iter().copied().map(unordered)), vectors);
+            let cuts = cuts.iter().map(|&bound| keys::cut(bound, forest.keys.precision));
+            let ranks = Ranks::new(&Vec::from_iter(cuts), vectors);
             lines.numbers.push(NumberLines { column, zero_is_missing, ranks, routes });
         }
         (lines, Tests { slots, cuts, tables })
@@ -117,16 +123,24 @@ impl Lines {
         scratch: &mut Scratch,
     ) {
         let rows = tile.n_rows();
-        let inputs = scratch.inputs.take(rows.next_multiple_of(ABREAST));
-        let ranks = scratch.ranks.take(inputs.len());
-        for own in &self.numbers {
-            let read = &mut inputs[..rows];
-            tile.for_each(own.column, |row, x| read[row] = x);
-            own.ranks.find(inputs, rows, vectors, ranks);
-            vectors.run(
-                #[inline(always)]
-                || own.fill(inputs, ranks, lines, stride),
-            );
+        let ranks = scratch.ranks.take(rows.next_multiple_of(ABREAST));
+        let inputs =
+            scratch.inputs.take(COLUMNS_AT_ONCE * COLUMN_LEN).as_chunks_mut::<COLUMN_LEN>().0;
+        for numbers in self.numbers.chunks(COLUMNS_AT_ONCE) {
+            match <&[_; COLUMNS_AT_ONCE]>::try_from(numbers) {
+                Ok(numbers) => tile.read(numbers.each_ref().map(|own| own.column), inputs),
+                Err(_) => numbers.iter().zip(&mut *inputs).for_each(|(own, inputs)| {
+                    tile.read([own.column], std::slice::from_mut(inputs));
+                }),
+            }
+            for (own, inputs) in numbers.iter().zip(&*inputs) {
+                let inputs = &inputs[..ranks.len()];
+                own.ranks.find(inputs, rows, vectors, ranks);
+                vectors.run(
+                    #[inline(always)]
+                    || own.fill(inputs, ranks, lines, stride),
+                );
+            }
         }
 
         let Members::Tables { bytes, .. } = &forest.sets.members else { return };
