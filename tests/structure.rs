@@ -26,8 +26,9 @@ const LAYERS: &[&[&str]] = &[
     &["choose"],
     &["ir"],
     &["emit"],
-    &["print", "notes"],
+    &["print", "notes", "code_size"],
     &["generate"],
+    &["budget"],
     &["build_script"],
 ];
 

@@ -47,7 +47,11 @@ fn main() -> Result<(), Box<dyn Error>> {
             .tree_method(TreeMethod::Hist)
             .max_depth(depth)
             .eta(rate * factor)
-            .max_delta_step(if classes == 0 { MaxDeltaStep::default() } else { MaxDeltaStep::Bounded(3.0) })
+            .max_delta_step(if classes == 0 {
+                MaxDeltaStep::default()
+            } else {
+                MaxDeltaStep::Bounded(3.0)
+            })
             .toad_penalty_feature(penalty * variance)
             .toad_penalty_threshold(penalty * variance)
             .global_pool()

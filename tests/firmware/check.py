@@ -238,7 +238,11 @@ def test_an_avr_refuses_tables_beyond_its_arrays_or_pointers(max_depth, most, tm
 
 @pytest.mark.parametrize("model", [*TRAINED, *sorted({c.model for c in CASES} - set(TRAINED))])
 def test_the_bound_on_flash_holds_for_other_options(model, models, tmp_path):
-    for options in ["--layout compact", "--layout branchless --no-fpu", "--layout if-else --no-fpu"]:
+    for options in [
+        "--layout compact",
+        "--layout branchless --no-fpu",
+        "--layout if-else --no-fpu",
+    ]:
         # That would be slow to build.
         if model != "values" or "if-else" not in options:
             trial = Trial(Case(model, f"{options} --input f32"), models)

@@ -49,8 +49,9 @@ def compiled(program: Path, model: Path, table: Table, output: str) -> tuple[For
     options = ["--layout", "compact", "--input", "i16", "--only", "predict", "--output", output]
     header = model.with_suffix(".h")
     command = [program, "compile", model, "-o", header, "--name", "m", *options]
-    report = subprocess.run(map(str, command), capture_output=True, text=True, check=True).stderr
-    answer = {"i16": np.int16, "i32": np.int32, "f32": np.float32}[output]
+    words = [str(word) for word in command]
+    report = subprocess.run(words, capture_output=True, text=True, check=True).stderr
+    answer = np.dtype({"i16": "int16", "i32": "int32", "f32": "float32"}[output]).type
     source = header.read_text()
     scale = re.search(r"divided by (\S+)", report)
     form = Form(source, "m_predict(x)", np.int16 if table.classes else answer)
@@ -82,7 +83,7 @@ def searched(program: Path, table: Table, integers: str, code: int) -> Entrants:
 
 def largest(budget: int, guess: int, flash_of: Callable[[int], int]) -> Iterator[tuple[int, int]]:
     """Sizes that fit, with their flash, on the way to the largest. Flash grows with the size."""
-    tried = set()
+    tried: set[int] = set()
     while guess > 0 and guess not in tried and len(tried) < SIZING_STEPS:
         tried.add(guess)
         flash = flash_of(guess)
@@ -117,7 +118,7 @@ def emlearn(table: Table) -> Entrants:
     return best(table, entrants)
 
 
-def decided(table: Table, scores: np.ndarray) -> np.ndarray:
+def decided(table: Table, scores: Any) -> np.ndarray:
     """The class or value of raw scores, with a row for each held-out row."""
     if table.classes > 2:
         return scores.argmax(axis=1)

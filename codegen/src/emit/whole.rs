@@ -15,6 +15,7 @@ pub(super) fn scaled(
     block.each("k", sums.length(), |block, k| {
         let score = match ty.is_float() {
             true => to_float(program, unit, ty).call([sums.at(k)]),
+            false if unit == 1.0 => sums.at(k).cast(ty),
             false => (sums.at(k).cast(Type::I32) * unit).cast(ty),
         };
         block.set(&scores.at(k), score);
