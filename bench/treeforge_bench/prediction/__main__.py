@@ -12,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from ..common import TREEFORGE, add_assets_argument
-from . import build_time, ours, peers, report, sweep
+from . import build_time, ours, peers, report, source_size, sweep
 from .cases import BUILD_FOREST, CACHE_VARIABLE, CASES, KINDS, Case
 from .contenders import BASELINE, OURS, WORKS, Compiled, Contender, Entry
 from .peers import Build
@@ -44,6 +44,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--recall", action="store_true", help="time nothing, and report the last times")
     add("--sweep", action="store_true", help="also time batch sizes")
     add("--build-time", action="store_true", help="also time the way from model to object code")
+    add("--source-size", action="store_true", help="also give the size of each C source")
     add("--chart", type=Path, metavar="FILE", help="draw the speed-ups as SVG")
     add("--jobs", type=int, help="builds at once")
     arguments = parser.parse_args()
@@ -181,6 +182,8 @@ def main() -> None:
         sweep.print_sweep(sweep_rows)
     if arguments.build_time:
         build_time.print_build_times(arguments.treeforge)
+    if arguments.source_size:
+        source_size.print_source_sizes(arguments.cases, arguments.treeforge)
     if arguments.chart:
         from . import chart
 
