@@ -19,7 +19,7 @@ pub(crate) struct Sums {
     terms: TermTables,
     /// What adds two numbers, unless the processor does.
     adder: Option<Helper<2>>,
-    /// Whether there are [`MANY_SCORES`], on a server.
+    /// Whether there are [`MANY_SCORES`], in C for a server.
     are_many: bool,
 }
 
@@ -78,7 +78,9 @@ impl Sums {
             Arithmetic::SoftFloats(precision) => Some(SoftFloat(precision).add(program)),
             Arithmetic::Floats(_) | Arithmetic::Integers(_) => None,
         };
-        let are_many = bases.len() >= MANY_SCORES && !program.target.has_small_flash;
+        // With a check before each leaf's terms, LLVM would load them all first, and spill them.
+        let is_plain = program.target.has_small_flash || program.target.checks_bounds;
+        let are_many = bases.len() >= MANY_SCORES && !is_plain;
         Self { shape: Shape::array(ty, &[bases.len()]), base, terms, adder, are_many }
     }
 
