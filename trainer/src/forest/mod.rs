@@ -13,8 +13,6 @@ use crate::cart::shrink::{Shrinkage, Smoothing, floors};
 use crate::cart::{Grower, Rules, pruned_as_asked};
 use crate::copies::Copies;
 use crate::draft::{Draft, Grown};
-use crate::intervals::Predictions;
-use crate::metrics::Metrics;
 use crate::problem::Problem;
 use crate::record::digest;
 use crate::support::progress::{Callback, Progress};
@@ -85,21 +83,14 @@ pub(crate) fn fit(problem: &Problem, callback: Callback) -> Result<Draft, Error>
         })
     };
     let base_scores = smoothing.base_scores(problem);
-    let add = |members: &[Member], rows: &[u32], metrics: &mut Metrics| {
-        let trees = Vec::from_iter(members.iter().map(|member| &member.grown.tree));
-        let has_seen = |tree: usize, row| members[tree].seen.contains(copies.original(row));
-        score::add(&grower, (&trees, &base_scores), rows, has_seen, metrics);
-    };
-
     // `for_errors` holds what the first trees alone predict.
     let (mut metrics, mut for_errors) = (problem.metrics(), problem.metrics());
     let mut grow_and_score = |rows: &[u32], count: usize, held_out: &[u32]| {
         let mut members = grow(rows, indices.start..indices.start + count.max(first_trees))?;
-        add(&members[..count], held_out, &mut metrics);
-        if first_trees > 0 {
-            let sampled = Predictions::sample_of(held_out, data.n_rows(), data.targets().len());
-            add(&members[..first_trees], &sampled, &mut for_errors);
-        }
+        let trees = Vec::from_iter(members.iter().map(|member| &member.grown.tree));
+        let has_seen = |tree: usize, row| members[tree].seen.contains(copies.original(row));
+        let scores = [(count, &mut metrics), (first_trees, &mut for_errors)];
+        score::add(&grower, (&trees, &base_scores), held_out, has_seen, scores);
         members.truncate(count);
         Ok::<_, Error>(members)
     };

@@ -1,5 +1,7 @@
 //! Conformal quantiles of the held-out scores, at the levels that a model lists.
 
+use rayon::prelude::*;
+
 use super::shortened;
 
 /// The listed levels, in ten-thousandths.
@@ -14,7 +16,7 @@ fn levels() -> impl Iterator<Item = usize> {
 /// A new row is one more among the held-out ones, and its score might be the greatest. So a level
 /// takes `level * (rows + 1) / rows` of the weight, and none above `rows / (rows + 1)` is supported.
 pub(super) fn by_level(mut scores: Vec<[f64; 2]>, rows: usize) -> Vec<[f64; 2]> {
-    scores.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    scores.par_sort_by(|a, b| a[0].total_cmp(&b[0]));
     let mut total = 0.0;
     for [_, weight] in &mut scores {
         total += *weight;

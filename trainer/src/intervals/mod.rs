@@ -3,8 +3,6 @@
 mod factors;
 mod spread;
 
-use std::collections::BTreeMap;
-
 use rayon::prelude::*;
 use treeforge_model::HeldOutErrors;
 
@@ -56,6 +54,7 @@ fn is_sampled(row: u32, among: usize, targets: usize) -> bool {
 
 impl Predictions {
     /// Those of `rows` that [`Predictions::offer`] would keep.
+    #[cfg(feature = "table")]
     pub(crate) fn sample_of(rows: &[u32], among: usize, targets: usize) -> Vec<u32> {
         rows.iter().copied().filter(|&row| is_sampled(row, among, targets)).collect()
     }
@@ -93,7 +92,7 @@ impl Predictions {
         // By row, so that the order in which they were predicted leaves no trace.
         let mut sample = Vec::from_iter(self.rows.iter().map(|&row| row as usize).zip(0_usize..));
         sample.retain(|&(row, _)| (truth.weight)(row) > 0.0);
-        sample.sort_unstable();
+        sample.par_sort_unstable();
         if sample.is_empty() {
             return Vec::new();
         }
@@ -124,10 +123,11 @@ impl Predictions {
 
 /// Kish's effective sample size, over the total weight of each unit.
 fn independent_rows(rows: impl Iterator<Item = (u32, f64)>) -> usize {
-    let mut units = BTreeMap::<u32, f64>::new();
-    rows.for_each(|(unit, weight)| *units.entry(unit).or_default() += weight);
-    let total: f64 = units.values().sum();
-    let squares: f64 = units.values().map(|weight| weight * weight).sum();
+    let mut rows = Vec::from_iter(rows);
+    rows.sort_by_key(|&(unit, _)| unit);
+    let units =
+        rows.chunk_by(|a, b| a.0 == b.0).map(|own| own.iter().map(|row| row.1).sum::<f64>());
+    let (total, squares) = (units.clone().sum::<f64>(), units.map(|x| x * x).sum::<f64>());
     (total * total / squares).round() as usize
 }
 

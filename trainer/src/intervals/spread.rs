@@ -3,6 +3,7 @@
 //! Rows are cut into bands by their prediction. Each band gives a point, and straight lines join
 //! the points. A row's *score* is its error divided by the spread on that side.
 
+use rayon::prelude::*;
 use treeforge_model::{HeldOutErrors, Spread};
 
 use super::{Miss, shortened};
@@ -30,7 +31,7 @@ struct Band {
 pub(super) fn fit(misses: Vec<Miss>, whole_numbers: bool) -> (Vec<Spread>, Vec<[f64; 2]>) {
     let least = least_spread(&misses);
     let mut rows = Vec::from_iter(misses.into_iter().zip((0..PARTS).cycle()));
-    rows.sort_by(|a, b| a.0.predicted.total_cmp(&b.0.predicted));
+    rows.par_sort_by(|a, b| a.0.predicted.total_cmp(&b.0.predicted));
     let bands = bands(&rows, least);
     let ends = [rows[0].0.predicted, rows[rows.len() - 1].0.predicted];
     let without = |part| {
@@ -48,7 +49,7 @@ pub(super) fn fit(misses: Vec<Miss>, whole_numbers: bool) -> (Vec<Spread>, Vec<[
         let spread = spread_at(&others[part], predicted, error);
         [if error.abs() <= reach { 0.0 } else { error.abs() / spread }, weight]
     };
-    (without(None), rows.iter().map(score).collect())
+    (without(None), rows.par_iter().map(score).collect())
 }
 
 /// Keeps every score finite, even where a band has no error at all.
@@ -74,11 +75,11 @@ fn bands(mut rows: &[(Miss, usize)], least: f64) -> Vec<Band> {
     while !rows.is_empty() {
         let is_cut = |&at: &usize| are_apart(rows[at - 1].0.predicted, rows[at].0.predicted, least);
         let end = (size..rows.len().saturating_sub(size / 2)).find(is_cut).unwrap_or(rows.len());
-        let mut own = rows.split_off(..end).unwrap_or_default().to_vec();
+        let own = rows.split_off(..end).unwrap_or_default().to_vec();
         let prediction = own[own.len() / 2].0.predicted;
-        own.sort_by(|a, b| a.0.error.total_cmp(&b.0.error));
         bands.push(Band { prediction, rows: own });
     }
+    bands.par_iter_mut().for_each(|band| band.rows.sort_by(|a, b| a.0.error.total_cmp(&b.0.error)));
     bands
 }
 
