@@ -201,7 +201,8 @@ def main() -> None:
             code = [generated(arguments.treeforge, case, kind, ours[:, :-1]) for kind in DRIVERS]
             if arguments.build_only:
                 continue
-            works = [partial(case.contributions, case.rows), explain, *code]
+            library = partial(case.contributions, case.rows)
+            works: list[Callable[[], object]] = [library, explain, *code]
             times = np.array([[seconds(work) for work in works] for _ in range(arguments.repeats)])
             speedups.append(np.median(times[:, :1] / times[:, 1:], axis=0))
             theirs, *each_row = 1e6 * np.median(times, axis=0) / arguments.rows

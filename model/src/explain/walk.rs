@@ -87,8 +87,9 @@ impl<const N: usize> Edge<N> {
     fn new(feature: usize, above: f64, share: f64, pass: &Pass<N>) -> Self {
         let mut edge = Self { feature, ratio: [[share; N]; 4], credit: [[0.0; N]; 4] };
         let z = above * share;
-        for q in 0..N {
-            let [t, weight, failing_weight] = [pass[0][q], pass[1][q], pass[2][q]];
+        let [points, weights, failing_weights] = pass;
+        for (q, t) in points.iter().enumerate() {
+            let (weight, failing_weight) = (weights[q], failing_weights[q]);
             let (before, after) = (above + (1.0 - above) * t, z + (1.0 - z) * t);
             let scale = 1.0 / before;
             edge.ratio[PASSES as usize][q] = after * scale;
