@@ -207,3 +207,14 @@ fn it_works_in_an_impl_and_in_another_macro() {
     assert_eq!(Pricer::price(&[81.0, 0.0, 0.0]), 200.5);
     assert_eq!(declared(&[81.0, 1.0, 0.0]), 300.1);
 }
+
+#[test]
+fn a_budgeted_model_brings_its_number_types() {
+    #[model("tests/models/budgeted.json")]
+    mod as_trained {}
+    #[model("tests/models/budgeted.json", input = "f32")]
+    mod as_given {}
+
+    assert_eq!(as_trained::predict(&[2_i16]) as usize, 1);
+    assert_eq!(as_given::predict(&[1_f32]) as usize, 0);
+}

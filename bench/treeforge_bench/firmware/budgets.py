@@ -11,6 +11,7 @@ import pandas as pd
 
 from treeforge_bench.common import TREEFORGE, geometric_mean, print_table, treeforge, verdict
 from treeforge_bench.firmware import entrants
+from treeforge_bench.firmware.devices import AVR
 from treeforge_bench.firmware.entrants import BUDGETS, Entrant, Entrants, searched
 from treeforge_bench.firmware.tables import Table, load
 
@@ -19,7 +20,9 @@ PEERS: dict[str, Callable[[Table], Entrants]] = {
     "hessboost": entrants.hessboost,
     "emlearn": entrants.emlearn,
 }
-#: A regression counts as at least this share worse than the unlimited model, so ratios stay finite.
+TIMED_ROWS = 10
+#: To keep ratios finite, a regression counts as at least this share worse than the unlimited model,
+#: and a classifier as having at least one wrong row.
 LEAST_EXCESS = 0.01
 #: A peer's lead is noise up to this many standard errors of the rows' differences.
 NOISE = 2.0
@@ -48,6 +51,15 @@ def lead(table: Table, ours: Entrant, peer: Entrant) -> float:
     return float(differences.mean() * len(differences) ** 0.5 / max(differences.std(), 1e-12))
 
 
+def cycles(table: Table, ours: Entrant) -> float:
+    """The mean for a row on the AVR, whose answers have to be the host's."""
+    assert ours.form
+    rows = table.rows[:TIMED_ROWS]
+    answers, cycles = AVR.predict(ours.form.build(AVR), rows, ours.form.answer)
+    np.testing.assert_array_equal(answers, ours.form.on_host(rows))
+    return float(cycles.mean())
+
+
 def shown(table: Table, error: float) -> str:
     return f"{error:.2%}" if table.classes else f"{error:,.{2 * (error < 100)}f}"
 
@@ -67,7 +79,9 @@ def report(assets: Path, names: list[str], baseline: Path | None) -> None:
             leads += [lead(table, mine, peer[budget]) for peer in peers if budget in peer]
             if budget in before:
                 errors = np.array([table.error(e.predicted) for e in [mine, before[budget]]])
-                if not table.classes:
+                if table.classes:
+                    errors = np.maximum(errors, 1 / len(table.rows))
+                else:
                     errors = np.maximum(errors - floor, LEAST_EXCESS * floor)
                 ratios["classes" if table.classes else "regression"].append(errors[0] / errors[1])
                 ratio = f"{errors[0] / errors[1]:.2f}"
@@ -76,9 +90,10 @@ def report(assets: Path, names: list[str], baseline: Path | None) -> None:
                 for own in [ours, before, *peers]
             ]
             facts = [table.name, shown(table, floor), f"{budget:,}", mine.description]
-            lines.append([*facts, f"{mine.flash:,}", *cells, ratio])
-    header = ["Table", "Unlimited", "Budget", "Model", "Flash", "Treeforge", "Baseline", *PEERS]
-    print_table([*header, "÷ baseline"], lines, "Held-out error: wrong rows, or RMSE")
+            lines.append([*facts, f"{mine.flash:,}", f"{cycles(table, mine):,.0f}", *cells, ratio])
+    header = ["Table", "Unlimited", "Budget", "Model", "Flash", "AVR cycles", "Treeforge"]
+    header += ["Baseline", *PEERS, "÷ baseline"]
+    print_table(header, lines, "Held-out error: wrong rows, or RMSE")
     if baseline:
         parts = ", ".join(f"{geometric_mean(own):.2f} for {k}" for k, own in ratios.items() if own)
         mean = geometric_mean(ratio for own in ratios.values() for ratio in own)

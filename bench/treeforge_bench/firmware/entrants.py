@@ -32,6 +32,8 @@ class Entrant:
     description: str
     flash: int
     predicted: np.ndarray
+    #: Only of a model that Treeforge trained.
+    form: Form | None = None
 
 
 #: For each budget, unless no model fits.
@@ -73,7 +75,7 @@ def searched(program: Path, table: Table, integers: str, code: int) -> Entrants:
         if flash <= budget:
             trees, is_boosted = len(saved["trees"]), "boost" in saved["training"]["parameters"]
             kind = f"{trees} {'boosted ' * is_boosted}tree{'s' * (trees > 1)}"
-            entrants[budget] = Entrant(kind, flash, form.on_host(table.rows) / scale)
+            entrants[budget] = Entrant(kind, flash, form.on_host(table.rows) / scale, form)
             if code - (flash - table_bytes) <= (1 - FULL) * budget:
                 settled.add(budget)
         # The code changes a little with the model.

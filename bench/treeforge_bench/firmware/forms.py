@@ -42,7 +42,7 @@ class Form:
         source = self.build(CORTEX_M0).with_suffix(".c")
         run("cc", "-O1", "-shared", "-fPIC", source, "-o", source.with_suffix(".so"))
         predict = ctypes.CDLL(str(source.with_suffix(".so"))).predict
-        predict.restype = np.ctypeslib.as_ctypes_type(np.dtype(self.answer))
+        predict.restype = type(np.ctypeslib.as_ctypes(np.zeros((), self.answer)))
         return np.array([predict(row.tobytes()) for row in rows])
 
 
