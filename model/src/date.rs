@@ -116,7 +116,7 @@ impl DatePart {
 /// The days since 1 March of the year 0, and the second of that day.
 #[inline]
 fn days_and_second(seconds: f64) -> Option<(u32, u32)> {
-    (seconds >= RANGE[0] && seconds < RANGE[1] + 1.0).then(|| {
+    (RANGE[0]..RANGE[1] + 1.0).contains(&seconds).then(|| {
         let toward_zero = seconds as i64;
         let whole = toward_zero - i64::from(toward_zero as f64 > seconds);
         let since = (whole + DAYS_BEFORE_1970 * DAY) as u64;
