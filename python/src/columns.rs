@@ -8,8 +8,11 @@ use numpy::ndarray::{ArrayView, ArrayView1, ArrayViewMut1, Axis, Dimension, Ix1,
 use numpy::{Element, PyArray, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyList;
+use pyo3::types::{PyList, PyTuple};
 use treeforge_table::{Cells, MISSING_CODE};
+
+/// A block of cells copies this many texts sooner than find those that it uses.
+const FEW_TEXTS: usize = 64;
 
 /// An array's elements, if it has this type and this many dimensions.
 pub(crate) fn view<'a, T: Element, D: Dimension + 'a>(
@@ -150,7 +153,11 @@ impl Column<'_> {
             Self::Texts { codes, texts } => {
                 let places =
                     rows.map(|row| Some(codes[row] as usize).filter(|&at| at < texts.len()));
-                coded(places, |at| at as u64, |at| texts[at].clone())
+                if texts.len() > FEW_TEXTS {
+                    return coded(places, |at| at as u64, |at| texts[at].clone());
+                }
+                let codes = places.map(|at| at.map_or(MISSING_CODE, |at| at as u32)).collect();
+                Cells::Coded { codes, texts: texts.to_vec() }
             }
             &Self::Dates { seconds, zone } => {
                 Cells::Dates { seconds: rows.map(|row| seconds[row]).collect(), zone: zone.clone() }
@@ -160,7 +167,6 @@ impl Column<'_> {
 }
 
 /// A column as `_frames.py` gives it.
-#[derive(FromPyObject)]
 pub(crate) enum Given<'py> {
     Texts(Bound<'py, PyAny>, Vec<String>),
     Dates(Bound<'py, PyAny>, Option<String>),
@@ -176,11 +182,8 @@ pub(crate) enum Data<'py> {
 impl<'py> Data<'py> {
     pub(crate) fn new(data: &Bound<'py, PyAny>) -> PyResult<Self> {
         let Ok(list) = data.cast::<PyList>() else { return Ok(Self::Matrix(data.clone())) };
-        let column = |item: Bound<'py, PyAny>| match item.is_instance_of::<numpy::PyUntypedArray>()
-        {
-            true => Ok(Some(Given::Numbers(item))),
-            false => item.extract(),
-        };
+        let column =
+            |item: Bound<'py, PyAny>| (!item.is_none()).then(|| Given::new(item)).transpose();
         list.iter().map(column).collect::<PyResult<_>>().map(Self::Columns)
     }
 
@@ -207,7 +210,16 @@ impl<'py> Data<'py> {
     }
 }
 
-impl Given<'_> {
+impl<'py> Given<'py> {
+    fn new(column: Bound<'py, PyAny>) -> PyResult<Self> {
+        let Ok(pair) = column.cast::<PyTuple>() else { return Ok(Self::Numbers(column)) };
+        let (array, meaning) = (pair.get_item(0)?, pair.get_item(1)?);
+        Ok(match meaning.is_instance_of::<PyList>() {
+            true => Self::Texts(array, meaning.extract()?),
+            false => Self::Dates(array, meaning.extract()?),
+        })
+    }
+
     fn column(&self) -> Option<Column<'_>> {
         match self {
             Self::Numbers(array) => numbers(array),

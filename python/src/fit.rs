@@ -5,12 +5,12 @@ use treeforge_model::text::Vocabulary;
 use treeforge_model::{Error, ModelParts, ensure};
 use treeforge_table::{Binding, Format, RowReader, Selection, Task};
 use treeforge_trainer::table::Loaded;
-use treeforge_trainer::{Cancel, Dataset, Fitted};
+use treeforge_trainer::{Budget, Cancel, Dataset, Fitted};
 
 use crate::columns::Column;
 use crate::errors::{raise, warn};
 use crate::model::Model;
-use crate::options::{Value, trainer};
+use crate::options::{Settings, Value};
 use crate::table::{Columns, GivenTable};
 use crate::threads::{Threads, in_pool};
 
@@ -44,7 +44,7 @@ pub(crate) fn fit(
     options: Vec<(String, Value)>,
     threads: Option<isize>,
 ) -> PyResult<Outcome> {
-    let mut trainer = trainer(&options).map_err(raise)?;
+    let mut settings = Settings::new(&options).map_err(raise)?;
     let (training, validation) = (table.borrow()?, validation.as_ref().map(GivenTable::borrow));
     let validation = validation.transpose()?;
     in_pool(py, Threads::new(threads)?, |cancel| {
@@ -61,7 +61,8 @@ pub(crate) fn fit(
             let reader = labelled_rows(validation, "validation", &outline, features, cancel)?;
             let (rows, findings) = reader.read_all()?;
             warnings.extend(findings.notes.iter().map(|note| format!("validation: {note}")));
-            trainer = trainer.validation(Dataset::try_from(rows.to_columns(&outline))?);
+            settings.trainer =
+                settings.trainer.validation(Dataset::try_from(rows.to_columns(&outline))?);
         }
         let mut classes = Vec::new();
         for (at, own) in training.find(&training.targets)?.into_iter().zip(loaded.dataset.targets())
@@ -71,9 +72,18 @@ pub(crate) fn fit(
                 classes.push(class_indices(texts, names)?);
             }
         }
-        let Fitted { model, report } = trainer.cancel_on(cancel.clone()).fit(&loaded.dataset)?;
+        let Fitted { model, report } = train(settings, &loaded, cancel)?;
         Ok(Outcome { model: Model(loaded.label(model)?), warnings, notes: report.notes, classes })
     })
+}
+
+fn train(settings: Settings, loaded: &Loaded, cancel: &Cancel) -> Result<Fitted, Error> {
+    let Settings { trainer, max_bytes, numbers } = settings;
+    let trainer = trainer.cancel_on(cancel.clone());
+    let Some(max_bytes) = max_bytes else { return trainer.fit(&loaded.dataset) };
+    let size = &|model: &_| numbers.budget_bytes(model).map_err(|error| error.to_string());
+    let fitted = trainer.fit_within(&loaded.dataset, Budget { max_bytes, size }, &|_, _| {})?;
+    Ok(Fitted { model: numbers.remember(fitted.model)?, ..fitted })
 }
 
 fn load(training: &Columns, reading: Reading, cancel: &Cancel) -> Result<Loaded, Error> {

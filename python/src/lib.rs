@@ -4,6 +4,7 @@
 
 mod columns;
 mod errors;
+mod export;
 mod fit;
 mod library;
 mod model;
@@ -13,7 +14,6 @@ mod reader;
 mod rows;
 mod table;
 mod threads;
-mod verify;
 
 #[pyo3::pymodule]
 mod _native {
@@ -23,11 +23,11 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        export::{verify, write_file},
         fit::{conformalize, fit},
         model::{Model, merge},
         predictor::Predictor,
         reader::Reader,
-        verify::verify,
     };
 
     #[pymodule_export]

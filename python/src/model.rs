@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use treeforge_codegen::{Language, Options, generate_c, generate_rust};
 use treeforge_model::{Error, Imported, Importer, Kind, error};
-use treeforge_views::{Drawing, Format, plain};
+use treeforge_views::{Description, Drawing, Format, plain};
 
 use crate::errors::{raise, warn};
 use crate::library::Library;
@@ -97,6 +97,10 @@ impl Model {
         Ok([lower, upper].map(|ends| PyArray1::from_vec(py, ends)))
     }
 
+    fn describe(&self) -> String {
+        Description::new(&self.0).to_string()
+    }
+
     fn size(&self) -> String {
         plain::size(&self.0)
     }
@@ -117,6 +121,7 @@ impl Model {
         let generate = || {
             let mut chosen = Options::default();
             options.iter().try_for_each(|(name, text)| chosen.set(name, text))?;
+            chosen.recall(&self.0, |option| options.iter().any(|(name, _)| name == option))?;
             match lang.parse()? {
                 Language::Rust => generate_rust(&self.0, &chosen),
                 _ => generate_c(&self.0, &chosen, name, None),

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use pyo3::prelude::*;
+use treeforge_codegen::Options;
 use treeforge_model::{Error, ensure, error};
 use treeforge_trainer::{Amount, ClassWeight, MaxFeatures, Pruning, Trainer};
 
@@ -15,19 +16,48 @@ pub(crate) enum Value {
     Pairs(Vec<(String, String)>),
 }
 
-/// The trainer, checked as far as it can be without the data.
-pub(crate) fn trainer(options: &[(String, Value)]) -> Result<Trainer, Error> {
-    let is_given = |wanted| options.iter().any(|(name, _)| name == wanted);
-    let (mut trainer, has_alpha) = (Trainer::new(), is_given("ccp_alpha"));
-    for (name, value) in options {
-        if let ("prune", Value::One(rule), true) = (name.as_str(), value, has_alpha) {
-            ensure!(rule == "none", Options, "`ccp_alpha` cannot be used with `prune = {rule}`");
-            continue;
+/// The parameters that say what `max_bytes` is for, each with its name among codegen's options.
+const NUMBER_TYPES: [(&str, &str); 5] = [
+    ("input", "input"),
+    ("scale", "scale"),
+    ("missing", "missing"),
+    ("output_type", "output"),
+    ("output_scale", "output_scale"),
+];
+
+#[derive(Default)]
+pub(crate) struct Settings {
+    pub(crate) trainer: Trainer,
+    pub(crate) max_bytes: Option<usize>,
+    pub(crate) numbers: Options,
+}
+
+impl Settings {
+    /// They are checked as far as they can be without the data.
+    pub(crate) fn new(options: &[(String, Value)]) -> Result<Self, Error> {
+        let is_given = |wanted| options.iter().any(|(name, _)| name == wanted);
+        let mut settings = Self::default();
+        for (name, value) in options {
+            let in_option = |error: Error| error.at(format_args!("`{name}`"));
+            let number_type = NUMBER_TYPES.iter().find(|(own, _)| own == name);
+            match (name.as_str(), number_type, value) {
+                ("prune", _, Value::One(rule)) if is_given("ccp_alpha") => {
+                    let agrees = rule == "none";
+                    ensure!(agrees, Options, "`ccp_alpha` cannot be used with `prune = {rule}`");
+                }
+                ("max_bytes", _, Value::One(text)) => {
+                    settings.max_bytes = Some(parse(text).map_err(in_option)?);
+                }
+                (_, Some((_, option)), Value::One(text)) => {
+                    ensure!(is_given("max_bytes"), Options, "`{name}` needs `max_bytes`");
+                    settings.numbers.set(option, text).map_err(in_option)?;
+                }
+                _ => settings.trainer = set(settings.trainer, name, value).map_err(in_option)?,
+            }
         }
-        trainer = set(trainer, name, value).map_err(|error| error.at(format_args!("`{name}`")))?;
+        settings.trainer.check()?;
+        Ok(settings)
     }
-    trainer.check()?;
-    Ok(trainer)
 }
 
 fn set(mut trainer: Trainer, name: &str, value: &Value) -> Result<Trainer, Error> {
@@ -46,7 +76,7 @@ fn set(mut trainer: Trainer, name: &str, value: &Value) -> Result<Trainer, Error
         criterion, max_depth, min_samples_split: Amount, min_samples_leaf: Amount,
         max_features: MaxFeatures, max_leaf_nodes, min_impurity_decrease, class_weight, precision,
         seed, folds, time_ordered, shrinkage, trees, extra_trees, bootstrap,
-        boost, learning_rate, subsample, l2, max_bins, threshold
+        boost, learning_rate, subsample, l2, max_bins, threshold, max_inputs
     }
 
     Ok(match (name, value) {

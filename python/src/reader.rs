@@ -10,6 +10,10 @@ use crate::columns::{Column, Data, Numbers, view};
 use crate::errors::{raise, warn};
 use crate::rows::{Block, Matrix, Rows};
 
+/// Text is read in blocks that stay in the cache, but each block looks up each category again.
+const BLOCK_ROWS: usize = 1 << 13;
+const ROWS_PER_CATEGORY: usize = 32;
+
 self_cell!(
     struct BoundReader {
         owner: Model,
@@ -102,9 +106,10 @@ impl Reader {
         match column {
             Column::Numbers(numbers) if reader.takes_numbers(feature) => Ok(numbers),
             column => {
-                let are_names = self.bound.borrow_owner().features[feature].takes_text();
-                let cells = column.cells(0..column.len(), are_names);
-                Ok(Box::new(reader.read(feature, cells, notes)?))
+                let (own, rows) = (&self.bound.borrow_owner().features[feature], column.len());
+                let step = BLOCK_ROWS.max(ROWS_PER_CATEGORY * own.n_categories());
+                let block = |first| column.cells(first..rows.min(first + step), own.takes_text());
+                Ok(Box::new(reader.read(feature, (0..rows).step_by(step).map(block), notes)?))
             }
         }
     }

@@ -79,6 +79,12 @@ def same_model(command, tmp_path):
             BoostedClassifier(trees=5, l2=2, subsample=0.5),
             "--boost --trees 5 --l2 2 --subsample .5",
         ),
+        (TreeRegressor(max_inputs=2), "--max-inputs 2"),
+        (BoostedClassifier(max_bytes=150, folds=2), "--boost --max-bytes 150 --folds 2"),
+        (
+            ForestRegressor(trees=3, max_bytes=200, input="i16", scale="auto", output_type="f32"),
+            "--trees 3 --max-bytes 200 --input i16 --scale auto --output-type f32",
+        ),
         (TreeRegressor(ccp_alpha=900.0, prune="none"), "--ccp-alpha 900"),
         (
             TreeRegressor(min_samples_leaf=0.1, max_features=2),
@@ -108,7 +114,6 @@ def test_every_option_of_the_command_is_a_parameter(command):
     parameters = {name for kind in kinds for name in kind().get_params()}
     of_fit = "target task weight group validation boost output help"
     of_files = "na no_header header delimiter quote decimal encoding sheet"
-    of_files += " max_bytes input output_type scale missing output_scale"
     assert {flag.strip(".;:)]") for flag in flags} - parameters == set(
         f"{of_fit} {of_files}".split()
     )
@@ -154,6 +159,22 @@ def test_dates_are_features(zone, same_model):
         for model in (tree.model_, tree.model_.compile()):
             for rows in (*frames, frame.astype({"when": str})):
                 assert_array_equal(model.predict(rows)[100:].round(), frame["y"][100:])
+
+
+def test_a_model_of_fewer_inputs_still_takes_the_whole_array():
+    rows = X[:, ::-1]
+    tree = TreeRegressor(max_inputs=1).fit(rows, Y)
+    assert tree.feature_importances_.tolist() == [0, 0, 1]
+    assert tree.score(rows, Y) > 0.8
+    assert_array_equal(tree.model_.predict(rows), tree.model_.predict(X[:, :1]))
+
+
+def test_a_budgeted_models_source_is_as_it_was_trained(command, tmp_path):
+    model = ForestRegressor(trees=3, max_bytes=100, output_type="f32").fit(X, Y).model_
+    model.save(tmp_path / "model.json")
+    assert model.source("c") == command("compile", "model.json", "--lang=c", "-o-")
+    assert model.source("c") != model.source("c", output="f64")
+    assert_array_equal(model.compile().predict(X), model.predict(X))
 
 
 def test_a_category_column_of_numbers_holds_categories(same_model):
@@ -208,6 +229,7 @@ def test_a_forked_process_can_fit_too():
     [
         lambda: ForestRegressor(trees=1_000_000, prune="none").fit(X, Y),
         lambda: BoostedRegressor(trees=1_000_000, prune="none").fit(X, Y),
+        lambda: TreeRegressor(max_bytes=10**5).fit(*np.hsplit(RANDOM.random((50_000, 21)), [20])),
         lambda: TreeRegressor().fit(X, Y).model_.contributions(np.broadcast_to(X[0], (10**8, 3))),
     ],
 )
@@ -233,6 +255,7 @@ def test_ctrl_c_stops_long_work(work):
         (TreeRegressor(max_depth=[2]), Y, ValueError, "`max_depth`: cannot be a list"),
         (TreeRegressor(criterion="best"), Y, ValueError, "`criterion`: expected squared_error"),
         (TreeRegressor(ccp_alpha=1, prune="cv"), Y, ValueError, "cannot be used with"),
+        (TreeRegressor(input="i16"), Y, ValueError, "`input` needs `max_bytes`"),
         (TreeRegressor(categorical=2), Y, TypeError, r"their column 2 is \[1\]"),
         (TreeRegressor(ignore=[3]), Y, ValueError, "no index 3 among 3 columns"),
         (TreeRegressor(ignore="size"), Y, ValueError, 'no column "size"'),

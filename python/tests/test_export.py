@@ -214,15 +214,16 @@ def test_raw_rows_for_the_last_step_of_a_pipeline_are_caught(load, scaler, kind,
         assert treeforge.export(kind(random_state=0).fit(x, y), path, sample=x[rows]).exists()
 
 
-def test_a_failed_write_leaves_the_old_file_and_no_draft(path, monkeypatch):
-    def fill_the_disk(document, file):
-        file.write(b"{")
+@pytest.mark.parametrize("sample", [None, X])
+def test_a_failed_write_leaves_the_old_file_and_no_draft(sample, path, monkeypatch):
+    def fail_halfway(document):
+        yield b"{"
         raise OSError("no space left")
 
     path.write_text("old")
-    monkeypatch.setattr("treeforge._json.write", fill_the_disk)
+    monkeypatch.setattr("treeforge._json.encode", fail_halfway)
     with pytest.raises(OSError, match="no space"):
-        treeforge.export(DecisionTreeRegressor().fit(X, Y), path, sample=X)
+        treeforge.export(DecisionTreeRegressor().fit(X, Y), path, sample=sample)
     assert (path.read_text(), os.listdir(path.parent)) == ("old", [path.name])
 
 

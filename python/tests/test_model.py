@@ -6,7 +6,6 @@ import pickle
 import subprocess
 import sys
 import threading
-import time
 import tracemalloc
 import warnings
 from xml.etree import ElementTree
@@ -126,19 +125,22 @@ def test_threads_change_nothing(forest):
 
 
 def test_other_threads_run_meanwhile():
-    model, ticks = treeforge.load(FOREST), []
-    worker = threading.Thread(target=model.contributions, args=[X], kwargs={"threads": 1})
-    before = sys.getswitchinterval()
+    model, has_run, seen = treeforge.load(FOREST), threading.Event(), []
+    model.predict(X)
+
+    def work():
+        seen.append(any(len(model.predict(X)) and has_run.is_set() for _ in range(5000)))
+
+    worker, before = threading.Thread(target=work), sys.getswitchinterval()
     # This thread then gets the GIL only when the other gives it up.
-    sys.setswitchinterval(100)
+    sys.setswitchinterval(1000)
     try:
-        model.contributions(X[:1])
         worker.start()
-        while worker.is_alive():
-            ticks.append(time.sleep(0.0001))
+        has_run.set()
+        worker.join()
     finally:
         sys.setswitchinterval(before)
-    assert len(ticks) > 1
+    assert seen == [True]
 
 
 @pytest.mark.parametrize(
@@ -278,6 +280,25 @@ def test_a_pipeline_takes_its_raw_columns(engine, penguins):
     assert_array_equal(model.predict_proba(rows), pipeline.predict_proba(rows))
 
 
+@pytest.mark.parametrize("library", ["xgboost", "lightgbm"])
+def test_a_boosters_objects_load(engine, library):
+    module = pytest.importorskip(library, reason="the latest scikit-learn's environment lacks it")
+    kind = module.XGBRegressor if library == "xgboost" else module.LGBMRegressor
+    fitted = kind(n_estimators=3, verbosity=0, n_jobs=1).fit(X, Y)
+    for source in (fitted, fitted.get_booster() if library == "xgboost" else fitted.booster_):
+        assert_array_equal(engine(treeforge.load(source)).predict(X), fitted.predict(X))
+
+
+def test_rows_are_counted_on_through_a_long_column_of_text(mass, penguins):
+    rows = pd.concat([penguins] * 30, ignore_index=True).astype({"species": "category"})
+    expected = np.tile(mass.predict(penguins), 30)
+    rows["species"] = rows["species"].cat.add_categories([f"other {at}" for at in range(300)])
+    assert_array_equal(mass.predict(rows[:5]), expected[:5])
+    rows.loc[10_000, "species"] = "other 7"
+    with pytest.warns(UserWarning, match='"other 7" on row 10001'):
+        assert_array_equal(np.delete(mass.predict(rows), 10_000), np.delete(expected, 10_000))
+
+
 def test_loads_options_are_those_of_import(command, tmp_path):
     treeforge.export(DecisionTreeClassifier(max_depth=4).fit(X % 3, Y > 0), tmp_path / "a.json")
     options = {"classes": ["No", "Yes"], "missing_value": -9, "threshold": 0.3}
@@ -295,6 +316,7 @@ def test_source_and_pictures_are_the_commands(mass, command, tmp_path):
     flags = ["--lang=c", "--name=mass", "--layout=compact", "--self-test", "-o-"]
     source = mass.source("c", name="mass", layout="compact", self_test=True)
     assert source == command("compile", "model.json", *flags)
+    assert mass.inspect() == command("inspect", "model.json")
     assert mass.show(max_depth=1) == command("show", "model.json", "--max-depth=1")
     assert ElementTree.fromstring(mass._repr_svg_()).tag.endswith("svg")
     assert repr(mass).startswith("<treeforge.Model of body_mass_g: ")

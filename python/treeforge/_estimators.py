@@ -44,6 +44,13 @@ class Estimator(BaseEstimator):
     folds: int | None = None
     time_ordered: bool = False
     seed: int = 0
+    max_inputs: int | None = None
+    max_bytes: int | None = None
+    input: Literal["f32", "f64", "i32", "i16"] | None = None
+    scale: float | str | None = None
+    missing: bool | None = None
+    output_type: Literal["f32", "f64", "i32", "i16"] | None = None
+    output_scale: float | None = None
     features: Columns = None
     ignore: Columns = None
     categorical: Columns = None

@@ -1,9 +1,8 @@
 """Export fitted scikit-learn trees, ensembles and pipelines for Treeforge."""
 
 import hashlib
-import io
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -47,13 +46,16 @@ def export(
     digest = _files.recorded_digest(model) if rows is None else hashlib.sha256(rows).hexdigest()
     head = {key: document[key] for key in ("format", "version")} | {_files.DIGEST: digest}
     if rows is None:
-        with _files.replacing(model) as file:
-            _json.write(head | document, file)
+        _native.write_file(model, _json.encode(head | document))
         return None
     table, checked = _files.sample_path(model, rows), _checked(head | document, rows)
-    with _files.replacing(table) as table_file, _files.replacing(model) as model_file:
-        table_file.write(rows)
-        model_file.write(checked)
+
+    def model_then_table() -> Iterator[bytes]:
+        """Neither file is replaced until both have been written."""
+        yield checked
+        _native.write_file(table, [rows])
+
+    _native.write_file(model, model_then_table())
     return table
 
 
@@ -65,11 +67,10 @@ def contents(estimator: Any, sample: Any) -> bytes:
 
 
 def _checked(document: _json.Document, rows: bytes | None) -> bytes:
-    file = io.BytesIO()
-    _json.write(document, file)
+    file = b"".join(_json.encode(document))
     if rows is not None:
-        _native.verify(file.getvalue(), rows)
-    return file.getvalue()
+        _native.verify(file, rows)
+    return file
 
 
 def _document(

@@ -1,42 +1,17 @@
-"""Write files so that nothing is lost: not on a failure, and not a file that is someone else's."""
+"""Where an export's sample goes, so that it never replaces a file that is someone else's."""
 
 import errno
 import hashlib
 import os
 import re
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
 
 #: The field, near the start of an export, that identifies the table written beside it.
 DIGEST = "sample_sha256"
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only once it is complete."""
-    if _is_stream(path):
-        with path.open("ab") as stream:
-            yield stream
-        return
-    path = path.resolve()
-    if path.exists() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
-        raise PermissionError(errno.EACCES, "the file is read-only", str(path))
-    draft = path.with_name(f".treeforge-{uuid.uuid4().hex}")
-    try:
-        with draft.open("wb") as file:
-            if path.exists():
-                draft.chmod(path.stat().st_mode)
-            yield file
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def _is_stream(path: Path) -> bool:
-    """A pipe or a device cannot be replaced, and the file behind a descriptor must not be."""
+    """Whether it is a pipe, a device or a descriptor, which has no last export and no neighbours."""
     is_descriptor = re.fullmatch(r"/dev/(stdout|stderr|fd/\d+)|/proc/\w+/fd/\d+", str(path))
     return bool(is_descriptor) or (path.exists() and not path.is_file())
 

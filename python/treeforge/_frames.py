@@ -17,7 +17,7 @@ from treeforge._labels import is_gap, label
 Rows: TypeAlias = Any
 #: The types of number that Rust reads in place.
 NUMBERS = frozenset(map(np.dtype, "f8 f4 i8 i4 i2 i1 u8 u4 u2 u1".split()))  # noqa: SIM905
-#: Up to this many rows, copying a pandas frame whole is quicker than asking for each column.
+#: Up to this many rows, what a frame's library does for each call outweighs any copying.
 FEW_ROWS = 256
 
 
@@ -215,7 +215,10 @@ def _pandas_frame(frame: Any) -> Frame:
 def _pandas_column(series: Any) -> Column:
     dtype = series.dtype
     if dtype.name == "category":
-        return _coded(series.array.codes, list(dtype.categories.to_numpy()), are_names=True)
+        values = series.array
+        if len(dtype.categories) > max(len(values), FEW_ROWS):
+            values = values.remove_unused_categories()
+        return _coded(values.codes, list(values.categories.to_numpy()), are_names=True)
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return _array_column(series.to_numpy())
     if getattr(dtype, "tz", None) is not None:
@@ -251,7 +254,7 @@ def _polars_column(series: Any) -> Column:
         return _dates(series.to_numpy(), getattr(dtype, "time_zone", None))
     elif dtype.is_nested() or dtype == polars.Duration:
         raise TypeError(f"cannot read values of type {dtype}; convert them to numbers or text")
-    if dtype != polars.Enum:
+    if dtype != polars.Enum or len(dtype.categories) > max(len(series), FEW_ROWS):
         series = series.cast(polars.String)
         series = series.cast(polars.Enum(series.drop_nulls().unique()))
     codes = series.to_physical().cast(polars.Int32).fill_null(-1).to_numpy()

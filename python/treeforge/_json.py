@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,10 +12,10 @@ Document = dict[str, Any]
 CHUNK = 1 << 12
 
 
-def write(document: Document, file: IO[bytes]) -> None:
-    """Write a document, in which an array is a flat list and an iterator is a list."""
-    file.writelines(piece.encode("ascii") for piece in _pieces(document))
-    file.write(b"\n")
+def encode(document: Document) -> Iterator[bytes]:
+    """A document's text, in which an array is a flat list and an iterator is a list."""
+    yield from (piece.encode("ascii") for piece in _pieces(document))
+    yield b"\n"
 
 
 def _pieces(value: Any) -> Iterator[str]:

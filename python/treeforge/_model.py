@@ -43,6 +43,9 @@ class Model:
         self._readers: dict[int | tuple[str, ...], _native.Reader] = {}
         self._targets = _axis(len(native.targets))
         self._scores = _axis(native.n_scores)
+        self._are_indices = all(
+            own.dtype == np.intp and (own == np.arange(len(own))).all() for own in self._labels
+        )
         self._n_classes = sum(map(len, self._labels))
 
     @property
@@ -98,9 +101,12 @@ class Model:
             return values
         indices = np.empty((rows, *self._targets), np.uintp)
         self._predictor.classes(source, indices, threads)
+        signed = indices.view(np.intp)
+        if self._are_indices:
+            return signed
         if not self._targets:
-            return self._labels[0][indices]
-        return np.column_stack([own[at] for own, at in zip(self._labels, indices.T, strict=True)])
+            return self._labels[0].take(signed)
+        return np.column_stack([own[at] for own, at in zip(self._labels, signed.T, strict=True)])
 
     def predict_proba(self, X: Rows, *, threads: int | None = None) -> Any:
         """A column for each of `classes`; for several targets, a list of such arrays."""
@@ -208,6 +214,10 @@ class Model:
         """
         given = [(key, option_text(value)) for key, value in options.items() if value is not None]
         return self._native.source(lang, name, given)
+
+    def inspect(self) -> str:
+        """What `treeforge inspect` says of the model."""
+        return self._native.describe()
 
     def show(
         self,

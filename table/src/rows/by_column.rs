@@ -32,7 +32,7 @@ const NAME: &str = "X";
 /// assert_eq!(reader.columns(), [Some(2), Some(0)]);
 /// assert!(reader.takes_numbers(0));
 /// let cells = Cells::Texts(vec!["Zürich".into(), "Bern".into()]);
-/// assert_eq!(reader.read(1, cells, &mut Vec::new())?, [1.0, 0.0]);
+/// assert_eq!(reader.read(1, [cells], &mut Vec::new())?, [1.0, 0.0]);
 /// # Ok::<(), treeforge_table::Error>(())
 /// ```
 pub struct ColumnReader<'m> {
@@ -82,21 +82,26 @@ impl<'m> ColumnReader<'m> {
         self.takes_numbers[feature]
     }
 
-    /// A feature's inputs, from the cells of its column. What stood out is added to `notes`.
+    /// A feature's inputs, from its column's cells, some thousands at a time. What stood out is
+    /// added to `notes`.
     ///
     /// # Errors
     /// If the feature has no column, or a cell does not fit it.
     pub fn read(
         &self,
         feature: usize,
-        cells: Cells,
+        blocks: impl IntoIterator<Item = Cells>,
         notes: &mut Vec<String>,
     ) -> Result<Vec<f64>, Error> {
         let column = self.columns()[feature].ok_or_else(|| error!(Data, "it has no column"))?;
-        let (block, mut tally) = (Block::from_column(cells, column)?, NameTally::default());
-        let inputs = self.decoder.inputs(&block, column, feature, &mut tally);
-        notes.extend(tally.notes(&self.decoder.model.features[feature], block.rows.len()));
-        inputs.map_err(|error| error.in_file(NAME))
+        let (mut inputs, mut tally) = (Vec::new(), NameTally::default());
+        for cells in blocks {
+            let block = Block::from_column(cells, column, inputs.len() as u64)?;
+            let more = self.decoder.inputs(&block, column, feature, &mut tally);
+            inputs.extend(more.map_err(|error| error.in_file(NAME))?);
+        }
+        notes.extend(tally.notes(&self.decoder.model.features[feature], inputs.len()));
+        Ok(inputs)
     }
 }
 

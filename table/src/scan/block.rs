@@ -110,9 +110,13 @@ impl Block {
         })
     }
 
-    /// A whole table, of which only one column can be read.
-    pub(crate) fn from_column(cells: Cells, column: usize) -> Result<Self, Error> {
-        let mut block = Self::from_cells(vec![cells], 1, 0)?;
+    /// Rows of which only one column can be read.
+    pub(crate) fn from_column(
+        cells: Cells,
+        column: usize,
+        rows_before: u64,
+    ) -> Result<Self, Error> {
+        let mut block = Self::from_cells(vec![cells], 1, rows_before)?;
         if let Storage::Typed(columns) = &mut block.storage {
             columns.splice(..0, vec![Cells::Numbers(Vec::new()); column]);
         }
@@ -230,6 +234,12 @@ impl Block {
     /// Whether a column's missing cells are nulls, so that no text needs to mark them.
     pub(crate) fn has_nulls(&self, column: usize) -> bool {
         matches!(self.typed(column), Some(Cells::Coded { .. }))
+    }
+
+    /// The codes that a column came with, if any, and the number of texts that they stand for.
+    pub(crate) fn codes(&self, column: usize) -> Option<(&[u32], usize)> {
+        let Cells::Coded { codes, texts } = self.typed(column)? else { return None };
+        Some((codes, texts.len()))
     }
 
     /// Whether a row holds nothing but delimiters.

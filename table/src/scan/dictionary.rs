@@ -58,23 +58,32 @@ impl Dictionary {
     ) -> Result<Self, Error> {
         let mut known = HashMap::default();
         let (mut entries, mut codes) = (Vec::new(), Vec::with_capacity(block.rows.len()));
+        let mut code_of = |row: &Row, entries: &mut Vec<Entry>| {
+            let Some(cell) = cell_of(row) else { return Ok(MISSING_CODE) };
+            if let Some(&code) = known.get(&cell) {
+                return Ok::<_, Error>(code);
+            }
+            let first = block.place(row);
+            let text = text_of(cell.as_ref()).map_err(|error| shape.at(first, column, error))?;
+            let code = entry_text(text).map_or(MISSING_CODE, |text| {
+                entries.push(Entry { text: text.to_owned(), rows: 0, first });
+                entries.len() as u32 - 1
+            });
+            known.insert(cell, code);
+            Ok(code)
+        };
+        // Where the cells came with codes of their own, each of those is looked up only once.
+        let (given, distinct) = block.codes(column).unwrap_or_default();
+        let mut found = vec![None; distinct];
         for row in &block.rows {
-            let Some(cell) = cell_of(row) else {
-                codes.push(MISSING_CODE);
-                continue;
-            };
-            let code = if let Some(&code) = known.get(&cell) {
-                code
-            } else {
-                let first = block.place(row);
-                let text =
-                    text_of(cell.as_ref()).map_err(|error| shape.at(first, column, error))?;
-                let code = entry_text(text).map_or(MISSING_CODE, |text| {
-                    entries.push(Entry { text: text.to_owned(), rows: 0, first });
-                    entries.len() as u32 - 1
-                });
-                known.insert(cell, code);
-                code
+            let slot = given.get(row.cells.start).and_then(|&own| found.get_mut(own as usize));
+            let code = match slot {
+                Some(Some(code)) => *code,
+                slot => {
+                    let code = code_of(row, &mut entries)?;
+                    slot.into_iter().for_each(|slot| *slot = Some(code));
+                    code
+                }
             };
             if let Some(entry) = entries.get_mut(code as usize) {
                 entry.rows += 1;

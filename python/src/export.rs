@@ -1,11 +1,16 @@
-//! Checking an export against its estimator, as `treeforge verify` does.
+//! Checking an export against its estimator, and writing it.
+
+use std::io;
+use std::path::PathBuf;
 
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
 use treeforge_model::prose::count;
-use treeforge_model::{Model, error};
+use treeforge_model::{Error, Model, error, replace_file};
 use treeforge_table::verify::Verifier;
 use treeforge_table::{Binding, Format, Table};
 
+use crate::errors::raise;
 use crate::threads::{Threads, in_pool};
 
 /// Raises `ValueError` unless the model gives the predictions in `sample`, which is CSV.
@@ -28,5 +33,30 @@ pub(crate) fn verify(py: Python<'_>, model: &[u8], sample: &[u8]) -> PyResult<()
         };
         let causes = verdict.causes.iter().map(|cause| format!("; likely cause: {cause}"));
         Err(error!(Model, "{fault}{}", String::from_iter(causes)))
+    })
+}
+
+/// Replaces a file with `pieces` of bytes, only once the last has come.
+#[pyfunction]
+pub(crate) fn write_file(path: PathBuf, pieces: &Bound<'_, PyAny>) -> PyResult<()> {
+    /// The file's own errors are told apart, to be given its name.
+    enum Failure {
+        File(io::Error),
+        Python(PyErr),
+    }
+
+    impl From<io::Error> for Failure {
+        fn from(error: io::Error) -> Self {
+            Self::File(error)
+        }
+    }
+
+    let mut pieces = pieces.try_iter()?.map(|piece| Ok(piece?.cast_into::<PyBytes>()?));
+    let written = replace_file(&path, |file| {
+        pieces.try_for_each(|piece| Ok(file.write_all(piece.map_err(Failure::Python)?.as_bytes())?))
+    });
+    written.map_err(|failure| match failure {
+        Failure::File(error) => raise(Error::from(error).in_file(&path)),
+        Failure::Python(error) => error,
     })
 }
