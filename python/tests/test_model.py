@@ -241,6 +241,11 @@ def test_conformalize_is_the_commands(command, tmp_path):
     assert (tmp_path / "calibrated.json").read_text() == expected
 
 
+@pytest.mark.parametrize("form", [form for form in FRAMES if form != "dict"])
+def test_a_few_rows_give_what_they_do_among_many(mass, penguins, form):
+    assert_array_equal(mass.predict(FRAMES[form](penguins)[:9]), mass.predict(penguins)[:9])
+
+
 def test_a_dict_of_cells_is_one_row(mass, penguins):
     assert mass.predict(penguins.iloc[5].to_dict()) == mass.predict(penguins)[5]
 

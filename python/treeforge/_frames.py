@@ -153,9 +153,13 @@ def _array_column(array: NDArray[Any]) -> Column:
         return _dates(array)
     if array.dtype.kind not in "OUST":
         raise TypeError(f"cannot read values of type {array.dtype}; convert them to numbers")
+    return _listed(array.tolist())
+
+
+def _listed(values: list[Any]) -> Column:
     known: dict[Any, int] = {}
     try:
-        codes = [known.setdefault(value, len(known)) for value in array.tolist()]
+        codes = [known.setdefault(value, len(known)) for value in values]
     except TypeError as error:
         raise TypeError(f"each argument must be a string or a number ({error})") from None
     return _coded(np.array(codes, np.int32), list(known))
@@ -254,7 +258,9 @@ def _polars_column(series: Any) -> Column:
         return _dates(series.to_numpy(), getattr(dtype, "time_zone", None))
     elif dtype.is_nested() or dtype == polars.Duration:
         raise TypeError(f"cannot read values of type {dtype}; convert them to numbers or text")
-    if dtype != polars.Enum or len(dtype.categories) > max(len(series), FEW_ROWS):
+    if len(series) <= FEW_ROWS:
+        return _listed(series.to_list())
+    if dtype != polars.Enum or len(dtype.categories) > len(series):
         series = series.cast(polars.String)
         series = series.cast(polars.Enum(series.drop_nulls().unique()))
     codes = series.to_physical().cast(polars.Int32).fill_null(-1).to_numpy()
