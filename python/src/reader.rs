@@ -44,6 +44,11 @@ impl Reader {
     fn columns(&self) -> Vec<Option<usize>> {
         self.bound.borrow_dependent().columns().to_vec()
     }
+
+    /// Whether numbers in a feature's column are its inputs, which for a category are its codes.
+    fn takes_numbers(&self, feature: usize) -> bool {
+        feature < self.n_features() && self.bound.borrow_dependent().takes_numbers(feature)
+    }
 }
 
 impl Reader {

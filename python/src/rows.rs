@@ -41,6 +41,12 @@ impl<'a, T: Float> Matrix<'a, T> {
 
     fn copy_by_rows<U: Copy + Default>(self, out: &mut Vec<U>, convert: impl Fn(T) -> U) -> &[U] {
         let [rows, width] = self.shape;
+        if let Some(numbers) = self.by_rows() {
+            // One flat loop becomes vector code.
+            out.clear();
+            out.extend(numbers.iter().map(|&x| convert(x)));
+            return out;
+        }
         out.resize(rows * width, U::default());
         for (row, out) in out.chunks_exact_mut(width).enumerate() {
             let numbers = self.numbers[row * self.strides[0]..].iter().step_by(self.strides[1]);

@@ -256,6 +256,10 @@ def test_an_array_holds_the_codes_of_named_categories(mass, penguins):
         codes[name] = codes[name].map({text: code for code, text in enumerate(categories)})
     assert_array_equal(mass.predict(codes.to_numpy(float)), mass.predict(penguins))
 
+    truth = mass.predict(penguins) + np.arange(len(penguins))
+    models = [mass.conformalize(rows, truth) for rows in (codes.to_numpy(float), penguins)]
+    assert_array_equal(*(model.predict_interval(penguins, 0.9) for model in models))
+
 
 @pytest.mark.parametrize("kind", [np.float32, np.float64])
 def test_an_array_holds_categories_that_are_numbers_as_themselves(engine, kind):

@@ -146,12 +146,12 @@ class Model:
     ) -> "Model":
         """The same model, with intervals from its errors on rows that it was not trained on."""
         frame = as_frame(X)
-        names, columns = (
-            _table.column_names(frame),
-            self._reader(frame.names or frame.width).columns,
-        )
-        used = [names[at] for at in columns if at is not None]
+        names, reader = _table.column_names(frame), self._reader(frame.names or frame.width)
+        used = [names[at] for at in reader.columns if at is not None]
         table = _table.Table(frame, set(names) - set(used))
+        for feature, categories in enumerate(self._native.categories()):
+            if categories and reader.takes_numbers(feature):
+                table.name_codes(reader.columns[feature], categories)
         table.add_targets(y, list(_table.targets(y, are_numbers=True).T))
         table.add_weights(sample_weight)
         table.add_groups(groups)

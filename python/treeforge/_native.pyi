@@ -56,6 +56,7 @@ class Model:
 class Reader:
     @property
     def columns(self) -> list[int | None]: ...
+    def takes_numbers(self, feature: int) -> bool: ...
 
 @final
 class Predictor:

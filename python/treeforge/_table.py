@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from treeforge._frames import Column, Frame, as_array, as_column
+from treeforge._frames import Column, Frame, Texts, as_array, as_column
 from treeforge._labels import is_gap
 
 
@@ -42,6 +42,12 @@ class Table:
         self.targets: list[str] = []
         self.weight: str | None = None
         self.group: str | None = None
+
+    def name_codes(self, at: int | None, categories: list[str]) -> None:
+        """Makes a column of numbers, which are codes, one of these categories."""
+        if at is not None and isinstance(codes := self.columns[at], np.ndarray):
+            is_known = (codes >= 0) & (codes < len(categories))
+            self.columns[at] = Texts(np.where(is_known, codes, -1).astype(np.int32), categories)
 
     def add_targets(self, y: Any, columns: list[Column]) -> None:
         names: list[Any] = list(y.columns) if hasattr(y, "columns") else [getattr(y, "name", None)]
