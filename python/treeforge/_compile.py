@@ -17,8 +17,10 @@ import platformdirs
 from treeforge._native import VERSION
 
 IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
+#: Tuned for a Zen, gcc walks a tree a quarter slower.
+NATIVE = ["-march=native", "-mtune=generic"] if IS_X86 else ["-mcpu=native"]
 #: A fused multiply-add would round differently from the interpreter.
-FLAGS = ["-O3", "-march=native" if IS_X86 else "-mcpu=native", "-ffp-contract=off", "-fPIC"]
+FLAGS = ["-O3", *NATIVE, "-ffp-contract=off", "-fPIC"]
 
 
 def library(source: str, rebuild: bool = False) -> Path:
@@ -34,7 +36,8 @@ def library(source: str, rebuild: bool = False) -> Path:
 
 def _compiler() -> list[str]:
     given = shlex.split(os.environ.get("CC", ""))
-    for name in given[:1] or ["cc", "gcc", "clang"]:
+    # clang's walk of one tree is the faster by far.
+    for name in given[:1] or ["clang", "cc", "gcc"]:
         if found := shutil.which(name):
             return [found, *given[1:]]
     cause = f"CC names {given[0]!r}, which is not installed" if given else "there is none on PATH"
