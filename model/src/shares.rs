@@ -5,6 +5,7 @@ use crate::{Node, Tree};
 /// A leaf, and how much of the training weight reaches it.
 pub(crate) struct LeafShare {
     pub(crate) node: usize,
+    #[cfg_attr(not(feature = "evaluator"), expect(dead_code))]
     pub(crate) depth: usize,
     pub(crate) share: f64,
 }
