@@ -54,7 +54,7 @@ fn choose_fit_and_score(
         let fitted = fit(&narrowed(&problem, &kept), &with_columns(rows, &kept), &report)?;
         Ok::<_, Error>((fitted, kept))
     };
-    let (Fitted { model, mut report }, _) = choose_and_fit(0, data)?;
+    let (Fitted { model, mut report }, kept) = choose_and_fit(0, data)?;
     let all = counted(data.features().len(), "column", "columns");
     report.notes.push(format!("`max_inputs` kept the most useful {most} of the {all}"));
     if folds.is_empty() {
@@ -71,6 +71,9 @@ fn choose_fit_and_score(
     let mut parts = model.into_parts();
     parts.training.held_out_errors = metrics.predictions.errors_in(&problem);
     report.estimate = Some(Estimate { method, metrics });
+    // The baselines get no more columns than the model has.
+    let (options, data) = (narrowed(&problem, &kept), with_columns(data, &kept));
+    report.compare(&Problem::new(&options, &data)?, &mut parts);
     Ok(Fitted { model: Model::new(parts)?, report })
 }
 

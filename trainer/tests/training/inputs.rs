@@ -55,7 +55,9 @@ fn the_score_is_not_flattered_by_the_choice() {
     let chosen = data.features().iter().find(|column| column.name == names(&fitted.model)[0]);
     let alone = Dataset::new(vec![chosen.unwrap().clone()], data.targets().to_vec()).unwrap();
     let flattered = score(&trainer.fit(&alone).unwrap().report.estimate.unwrap().metrics);
-    let honest = score(&fitted.report.estimate.unwrap().metrics);
+    let metrics = fitted.report.estimate.unwrap().metrics;
+    let (honest, saved) = (score(&metrics), fitted.model.training.held_out_scores[0].model);
+    assert_eq!(saved, Some(metrics.targets()[0].error(&fitted.model.targets[0])));
     assert!(honest <= 0.0 && flattered > 0.0, "R² is {honest}, and {flattered} if flattered");
     assert_eq!(fitted.model.training.held_out_errors[0].rows, rows);
 }
