@@ -66,6 +66,8 @@ impl Measure {
 
     /// At most this many round values from `low` to `high`.
     pub(crate) fn ticks(self, [low, high]: [f64; 2], most: usize) -> Vec<f64> {
+        // A padded axis starts before midnight, where there is no time to count from.
+        let low = if matches!(self, Self::Time(_)) { low.max(0.0) } else { low };
         let fitting = |mut ticks: Vec<f64>| {
             ticks.retain(|&x| (low..=high).contains(&x) && self.text(x).is_some());
             (ticks.len() <= most).then_some(ticks)
