@@ -168,6 +168,12 @@ impl Expr {
             (_, Kind::Literal(bits)) if self.ty.is_float() && ty.is_float() => {
                 Self::float(ty, self.ty.decode(*bits))
             }
+            // It is not negative, and either float holds it.
+            (_, &Kind::Literal(bits))
+                if ty.is_float() && bits <= (self.ty.ones() >> 1).min(1 << 24) =>
+            {
+                Self::float(ty, bits as f64)
+            }
             _ => Self::new(ty, Kind::Cast(self.clone())),
         }
     }
