@@ -1,4 +1,5 @@
-//! Bins of about equal numbers of rows, with a threshold between each bin's values and the next's.
+//! Bins of about equal numbers of rows, but for long tails, with a threshold between each bin's
+//! values and the next's.
 
 use treeforge_model::Precision;
 
@@ -9,6 +10,11 @@ use crate::support::threshold::between;
 
 /// The edges of the bins come from at most this many rows.
 const MOST_SAMPLED_ROWS: usize = 1 << 17;
+/// A tail is long if one bin's share of the rows spans this share of the range between the tails.
+const LONG_TAIL: f64 = 1.0 / 16.0;
+/// A tail takes at most one in this many of the bins, and each has at least these rows.
+const BINS_FOR_A_TAIL_BIN: usize = 16;
+const FEWEST_TAIL_ROWS: usize = 4;
 
 /// Where one bin ends and the next begins.
 #[derive(Debug, Clone, Copy)]
@@ -30,7 +36,11 @@ pub(super) fn bin(values: &[f64], problem: &Problem, sample: &[u32], max_bins: u
     let sampled = sample.iter().map(|&row| precision.round(values[row as usize]));
     let mut sorted = Vec::from_iter(sampled.filter(|x| !x.is_nan()).map(key));
     sorted.sort_unstable();
-    let mut tops = Vec::from_iter(tops(&sorted, max_bins).into_iter().map(number));
+    let mut keys = tail_tops(&sorted, max_bins);
+    keys.extend(tops(&sorted, max_bins - keys.len()));
+    keys.sort_unstable();
+    keys.dedup();
+    let mut tops = Vec::from_iter(keys.into_iter().map(number));
 
     // Where f32 tells the bins apart, rounding first keeps equal f32s in one bin. Otherwise some
     // edge of a large table would part two of them by chance, and the model would take f64.
@@ -70,6 +80,22 @@ fn number(key: i64) -> f64 {
 
 fn flip_negative(bits: i64) -> i64 {
     bits ^ (bits >> 63 & i64::MAX)
+}
+
+/// Cuts that halve each long tail again and again. In one bin, the longest trips or largest orders
+/// would all get one prediction, and their errors can outweigh all the others.
+fn tail_tops(sorted: &[i64], max_bins: usize) -> Vec<i64> {
+    if sorted.chunk_by(|a, b| a == b).nth(max_bins).is_none() {
+        return Vec::new();
+    }
+    let (share, last) = (sorted.len() / max_bins, sorted.len() - 1);
+    let span = |from: usize, to: usize| number(sorted[to]) - number(sorted[from]);
+    let is_long = |from, to| span(from, to) > LONG_TAIL * span(share, last - share);
+    let halves = (1..=max_bins / BINS_FOR_A_TAIL_BIN).map(|times| share >> times);
+    let halves = halves.take_while(|&rows| rows >= FEWEST_TAIL_ROWS);
+    let low = halves.clone().filter(|_| is_long(0, share)).map(|rows| sorted[rows - 1]);
+    let high = halves.filter(|_| is_long(last - share, last)).map(|rows| sorted[last - rows]);
+    low.chain(high).collect()
 }
 
 /// The greatest value of each bin. A value with a bin's share of the rows has a bin to itself,

@@ -10,7 +10,7 @@ use crate::support::{classified, column, fit, noisy, on_threads, table};
 #[test]
 fn thresholds_lie_midway_between_neighbouring_values() {
     let x = Vec::from_iter((0..600).map(|at| f64::from(at * at)));
-    let model = fit(&exact().max_bins(20), &table(&x, &x));
+    let model = fit(&exact().max_bins(15), &table(&x, &x));
     let splits = model.trees.iter().flat_map(|tree| tree.nodes()).flat_map(|node| &node.split);
     let mut thresholds = std::collections::BTreeSet::new();
     for split in splits {
@@ -19,7 +19,21 @@ fn thresholds_lie_midway_between_neighbouring_values() {
         assert_eq!(threshold, x[above - 1].midpoint(x[above]));
         thresholds.insert(above);
     }
-    assert_eq!(Vec::from_iter(thresholds), Vec::from_iter((1..20).map(|bin| 30 * bin)));
+    assert_eq!(Vec::from_iter(thresholds), Vec::from_iter((1..15).map(|bin| 40 * bin)));
+}
+
+/// An equal share would put the furthest 32 rows in one bin.
+#[test]
+fn a_long_tail_has_smaller_bins() {
+    let rows_at_the_furthest_value = |sign: f64, value: fn(f64) -> f64| {
+        let x = Vec::from_iter((1..=1536).map(|at| sign * value(f64::from(at))));
+        let model = fit(&exact().max_bins(48).max_leaf_nodes(48), &table(&x, &x));
+        x.iter().filter(|&&other| model.predict(&[other]) == model.predict(&x[..1])).count()
+    };
+    for sign in [1.0, -1.0] {
+        assert_eq!(rows_at_the_furthest_value(sign, |at| 1.0 / at), 4);
+        assert_eq!(rows_at_the_furthest_value(sign, |at| at), 32);
+    }
 }
 
 #[test]
