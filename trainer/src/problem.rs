@@ -142,24 +142,21 @@ impl<'a> Problem<'a> {
 
     /// The `fewest` folds, or as many as hold out `enough` rows, unless the options set their number.
     pub(crate) fn enough_folds(&self, enough: usize, fewest: usize) -> (Vec<Fold>, Method) {
-        let (mut folds, mut method) = self.folds();
-        let of = folds.len();
-        if self.options.folds.is_none()
-            && let Method::CrossValidation { folding, .. } = method
-        {
-            // The last folds are kept, because in time order they train on the most rows.
-            let mut held_out = 0;
-            let is_enough = |fold: &Fold| {
-                held_out += fold.held_out.len();
-                held_out >= enough
-            };
-            folds.drain(
-                ..folds.iter().rposition(is_enough).unwrap_or(0).min(of.saturating_sub(fewest)),
-            );
-            if folds.len() < of {
-                method = Method::SomeFolds { folds: folds.len(), of, folding };
+        let (usable, mut folds, mut held_out) = (self.usable_folds(), Vec::new(), 0);
+        // The last folds are kept, because in time order they train on the most rows.
+        for &index in usable.indices.iter().rev() {
+            if self.options.folds.is_none() && held_out >= enough && folds.len() >= fewest {
+                break;
             }
+            let fold = usable.get(index);
+            held_out += fold.held_out.len();
+            folds.insert(0, fold);
         }
+        let (count, of, folding) = (folds.len(), usable.indices.len(), usable.folds.folding());
+        let method = match count < of {
+            true => Method::SomeFolds { folds: count, of, folding },
+            false => usable.method(),
+        };
         (folds, method)
     }
 

@@ -104,12 +104,17 @@ pub(super) fn run(
     // More rows bear more rounds.
     let most_trained = held_out.folds.iter().map(|fold| fold.training.count).max().unwrap_or(1);
     let growth = (held_out.final_rows as f64 / most_trained as f64).sqrt();
+    let rounds = most_rounds.min((chosen.rounds as f64 * growth).round() as usize);
+    let settings = candidate.settings;
+    let curve = candidate.checkpoints.iter().map(Checkpoint::step).collect();
+    // Summarising the errors takes memory, so the runs give up theirs first.
+    drop(candidates);
     Ok(Selection {
-        settings: candidate.settings,
-        rounds: most_rounds.min((chosen.rounds as f64 * growth).round() as usize),
+        settings,
+        rounds,
         errors: metrics.predictions.errors_in(prepared.problem),
         estimate: Estimate { method: held_out.method, metrics },
-        curve: candidate.checkpoints.iter().map(Checkpoint::step).collect(),
+        curve,
         notes,
         steps_taken,
     })
