@@ -66,7 +66,7 @@ struct Columns {
     /// What the target holds [default: text or 0/1 targets classify, other numbers regress]
     #[arg(long, value_name = "regression|classification")]
     task: Option<Task>,
-    /// The features, in order [default: all the other columns but names, ids and dates]
+    /// The features, in order [default: all the other columns but names and ids]
     #[arg(long, value_name = "A,B")]
     features: Vec<String>,
     /// Columns to leave out
