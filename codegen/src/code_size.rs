@@ -21,6 +21,9 @@ const BRANCH: usize = 4;
 const CALL: usize = 4;
 /// Saving and restoring registers, and aligning what follows.
 const FRAME: usize = 16;
+/// Library routines that go together, each with its size for one word and for two.
+const ADD: (&str, [usize; 2]) = ("add", [900, 1900]);
+const SUBTRACT: (&str, [usize; 2]) = ("subtract", [1000, 2000]);
 
 pub(crate) fn cortex_m0_bound(program: &Program, entry: &str) -> usize {
     let functions = program.functions.iter().map(|function| (&*function.name, function)).collect();
@@ -115,8 +118,8 @@ impl<'a> Sizer<'a> {
 
     fn operation(&mut self, op: Op, ty: Type, right: &Expr) -> usize {
         let (name, sizes) = match op {
-            Op::Add if ty.is_float() => ("add", [900, 1900]),
-            Op::Sub if ty.is_float() => ("subtract", [1000, 2000]),
+            Op::Add if ty.is_float() => ADD,
+            Op::Sub if ty.is_float() => SUBTRACT,
             Op::Mul if ty.is_float() => ("multiply", [700, 1500]),
             Op::Div if ty.is_float() => ("divide", [950, 1950]),
             _ if ty.is_float() => ("compare", [600, 800]),
@@ -131,10 +134,7 @@ impl<'a> Sizer<'a> {
         if matches!(name, "add" | "subtract" | "multiply")
             && matches!(*right.kind, Kind::Literal(_))
         {
-            self.routines.extend(
-                [("add", [900, 1900]), ("subtract", [1000, 2000])]
-                    .map(|(name, sizes)| (name, sizes[words(ty) - 1])),
-            );
+            self.routines.extend([ADD, SUBTRACT].map(|(name, sizes)| (name, sizes[words(ty) - 1])));
         }
         self.routine(name, sizes[words(ty) - 1], words(ty))
     }
