@@ -5,6 +5,7 @@ use std::fmt::Write;
 use serde_json::{Map, Value, json};
 use treeforge_codegen::{Options, generate_c, generate_rust};
 use treeforge_model::date::Clock;
+use treeforge_model::text::category_hash;
 use treeforge_model::{
     Feature, Kind, Model, ModelParts, Naming, Node, Precision, Side, Split, Target, TreeBuilder,
     UNSEEN,
@@ -24,11 +25,12 @@ pub mod own;
 pub mod hashed { include!(concat!(env!("OUT_DIR"), "/hashed.rs")); }
 #[treeforge_macros::model("imported.json", serde)] pub mod imported {}
 #[treeforge_macros::model("dated.json", serde)] pub mod dated {}
+#[treeforge_macros::model("doubtful.json", serde)] pub mod doubtful {}
 #[treeforge_macros::model("wide.json", serde, only = "predict")] pub mod wide {}
 "#;
 
 /// Prints the bits of each request's row, or why it is refused.
-const MAIN: &str = r##"use requests::{dated, hashed, imported, own, wide};
+const MAIN: &str = r##"use requests::{dated, doubtful, hashed, imported, own, wide};
 use serde_json::{from_str, to_string};
 
 macro_rules! row {
@@ -60,6 +62,7 @@ fn main() {
             "hashed" => row!(hashed, json),
             "imported" => row!(imported, json),
             "dated" => row!(dated, json),
+            "doubtful" => row!(doubtful, json),
             _ => row!(wide, json),
         };
         if let ("own", Ok(features)) = (model, from_str::<own::Features>(json)) {
@@ -217,6 +220,39 @@ fn bits(model: &Model, row: &[f64]) -> String {
     )
 }
 
+/// Two features whose names the importer guessed, and one of which it knows only some hashes.
+fn doubtful_model() -> Model {
+    let guessed = |feature| Feature { naming: Naming::Guessed, ..feature };
+    let hashes = Some(vec![category_hash("Bern")]);
+    let features = vec![
+        guessed(categorical("size", &["low", "high"])),
+        guessed(categorical("colour", &["red", "7"])),
+        Feature { hashes, naming: Naming::Partial, ..categorical("town", &[]) },
+    ];
+    model(features, 3)
+}
+
+/// Requests that the table reader takes or refuses, each with the bits of its row or the advice.
+fn doubts(model: &Model, scratch: &Scratch) -> Vec<(String, String)> {
+    let texts = ["low", " LOW", "middle", "red", " Red", "7.0", "8", "True", "NA", "Bern", "Bern "];
+    let case = |(at, text): (usize, &str)| {
+        let mut cells = ["high", "red", "Zug"];
+        cells[at] = text;
+        let [size, colour, town] = cells;
+        let file =
+            scratch.write("rows.csv", format!("size,colour,town\n{size:?},{colour:?},{town:?}\n"));
+        let table = Table::open(file, Format::default()).unwrap();
+        let wanted = match table.rows(model, &Binding::default()).and_then(|own| own.read_all()) {
+            Ok((rows, _)) => bits(model, rows.input(0)),
+            Err(_) => "(`categories` ".to_owned(),
+        };
+        (json!({"size": size, "colour": colour, "town": town}).to_string(), wanted)
+    };
+    let cases = Vec::from_iter((0..3).flat_map(|at| texts.map(|text| (at, text))).map(case));
+    assert_eq!(cases.iter().filter(|(_, wanted)| wanted.contains("categories")).count(), 10);
+    cases
+}
+
 /// Changes to one good request, each with a part of what is then printed.
 fn slips(model: &Model) -> Vec<(String, String)> {
     let good = json!({"Größe (m)": 2, "lag -1": 3, "lag 1": 4, "town": "Bern", "member": true});
@@ -283,6 +319,8 @@ fn a_request_gives_the_row_of_a_table() {
             requests(model, &scratch, &["town 3", "town 41"]).into_iter().map(|case| (*name, case)),
         );
     }
+    project.write("doubtful.json", &doubtful_model().to_json());
+    cases.extend(doubts(&doubtful_model(), &scratch).into_iter().map(|case| ("doubtful", case)));
     scratch.write("own.json", models[0].1.to_json());
     scratch.treeforge("compile own.json -o own.rs --serde").succeeds();
     project.write("src/own.rs", &scratch.read("own.rs"));

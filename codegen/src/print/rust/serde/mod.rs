@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use treeforge_model::date::Clock;
 use treeforge_model::text::{BLANKS, MISSING_MARKS, Names, trim};
-use treeforge_model::{Feature, Kind};
+use treeforge_model::{Feature, Kind, Naming};
 
 use super::Rust;
 use super::enums::strangers;
@@ -18,6 +18,8 @@ use crate::print::Text;
 /// The expression for a feature's `Reader`, and the sources that define it.
 fn reader(feature: &Feature) -> (String, &'static [&'static str]) {
     const CLOCK: &str = include_str!("clock.rs.in");
+    const CATEGORY: &str = include_str!("category.rs.in");
+    const NUMBER: &str = include_str!("number.rs.in");
     let clock = match feature.clock {
         None => "ANY_CLOCK",
         Some(Clock::Utc) => "UTC",
@@ -26,8 +28,14 @@ fn reader(feature: &Feature) -> (String, &'static [&'static str]) {
     match feature.kind {
         Kind::Date => (format!("date::<{clock}>()"), &[CLOCK, include_str!("date.rs.in")]),
         Kind::Time => (format!("time::<{clock}>()"), &[CLOCK, include_str!("time.rs.in")]),
-        _ if feature.takes_text() => ("CATEGORY".into(), &[include_str!("category.rs.in")]),
-        _ => ("NUMBER".into(), &[include_str!("number.rs.in")]),
+        _ if !feature.takes_text() => ("NUMBER".into(), &[NUMBER]),
+        _ => match feature.naming {
+            Naming::Guessed => {
+                ("GUESSED".into(), &[CATEGORY, NUMBER, include_str!("guessed.rs.in")])
+            }
+            Naming::Partial => ("PARTIAL".into(), &[CATEGORY, include_str!("partial.rs.in")]),
+            _ => ("CATEGORY".into(), &[CATEGORY]),
+        },
     }
 }
 
@@ -61,6 +69,11 @@ fn tables(rust: &Rust, text: &mut Text) {
     text.line(format!("const MISSING_TEXT: u32 = {MISSING_TEXT:#x};"));
     let marks = MISSING_MARKS.into_iter().chain(model.missing_marks.iter().map(|mark| trim(mark)));
     text.list("const MISSING_MARKS: &[&str] = &[", marks.map(|mark| format!("{mark:?}")), "];");
+    let is_guess = |feature: &Feature| feature.naming == Naming::Guessed && feature.takes_text();
+    let guesses = Vec::from_iter((0..used.len()).filter(|at| is_guess(&model.features[*at])));
+    if !guesses.is_empty() {
+        text.list("const GUESSES: &[usize] = &[", guesses, "];");
+    }
     let columns = model.features.iter().enumerate().map(|(at, feature)| {
         let absent = match (used[at], rust.unit.is_optional(at)) {
             (false, _) => "Unused",
