@@ -26,7 +26,7 @@ const LAYERS: &[&[&str]] = &[
     &["choose"],
     &["ir"],
     &["emit"],
-    &["print", "notes", "code_size"],
+    &["print", "notes", "fixed_point", "code_size"],
     &["generate"],
     &["budget"],
     &["build_script"],

@@ -2,6 +2,7 @@
 
 use treeforge_model::{Combine, Error, Json, Model, ensure};
 
+use crate::fixed_point::check_score_holds;
 use crate::generate::table_bytes;
 use crate::lower::rewrite::Rewritten;
 use crate::lower::whole::exact_unit;
@@ -41,8 +42,11 @@ impl Options {
     /// [`Options::recall`].
     ///
     /// # Errors
-    /// Only as [`Model::new`] does.
+    /// If integer outputs would round the model so far that its held-out score is not its code's.
     pub fn remember(&self, model: Model) -> Result<Model, Error> {
+        if self.output.is_integer() {
+            check_score_holds(&model, self)?;
+        }
         let values = [
             Some(Layout::Compact.to_string()),
             self.input.map(|input| input.to_string()),

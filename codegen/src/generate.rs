@@ -6,6 +6,7 @@ use crate::choose::contributions::Schedule;
 use crate::choose::{Choice, choose, derived};
 use crate::code_size::cortex_m0_bound;
 use crate::emit::emit;
+use crate::fixed_point::check_varies;
 use crate::ir::{Program, Vectors};
 use crate::lower::{Lowered, lower};
 use crate::names::{self, Identifiers};
@@ -156,6 +157,9 @@ fn generate(
     let compiled = Compiled::new(model, options, language)?;
     let (Lowered { domain, rewritten, output, jobs, .. }, program) =
         (&compiled.lowered, &compiled.program);
+    if options.output.is_integer() {
+        check_varies(model, rewritten)?;
+    }
     let names = Identifiers::new(model);
     let (output, has_serde) = (*output, options.serde);
     let (source, header) = print(&Unit { model, program, names, domain, output, has_serde });

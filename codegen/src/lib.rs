@@ -26,6 +26,7 @@ mod build_script;
 mod choose;
 mod code_size;
 mod emit;
+mod fixed_point;
 mod generate;
 mod ir;
 mod lower;

@@ -55,6 +55,24 @@ fn narrower_numbers_buy_more_leaves() {
 }
 
 #[test]
+fn an_output_scale_that_would_spoil_the_score_is_refused() {
+    let (scratch, options) =
+        (stripes(200), "--target sum --ignore class --max-bytes 300 --trees 9");
+    let options = format!("{options} --input i16 --output-type i16 --output-scale");
+    // At the first scale every leaf rounds to 0, and at the second to 0 or 1.
+    for scale in [0.015625, 0.0625] {
+        let command = format!("train rows.csv -o model.json --folds 3 {options} {scale}");
+        let message = scratch.treeforge(&command).exits_with(1).stderr;
+        let (_, advice) =
+            message.split_once("do worse than its score; try --output-scale ").unwrap();
+        assert!(!scratch.path("model.json").exists() && advice == "1 or more\n", "{message}");
+    }
+    train(&scratch, &format!("{options} 1"));
+    let refusal = scratch.treeforge("compile model.json -o m.h --output-scale 0.01").exits_with(1);
+    assert!(refusal.stderr.contains("every prediction to the same number"), "{}", refusal.stderr);
+}
+
+#[test]
 fn noise_is_not_bought_with_spare_bytes() {
     let mut rng = fastrand::Rng::with_seed(2);
     let mut row = |_| {
