@@ -1,7 +1,7 @@
 //! Generated intervals have the bits of `Interval::around`.
 
 use fastrand::Rng;
-use treeforge_codegen::{Layout, Options, generate_rust};
+use treeforge_codegen::{Layout, Options, generate_c, generate_rust};
 use treeforge_model::{HeldOutErrors, Link, Model, Spread};
 
 use super::differential::samples;
@@ -44,6 +44,17 @@ fn every_rounding_and_range() {
             Case::new(label, model, Layout::Auto, rows).with(options)
         });
     assert_agree_with_interpreter(&Vec::from_iter(cases));
+}
+
+#[test]
+fn a_narrow_double_is_not_blamed_on_an_output_that_is_narrow_already() {
+    let mut options = Options::default();
+    options.set("interval", "0.9").and(options.set("output", "f32")).unwrap();
+    let model = with_errors(&Recipe::SMALL.model(0), 0);
+    let source = generate_c(&model, &options, "m", None).unwrap().source;
+    assert!(source.contains("needs a 64-bit double, as intervals,"));
+    // An AVR's compiler would warn of this limit, even if only `predict` is called.
+    assert!(!source.contains("e308"));
 }
 
 #[test]

@@ -89,11 +89,14 @@ fn find_ends(program: &mut Program, intervals: &[Interval], pair: Shape) {
                 block.set(&end, is_beyond(&end, &whole).select(next, &whole));
             });
         }
-        // C has no constant for infinity.
-        let limits =
-            intervals.iter().map(|own| own.range[side].clamp(f64::MIN, f64::MAX).to_bits());
-        let limit = program.typed_lookup("target_limits", Type::F64, limits.collect()).at(&target);
-        block.when(is_beyond(&end, &limit), |block| block.set(&end, &limit));
+        if intervals.iter().any(|own| own.range[side].is_finite()) {
+            // C has no constant for infinity.
+            let limits =
+                intervals.iter().map(|own| own.range[side].clamp(f64::MIN, f64::MAX).to_bits());
+            let limit =
+                program.typed_lookup("target_limits", Type::F64, limits.collect()).at(&target);
+            block.when(is_beyond(&end, &limit), |block| block.set(&end, &limit));
+        }
         block.when(is_beyond(&prediction, &end), |block| block.set(&end, &prediction));
         block.set(&out.at(side), (&end + 0.0).cast(intervals[0].precision.into()).cast(out.ty()));
     }

@@ -4,6 +4,7 @@ use super::{C, Need};
 use crate::ir::Vectors;
 use crate::print::Syntax;
 use crate::target::Extension;
+use crate::types::Type;
 
 /// An AVR reads tables through 16-bit addresses.
 const MAX_AVR_TABLE_BYTES: usize = 0xf000;
@@ -260,11 +261,15 @@ pub(super) fn forbid_narrow_doubles(c: &C) -> String {
         return forbidden;
     }
     let caps = &c.caps;
+    let advice = match c.unit.output {
+        Type::F64 => ": generate it with --output f32",
+        _ => ", as intervals, contributions and f64 inputs do with any --output",
+    };
     format!(
         r#"
 #include <float.h>
 #if DBL_MANT_DIG != 53 && !defined({caps}_SOURCE)
-#define {caps}_NARROW _Pragma("GCC error \"this needs a 64-bit double: generate it with --output f32\"")
+#define {caps}_NARROW _Pragma("GCC error \"this needs a 64-bit double{advice}\"")
 {forbidden}#endif
 "#
     )
