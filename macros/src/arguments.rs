@@ -48,7 +48,7 @@ impl Parse for Arguments {
                 break;
             }
             let name: Ident = input.parse()?;
-            let value = input.parse::<Option<Token![=]>>()?.map(|_| input.parse()).transpose()?;
+            let value = input.parse::<Option<Token![=]>>()?.map(|_| literal(input)).transpose()?;
             if arguments.given.contains(&name) && !REPEATABLE.iter().any(|option| name == option) {
                 errors.push(Error::new_spanned(&name, format_args!("`{name}` is given twice")));
             }
@@ -57,6 +57,15 @@ impl Parse for Arguments {
         }
         errors.finish().map(|()| arguments)
     }
+}
+
+fn literal(input: ParseStream) -> Result<Lit> {
+    input.parse().map_err(|error| {
+        Error::new(
+            error.span(),
+            "expected a number, or text in quotes, as in `layout = \"compact\"`",
+        )
+    })
 }
 
 impl Arguments {

@@ -31,7 +31,13 @@ fn body(arguments: TokenStream, signature: &Signature) -> Result<TokenStream> {
         parameters::row(signature, &model, &mut arguments.options),
         Answer::new(signature, &model, &arguments),
     )?;
-    arguments.options.only = Some(answer.entry);
+    if arguments.options.only.replace(answer.entry).is_some_and(|only| only != answer.entry) {
+        bail!(
+            arguments.name_of("only"),
+            "`only` is for a module; this signature calls `{}`",
+            answer.entry
+        );
+    }
     let code = arguments.generate(&model)?;
     if signature.constness.is_some() && !code.is_const {
         bail!(signature.constness, "the code for these options cannot be `const`");

@@ -35,7 +35,7 @@ pub(crate) fn row(
             let borrow = types::referent(ty).is_none().then(|| quote!(&));
             return Ok(quote!(#borrow #name));
         }
-        if matches!(value, Type::Slice(_)) {
+        if matches!(value, Type::Slice(_)) || types::name(value).is_some_and(|name| name == "Vec") {
             bail!(ty, "expected an array: `&[{input}; {}]`", model.features.len());
         }
     }
@@ -241,25 +241,32 @@ impl Inputs<'_> {
         }
         let floats: Option<Vec<f64>> =
             names.iter().map(|name| name.parse().ok().filter(|x: &f64| x.is_finite())).collect();
-        let (subject, values): (_, BTreeMap<_, _>) =
-            match (Scalar::of(ty), types::whole_numbers(names), floats) {
-                (Some(Scalar::Bool), ..) if code("true").or(code("false")).is_some() => {
-                    let [yes, no] =
-                        ["true", "false"].map(|text| code(text).unwrap_or(unseen.clone()));
-                    return Ok(quote!(if #name { #yes } else { #no }));
-                }
-                (Some(Scalar::Integer(_)), Some(values), _) => {
-                    let values =
-                        values.into_iter().map(|n| (n.to_string(), Literal::i128_suffixed(n)));
-                    (quote!(#name as i128), values.collect())
-                }
-                (Some(Scalar::Float), _, Some(values)) => {
-                    let values =
-                        values.into_iter().map(|x| (x.to_string(), Literal::f64_unsuffixed(x)));
-                    (quote!(#name), values.collect())
-                }
-                _ => bail!(ty, "expected `&str`, for the categories {}", list(names)),
-            };
+        let (subject, values): (_, BTreeMap<_, _>) = match (
+            Scalar::of(ty),
+            types::whole_numbers(names),
+            floats,
+        ) {
+            (Some(Scalar::Bool), ..) if code("true").or(code("false")).is_some() => {
+                let [yes, no] = ["true", "false"].map(|text| code(text).unwrap_or(unseen.clone()));
+                return Ok(quote!(if #name { #yes } else { #no }));
+            }
+            (Some(Scalar::Integer(_)), Some(values), _) => {
+                let values = values.into_iter().map(|n| (n.to_string(), Literal::i128_suffixed(n)));
+                (quote!(#name as i128), values.collect())
+            }
+            (Some(Scalar::Float), _, Some(values)) => {
+                let values =
+                    values.into_iter().map(|x| (x.to_string(), Literal::f64_unsuffixed(x)));
+                (quote!(#name), values.collect())
+            }
+            _ if feature.naming == Naming::Guessed => bail!(
+                ty,
+                "expected `&str`, for the categories {}; if the importer guessed wrong, and they \
+                     are another feature's, add `categories`",
+                list(names)
+            ),
+            _ => bail!(ty, "expected `&str`, for the categories {}", list(names)),
+        };
         let arms = values
             .iter()
             .filter_map(|(text, value)| code(text).map(|code| quote!(#value => #code,)));

@@ -29,7 +29,9 @@ impl Answer {
         let ReturnType::Type(_, ty) = &signature.output else {
             bail!(&signature.ident, "expected a return type, such as {}", suggestion(model, raw));
         };
-        let results = ["raw", "contributions", "interval"].map(|name| arguments.name_of(name));
+        let contributions =
+            arguments.name_of("contributions").filter(|_| arguments.options.contributions);
+        let results = [arguments.raw.as_ref(), contributions, arguments.name_of("interval")];
         if let [first, second, ..] = Vec::from_iter(results.into_iter().flatten())[..] {
             bail!(second, "a function returns `{first}` or `{second}`; a module can have both");
         }

@@ -71,7 +71,7 @@ fn a_binary_classifier_gives_a_bool_a_probability_or_a_raw_score() {
     fn is_late(unix_time: u64, urgent: bool) -> bool;
     #[model("tests/models/late.json")]
     fn chance(unix_time: f64, urgent: bool) -> f64;
-    #[model("tests/models/late.json", raw)]
+    #[model("tests/models/late.json", raw, contributions = false)]
     fn score(unix_time: i64, urgent: bool) -> f64;
 
     assert!(!is_late(1_700_000_000, false));

@@ -28,7 +28,7 @@ pub(super) fn check(model: &Model, input: InputType) -> Result<(), Error> {
         let name = &feature.name;
         return Err(error!(
             Options,
-            "{name:?}: `input = {input}` cannot hold {cause}, or train with `ignore = {name}`"
+            "{name:?}: `input = {input}` cannot hold {cause}, or leave it out of training with `ignore`"
         ));
     }
     Ok(())

@@ -24,6 +24,12 @@ fn from_json(x: &[f32; 3]) -> f64;
 #[model("models/species.json", contributions)]
 fn reasons(x: &[f32; 3]) -> [f64; 3];
 
+#[model("models/price.json", layout = compact)]
+fn unquoted(x: &[f32; 3]) -> f64;
+
+#[model("models/late.json", only = "predict_raw")]
+fn not_raw(x: &[f64; 2]) -> f64;
+
 // Each mistake is reported once: its callers compile.
 fn main() {
     no_path(&[0.0; 3]);

@@ -33,4 +33,7 @@ fn converted(flipper_length_mm: f32, island: &str, year: Option<i16>) -> usize;
 #[model("models/fare.json")]
 fn no_dates(pickup: f32, booked: &str) -> f64;
 
+#[model("models/price.json")]
+fn vector(x: Vec<f32>) -> f64;
+
 fn main() {}
