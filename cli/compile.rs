@@ -14,7 +14,8 @@ use treeforge_codegen::{
 };
 
 use crate::exit::usage_error;
-use crate::input::{ModelArg, is_standard_stream};
+use crate::import::ImportArgs;
+use crate::input::{ModelArg, is_standard_stream, load_model};
 use crate::output::Output;
 use crate::terminal::{note, say};
 
@@ -78,6 +79,8 @@ pub(crate) struct Args {
     /// Force a form whatever it costs, for tests and benchmarks
     #[arg(long, hide = true, value_parser = choices::<Form>(Form::NAMES))]
     form: Option<Form>,
+    #[command(flatten)]
+    import: ImportArgs,
 }
 
 const SERVICES: &str = "Services";
@@ -222,7 +225,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     }
     header.as_deref().map(check_generated).transpose()?;
 
-    let model = args.model.load()?;
+    let model = load_model(&args.model.path, args.import.importer()?)?;
     let mut options = args.options();
     let given =
         |option: &str| args.numbers.gives(option) || option == "layout" && args.layout.is_some();

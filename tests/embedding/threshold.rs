@@ -75,7 +75,7 @@ fn every_interface_gives_the_classes_and_intervals_of_predict() {
         &format!("{train} dear --boost --trees 30 --prune none --threshold 0.2 -o saved.json"),
         &format!("{train} price -o price.json"),
         "compile saved.json -o command.rs",
-        "compile saved.json -o saved.h",
+        "compile plain.json -o saved.h --threshold 0.2",
         "compile price.json -o price.h --interval 0.9",
     ] {
         scratch.treeforge(command).succeeds();
