@@ -6,6 +6,7 @@ mod manual;
 pub(crate) mod project;
 mod rebuilding;
 mod requests;
+mod services;
 mod text;
 mod threshold;
 mod zero_cost;
