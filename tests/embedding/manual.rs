@@ -66,13 +66,11 @@ fn the_rust_snippets_run() {
         "[package]\nname = 'manual'\nedition = '2024'\n[dependencies]\n{crates}{SERDE}\n[build-dependencies]\n{crates}[workspace]\n"
     );
     let project = Project::with_manifest("manual", &manifest);
-    for (from, to) in [
-        ("data/houses.csv", "data/houses.csv"),
-        ("data/penguins.csv", "data/penguins.csv"),
-        ("examples/build-script/models/houses.json", "models/houses.json"),
-        ("examples/macro/models/penguins.json", "models/penguins.json"),
-    ] {
-        project.write(to, &fs::read_to_string(repository(from)).unwrap());
+    let checkout = follow(&repository("docs/embedding.md"));
+    for file in
+        ["data/houses.csv", "data/penguins.csv", "models/houses.json", "models/penguins.json"]
+    {
+        project.write(file, &checkout.read(file));
     }
 
     let (mut script, mut program) = (String::new(), String::new());
