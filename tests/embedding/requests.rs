@@ -272,6 +272,8 @@ fn slips(model: &Model) -> Vec<(String, String)> {
         (changed("lag -1", json!({})), row(f64::NAN)),
         (changed("lag -1", json!({"lag -1": null, "id": 7})), row(f64::NAN)),
         (changed("lag -1", json!({"lga -1": 3})), misspelt.into()),
+        (changed("lag -1", json!({"a\n": 3, "b": 4})), r#"know "a\n", "b"; correct"#.into()),
+        (changed("town", json!({" town\t": "Bern"})), row(3.0)),
         (changed("lag -1", json!({"x".repeat(9000): 3})), "missing field `lag -1`, and".into()),
         (changed("lag -1", json!({"LAG-1": 3})), "duplicate field `lag 1`".into()),
         (changed("member", json!({})), "missing field `member` at".into()),

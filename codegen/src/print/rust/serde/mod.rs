@@ -91,7 +91,9 @@ fn tables(rust: &Rust, text: &mut Text) {
     let bare = Names::new(own()).bare_names().collect();
     let lists: [(_, BTreeMap<String, usize>); 2] = [("NAMES", exact), ("BARE_NAMES", bare)];
     for (name, list) in lists {
-        let entries = list.iter().map(|entry| format!("{entry:?}"));
+        let mut entries = Vec::from_iter(list);
+        entries.sort_by_key(|(key, _)| key.len());
+        let entries = entries.iter().map(|entry| format!("{entry:?}"));
         text.list(&format!("const {name}: &[(&str, usize)] = &["), entries, "];");
     }
 }
