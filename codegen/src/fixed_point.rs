@@ -40,18 +40,18 @@ pub(crate) fn check_score_holds(model: &Model, options: &Options) -> Result<(), 
     let exact = Vec::from_iter(rows.iter().map(|row| model.predict(row)));
     let tolerances =
         Vec::from_iter((0..model.targets.len()).map(|at| tolerance(model, &exact, at)));
-    let is_fine = |rewritten: &Rewritten| {
+    let is_fine = |rewritten: &Rewritten, margin: f64| {
         let mut squares = vec![0.0; tolerances.len()];
         for (row, exact) in rows.iter().zip(&exact) {
             for (at, rounded) in rewritten.model.predict(row).into_iter().enumerate() {
                 squares[at] += (rounded / rewritten.scale - exact[at]).powi(2) / ROWS as f64;
             }
         }
-        squares.iter().zip(&tolerances).all(|(square, most)| square.sqrt() <= *most)
+        squares.iter().zip(&tolerances).all(|(square, most)| margin * square.sqrt() <= *most)
     };
 
     let given = Rewritten::new(model, options)?;
-    if is_fine(&given) {
+    if is_fine(&given, 1.0) {
         return Ok(());
     }
     // Doubling ends where the sums would overflow.
@@ -59,7 +59,8 @@ pub(crate) fn check_score_holds(model: &Model, options: &Options) -> Result<(), 
         let output_scale = Some(given.scale * 2_f64.powi(doublings));
         Rewritten::new(model, &Options { output_scale, ..options.clone() }).ok()
     });
-    let remedy = match finer.find(is_fine) {
+    // Training at another scale gives another model, so the advice leaves room.
+    let remedy = match finer.find(|finer| is_fine(finer, 2.0)) {
         Some(finer) => format!("try `output_scale = {}` or more", finer.scale),
         None if options.output_type().bits() < 32 => "i32 outputs can be finer".to_owned(),
         None => "float outputs can be finer".to_owned(),

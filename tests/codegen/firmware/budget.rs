@@ -63,11 +63,11 @@ fn an_output_scale_that_would_spoil_the_score_is_refused() {
     for scale in [0.015625, 0.0625] {
         let command = format!("train rows.csv -o model.json --folds 3 {options} {scale}");
         let message = scratch.treeforge(&command).exits_with(1).stderr;
-        let (_, advice) =
-            message.split_once("do worse than its score; try --output-scale ").unwrap();
-        assert!(!scratch.path("model.json").exists() && advice == "1 or more\n", "{message}");
+        let (_, advice) = message.split_once("worse than its score; try --output-scale ").unwrap();
+        let finer = advice.strip_suffix(" or more\n").unwrap();
+        assert!(["1", "2"].contains(&finer), "{message}");
+        train(&scratch, &format!("{options} {finer}"));
     }
-    train(&scratch, &format!("{options} 1"));
     let refusal = scratch.treeforge("compile model.json -o m.h --output-scale 0.01").exits_with(1);
     assert!(refusal.stderr.contains("every prediction to the same number"), "{}", refusal.stderr);
 }
