@@ -113,7 +113,7 @@ fn in_f32(model: &Model) -> Result<Rewritten<'static>, Error> {
         *scale = narrow(*scale);
     }
     let narrowed = Model::new(parts)
-        .map_err(|error| error!(Options, "the scores do not fit `output = f32`: {error}"))?;
+        .map_err(|error| error!(Options, "the scores do not fit f32 outputs: {error}"))?;
     let error = greatest_total(model, |term| (term - narrow(term)).abs())
         + rounding_of_sums(&narrowed, Precision::F32)
         + rounding_of_sums(model, Precision::F64);
@@ -131,7 +131,7 @@ fn in_fixed_point(
     if model.is_classifier() || model.link != Link::Identity || !model.calibration.is_empty() {
         return Err(error!(
             Options,
-            "fixed-point outputs are for regression without a link function; try `output = f32`"
+            "fixed-point outputs are for regression without a link function or quantiles; try f32 outputs"
         ));
     }
     let divisor = divisor_if(model.combine != Combine::Sum, model);

@@ -206,7 +206,7 @@ fn what_a_budget_cannot_do_is_refused() {
         ("--max-bytes 99 --boost --criterion gini", 2, "cannot be used with --boost"),
         ("--input i16", 2, "--max-bytes"),
         ("--max-bytes 99 --input i16", 1, "need a scale"),
-        ("--max-bytes 99 --output-type i16", 1, "fixed-point outputs are for regression"),
+        ("--max-bytes 99 --output-type i16", 1, "or quantiles; try f32 outputs"),
     ];
     for (options, code, expected) in cases {
         let command = format!("train rows.csv --target species -o model.json {options}");
