@@ -102,12 +102,21 @@ def _chances(estimator: Any, sample: Any, count: int) -> list[Any]:
 
 def _columns(sample: Any) -> list[Any]:
     if hasattr(sample, "column_names"):
-        return [np.asarray(sample[name]) for name in sample.column_names]
+        return [_cells(sample[name]) for name in sample.column_names]
     if hasattr(sample, "columns"):
-        return [np.asarray(sample[name]) for name in sample.columns]
+        return [_cells(sample[name]) for name in sample.columns]
     if issparse(sample):
         return list(sample.toarray().T)
     return list(np.asarray(sample, dtype=None if hasattr(sample, "dtype") else object).T)
+
+
+def _cells(column: Any) -> Any:
+    """NumPy would give the times of a polars or an Arrow column in UTC, without their zone."""
+    if getattr(getattr(column, "dtype", None), "time_zone", None):
+        return np.array(column.to_list())
+    if getattr(getattr(column, "type", None), "tz", None):
+        return np.array(column.to_pylist())
+    return np.asarray(column)
 
 
 def _floats(column: Any) -> Any:

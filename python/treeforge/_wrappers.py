@@ -56,13 +56,8 @@ def own_model(estimator: Estimator) -> Model:
 
 
 def _own(estimator: Estimator) -> Document:
-    """One of Treeforge's estimators, as the last step of a pipeline of numbers."""
+    """One of Treeforge's estimators, within a pipeline or a wrapper."""
     model = own_model(estimator)
-    if not model._native.takes_only_numbers:
-        raise TypeError(
-            f"a {type(estimator).__name__} of categories or dates cannot follow other steps; give "
-            "it the raw columns, and save its model_"
-        )
     file = model._native.to_json().decode()
     document = {"estimator": "Treeforge", "n_outputs": len(model.targets), "saved": file}
     if model._labels:
@@ -112,14 +107,16 @@ def _decision(owner: Any, inner: Any, positive: Any, threshold: Any) -> Document
     )
     if isinstance(threshold, str):
         threshold = 0.5 if response == "predict_proba" else 0.0
-    return (
-        _around(inner)
-        | _steps.threshold(threshold)
-        | {
-            "response": response,
-            "positive": 1 if positive is None else list(inner.classes_).index(positive),
-        }
-    )
+    document = _around(inner) | _steps.threshold(threshold)
+    last = document
+    while "inner" in last:
+        last = last["inner"]
+    # These estimators give float64 even if their model computes in float32.
+    document["threshold_is_plain"] &= last["estimator"] != "Treeforge"
+    return document | {
+        "response": response,
+        "positive": 1 if positive is None else list(inner.classes_).index(positive),
+    }
 
 
 def _fixed_threshold(owner: Any) -> Document:

@@ -63,6 +63,10 @@ impl Column {
         if precision == Precision::F32 { self.then(Step::Narrow) } else { self }
     }
 
+    pub(in crate::import) fn is_raw(&self) -> bool {
+        self.steps.is_empty()
+    }
+
     /// What the column gives for each value that a step puts in or counts.
     pub(super) fn results(&self) -> Vec<Value> {
         let mut results = Vec::new();

@@ -81,6 +81,11 @@ impl<'a> Crosses<'a> {
         };
         let each = self.parts.derived.iter().map(|derived| match derived {
             Derived::Cross(cross) => rewrite(cross),
+            Derived::DateParts(date) => {
+                let mut date = date.clone();
+                date.feature = position(date.feature);
+                Ok(Derived::DateParts(date))
+            }
             _ => Err(error!(Unsupported, "the last step derives columns that cannot be folded")),
         });
         each.collect()

@@ -30,8 +30,14 @@ impl<'a> Raw<'a> {
         precision: Precision,
         positional: bool,
     ) -> Self {
-        let unnamed =
-            |tested: &Tested<'_>| Feature { name: String::new(), ..tested.feature.clone() };
+        // Members that were fitted on other rows read a date alike, whatever dates they saw.
+        let unnamed = |tested: &Tested<'_>| {
+            let mut feature = Feature { name: String::new(), ..tested.feature.clone() };
+            if feature.kind.is_date_or_time() {
+                (feature.range, feature.has_missing) = (None, true);
+            }
+            feature
+        };
         // In an array, a number that names a category would pass for a code.
         let misleads = |tested: &Tested<'_>| {
             let numbers = tested.feature.categories.iter().map(|name| label_value(name));
@@ -41,7 +47,7 @@ impl<'a> Raw<'a> {
                 && numbers.zip(0..).any(|(x, code)| x != Some(f64::from(code)))
         };
         let is_untouched = readers.first().is_some_and(|first| !misleads(first))
-            && readers.iter().all(|tested| tested.column.steps.is_empty())
+            && readers.iter().all(|tested| tested.column.is_raw())
             && readers[1..].iter().all(|tested| unnamed(tested) == unnamed(&readers[0]));
         readers.iter_mut().for_each(|tested| enter_last_step(&mut source, tested, precision));
         let categories = Categories::of(&mut source, &readers);
@@ -75,11 +81,16 @@ impl<'a> Raw<'a> {
     ) -> Result<Feature, Error> {
         let own = self.readers.first().map(|tested| tested.feature).filter(|_| self.is_untouched);
         let feature = match (own, &self.categories) {
-            (Some(own), _) if own.kind == Kind::Categorical || precision == self.precision => {
+            (Some(own), _) if own.kind != Kind::Numeric || precision == self.precision => {
                 for &(at, split) in self.readers.iter().flat_map(|tested| &tested.splits) {
                     rewrites.keep(at, index, split);
                 }
-                Ok(own.clone())
+                let ranges = self.readers.iter().filter_map(|tested| tested.feature.range);
+                let range = ranges.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+                Ok(Feature { range, ..own.clone() })
+            }
+            _ if self.readers.iter().any(|tested| tested.feature.kind.is_date_or_time()) => {
+                Err(error!(Unsupported, "the estimators do not all read its dates in one way"))
             }
             _ if self.readers.iter().any(|tested| {
                 tested.feature.naming == Naming::Unknown
@@ -96,7 +107,9 @@ impl<'a> Raw<'a> {
         };
         let name = self.source.name;
         let feature = feature.map_err(|e| e.at(format_args!("column {}", excerpt(&name))))?;
-        Ok(Feature { name, has_missing: own.is_none_or(|own| own.has_missing), ..feature })
+        let has_missing =
+            own.is_none() || self.readers.iter().any(|tested| tested.feature.has_missing);
+        Ok(Feature { name, has_missing, ..feature })
     }
 }
 

@@ -8,7 +8,7 @@ use crate::import::declared::{Declared, set_missing_values};
 use crate::import::fold::Unfolded;
 use crate::import::reading::Reading;
 use crate::import::{Importer, catboost, lightgbm, sklearn, xgboost};
-use crate::{Error, Model, ModelParts, Precision, Target, Training, ensure, format};
+use crate::{Error, Kind, Model, ModelParts, Precision, Target, Training, ensure, format};
 
 /// The objects that are exported as the files that their libraries save.
 pub(super) const BOOSTERS: [&str; 4] = ["XGBModel", "LGBMModel", "CatBoost", "Treeforge"];
@@ -88,7 +88,8 @@ pub(super) fn fed(
     ensure!(used.is_empty() || fits, Model, "columns does not fit the model");
 
     let is_integer = matches!(block.dtype(), Dtype::Integer | Dtype::SmallInteger);
-    let block = match (document.read("estimator", Document::text)?, block.container) {
+    let kind = document.read("estimator", Document::text)?;
+    let block = match (kind, block.container) {
         // XGBoost takes what a sparse matrix leaves out for missing.
         ("XGBModel", _) => block,
         ("LGBMModel", Container::Array) if is_integer => {
@@ -99,6 +100,15 @@ pub(super) fn fed(
     let mut columns = Vec::from_iter(block.into_columns());
     if !used.is_empty() {
         columns = used.iter().map(|&at| columns[at].clone()).collect();
+    }
+    if kind == "Treeforge" {
+        // It reads text by rules of its own, which no step before it follows.
+        let mut pairs = columns.iter().zip(&model.features);
+        ensure!(
+            pairs.all(|(column, feature)| feature.kind == Kind::Numeric || column.is_raw()),
+            Unsupported,
+            "its categories and dates cannot pass through a step first; give it those as they are"
+        );
     }
     Ok(Unfolded { columns, parts: model.into_parts() })
 }
