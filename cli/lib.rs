@@ -1,4 +1,5 @@
 //! The `treeforge` command, as a function that its executable and its Python package both call.
+//! The package's estimators share [`fit`] with it too.
 //!
 //! To train, predict or compile from Rust, use `treeforge-trainer`, `treeforge-model` and
 //! `treeforge-codegen`.
@@ -34,6 +35,7 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::output::Output;
+pub use crate::train::fit;
 
 /// Fit, prune or import decision trees, and compile them to dependency-free Rust or C
 #[derive(Parser)]

@@ -11,14 +11,15 @@ macro_rules! set_given {
 
 mod boost;
 mod budget;
+mod fit;
 mod options;
 mod summary;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use treeforge_trainer::table::{Binding, Loaded, Selection, Task};
-use treeforge_trainer::{Budget, Fitted, Model, Trainer};
+use treeforge_trainer::Fitted;
+use treeforge_trainer::table::{Binding, Selection, Task};
 
 use crate::data::FormatArgs;
 use crate::exit::usage_error;
@@ -26,6 +27,7 @@ use crate::input;
 use crate::output::Output;
 use crate::progress::Progress;
 use budget::BudgetArgs;
+pub use fit::fit;
 use options::Options;
 use summary::Summary;
 
@@ -101,9 +103,12 @@ pub(crate) fn run(Args { data, output, columns, options, budget, format }: Args)
         trainer = trainer.validation(format.validation(file, &loaded.outline(), &binding)?);
     }
 
-    let Fitted { model, mut report } =
-        fit(&trainer, &budget, &loaded).with_context(|| input::name(&data))?;
-    let model = loaded.label(model)?;
+    let Fitted { model, mut report } = {
+        let bar = Progress::new("training {wide_bar} {percent}%, {eta} left");
+        let progress = |done, total| bar.set(done as u64, total as u64);
+        fit(&trainer, &loaded, budget.max_bytes, &budget.options(), &progress)
+            .with_context(|| input::name(&data))?
+    };
     output.write_model(&model)?;
 
     if selection.task.is_none() {
@@ -111,21 +116,4 @@ pub(crate) fn run(Args { data, output, columns, options, budget, format }: Args)
     }
     Summary { loaded: &loaded, model: &model, report: &report }.print(&output);
     Ok(())
-}
-
-fn fit(trainer: &Trainer, budget: &BudgetArgs, loaded: &Loaded) -> Result<Fitted> {
-    let progress = Progress::new("training {wide_bar} {percent}%, {eta} left");
-    let report = |done, total| progress.set(done as u64, total as u64);
-    let Some(max_bytes) = budget.max_bytes else {
-        return Ok(trainer.fit_with_progress(&loaded.dataset, &report)?);
-    };
-    // Numbers that mark a gap take room in the tables too.
-    let options = budget.options();
-    let bytes = |model: &Model| options.budget_bytes(&loaded.label(model.clone())?);
-    let size = &|model: &Model| bytes(model).map_err(|error| error.to_string());
-    let mut fitted = trainer.fit_within(&loaded.dataset, Budget { max_bytes, size }, &report)?;
-    fitted.model = options.remember(fitted.model)?;
-    let bytes = bytes(&fitted.model)?;
-    fitted.report.notes.push(format!("its compact tables take {bytes} of the {max_bytes} bytes"));
-    Ok(fitted)
 }

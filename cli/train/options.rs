@@ -127,17 +127,12 @@ impl Options {
     }
 
     fn pruning(&self) -> Result<Option<Pruning>> {
-        if self.boost.boost && self.prune != Some(Pruning::ReducedError) {
-            return Ok(self.ccp_alpha.map(Pruning::Alpha).or(self.prune));
+        let given = Pruning::from_options(self.prune, self.ccp_alpha)?;
+        if self.boost.boost && given != Some(Pruning::ReducedError) {
+            return Ok(given);
         }
         let by_validation = self.validation.as_ref().map(|_| Pruning::ReducedError);
-        let pruning = match (self.ccp_alpha, self.prune) {
-            (Some(alpha), None | Some(Pruning::None)) => Some(Pruning::Alpha(alpha)),
-            (Some(_), Some(rule)) => {
-                anyhow::bail!("--ccp-alpha cannot be used with --prune {rule}")
-            }
-            (None, rule) => rule.or(by_validation),
-        };
+        let pruning = given.or(by_validation);
         ensure!(
             (pruning == Some(Pruning::ReducedError)) == by_validation.is_some(),
             "--validation FILE and --prune reduced-error go together"

@@ -9,14 +9,12 @@ use pyo3::exceptions::{PyOSError, PyUserWarning, PyValueError};
 use pyo3::prelude::*;
 use treeforge_model::{Error, ErrorKind};
 
-/// The one command that a library's message spells out, and the same in Python.
-const CONFORMALIZE: [&str; 2] =
-    ["`treeforge conformalize MODEL DATA -o NEW_MODEL`", "`model = model.conformalize(X, y)`"];
+use crate::advice::respell;
 
 /// `OSError` for a fault of the system's, and `ValueError` for any other.
 pub(crate) fn raise(error: Error) -> PyErr {
     if error.kind() != ErrorKind::Io {
-        return PyValueError::new_err(error.to_string().replace(CONFORMALIZE[0], CONFORMALIZE[1]));
+        return PyValueError::new_err(respell(&error.to_string()));
     }
     let Some(cause) = error.source().and_then(|cause| cause.downcast_ref::<io::Error>()) else {
         return PyOSError::new_err(error.to_string());
@@ -34,7 +32,7 @@ pub(crate) fn raise(error: Error) -> PyErr {
 /// Gives each note as a `UserWarning`, from the line that called the package's public function.
 pub(crate) fn warn(py: Python<'_>, notes: &[String]) -> PyResult<()> {
     for note in notes {
-        let note = CString::new(note.replace('\0', "\u{fffd}"))?;
+        let note = CString::new(respell(note).replace('\0', "\u{fffd}"))?;
         PyErr::warn(py, &py.get_type::<PyUserWarning>(), &note, 2)?;
     }
     Ok(())

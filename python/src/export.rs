@@ -1,8 +1,10 @@
 //! Checking an export against its estimator, and writing it.
 
+use std::fmt::Write as _;
 use std::io;
 use std::path::PathBuf;
 
+use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use treeforge_model::prose::count;
@@ -34,6 +36,20 @@ pub(crate) fn verify(py: Python<'_>, model: &[u8], sample: &[u8]) -> PyResult<()
         let causes = verdict.causes.iter().map(|cause| format!("; likely cause: {cause}"));
         Err(error!(Model, "{fault}{}", String::from_iter(causes)))
     })
+}
+
+/// The numbers with commas between them, and as strings those that JSON cannot hold.
+#[pyfunction]
+pub(crate) fn json_floats(numbers: PyReadonlyArray1<'_, f64>) -> String {
+    let mut text = String::new();
+    for (at, &x) in numbers.as_array().iter().enumerate() {
+        text += if at == 0 { "" } else { "," };
+        match serde_json::Number::from_f64(x) {
+            Some(number) => write!(text, "{number}").expect("a string takes any text"),
+            None => text += &format!("\"{x}\"").to_lowercase(),
+        }
+    }
+    text
 }
 
 /// Replaces a file with `pieces` of bytes, only once the last has come.

@@ -5,8 +5,9 @@ use treeforge_model::text::Vocabulary;
 use treeforge_model::{Error, ModelParts, ensure};
 use treeforge_table::{Binding, Format, RowReader, Selection, Task};
 use treeforge_trainer::table::Loaded;
-use treeforge_trainer::{Budget, Cancel, Dataset, Fitted};
+use treeforge_trainer::{Cancel, Dataset, Fitted};
 
+use crate::advice::respell;
 use crate::columns::Column;
 use crate::errors::{raise, warn};
 use crate::model::Model;
@@ -72,18 +73,14 @@ pub(crate) fn fit(
                 classes.push(class_indices(texts, names)?);
             }
         }
-        let Fitted { model, report } = train(settings, &loaded, cancel)?;
-        Ok(Outcome { model: Model(loaded.label(model)?), warnings, notes: report.notes, classes })
+        let Settings { trainer, max_bytes, numbers } = settings;
+        let trainer = trainer.cancel_on(cancel.clone());
+        let Fitted { model, report } =
+            treeforge::fit(&trainer, &loaded, max_bytes, &numbers, &|_, _| {})?;
+        let [warnings, notes] =
+            [warnings, report.notes].map(|all| all.iter().map(|note| respell(note)).collect());
+        Ok(Outcome { model: Model(model), warnings, notes, classes })
     })
-}
-
-fn train(settings: Settings, loaded: &Loaded, cancel: &Cancel) -> Result<Fitted, Error> {
-    let Settings { trainer, max_bytes, numbers } = settings;
-    let trainer = trainer.cancel_on(cancel.clone());
-    let Some(max_bytes) = max_bytes else { return trainer.fit(&loaded.dataset) };
-    let size = &|model: &_| numbers.budget_bytes(model).map_err(|error| error.to_string());
-    let fitted = trainer.fit_within(&loaded.dataset, Budget { max_bytes, size }, &|_, _| {})?;
-    Ok(Fitted { model: numbers.remember(fitted.model)?, ..fitted })
 }
 
 fn load(training: &Columns, reading: Reading, cancel: &Cancel) -> Result<Loaded, Error> {

@@ -2,6 +2,7 @@
 
 #![cfg(feature = "extension")]
 
+mod advice;
 mod columns;
 mod errors;
 mod export;
@@ -23,7 +24,7 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        export::{verify, write_file},
+        export::{json_floats, verify, write_file},
         fit::{conformalize, fit},
         model::{Model, merge},
         predictor::Predictor,

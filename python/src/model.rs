@@ -7,9 +7,10 @@ use numpy::{PyArray1, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use treeforge_codegen::{Language, Options, generate_c, generate_rust};
-use treeforge_model::{Error, Imported, Importer, Kind, error};
+use treeforge_model::{Error, Imported, Importer, error};
 use treeforge_views::{Description, Drawing, Format, plain};
 
+use crate::advice::respell;
 use crate::errors::{raise, warn};
 use crate::library::Library;
 use crate::reader::{Header, Reader};
@@ -46,7 +47,8 @@ impl Model {
             }
             File::Path(path) => py.detach(|| importer.load(path)),
         };
-        imported.map(|Imported { model, notes }| (Self(model), notes)).map_err(raise)
+        let Imported { model, notes } = imported.map_err(raise)?;
+        Ok((Self(model), notes.iter().map(|note| respell(note)).collect()))
     }
 
     #[getter]
@@ -68,11 +70,6 @@ impl Model {
     #[getter]
     fn n_trees(&self) -> usize {
         self.0.trees.len()
-    }
-
-    #[getter]
-    fn takes_only_numbers(&self) -> bool {
-        self.0.features.iter().all(|feature| feature.kind == Kind::Numeric)
     }
 
     fn categories(&self) -> Vec<Vec<String>> {

@@ -1,6 +1,8 @@
 //! An estimator's parameters, as the trainer's options.
 
+use std::any::Any;
 use std::fmt::Display;
+use std::num::ParseIntError;
 use std::str::FromStr;
 
 use pyo3::prelude::*;
@@ -36,15 +38,13 @@ impl Settings {
     /// They are checked as far as they can be without the data.
     pub(crate) fn new(options: &[(String, Value)]) -> Result<Self, Error> {
         let is_given = |wanted| options.iter().any(|(name, _)| name == wanted);
-        let mut settings = Self::default();
+        let (mut settings, mut rule, mut alpha) = (Self::default(), None, None);
         for (name, value) in options {
             let in_option = |error: Error| error.at(format_args!("`{name}`"));
             let number_type = NUMBER_TYPES.iter().find(|(own, _)| own == name);
             match (name.as_str(), number_type, value) {
-                ("prune", _, Value::One(rule)) if is_given("ccp_alpha") => {
-                    let agrees = rule == "none";
-                    ensure!(agrees, Options, "`ccp_alpha` cannot be used with `prune = {rule}`");
-                }
+                ("prune", _, Value::One(text)) => rule = Some(parse(text).map_err(in_option)?),
+                ("ccp_alpha", _, Value::One(text)) => alpha = Some(parse(text).map_err(in_option)?),
                 ("max_bytes", _, Value::One(text)) => {
                     settings.max_bytes = Some(parse(text).map_err(in_option)?);
                 }
@@ -54,6 +54,9 @@ impl Settings {
                 }
                 _ => settings.trainer = set(settings.trainer, name, value).map_err(in_option)?,
             }
+        }
+        if let Some(pruning) = Pruning::from_options(rule, alpha)? {
+            settings.trainer = settings.trainer.pruning(pruning);
         }
         settings.trainer.check()?;
         Ok(settings)
@@ -80,8 +83,6 @@ fn set(mut trainer: Trainer, name: &str, value: &Value) -> Result<Trainer, Error
     }
 
     Ok(match (name, value) {
-        ("prune", Value::One(rule)) => trainer.pruning(parse(rule)?),
-        ("ccp_alpha", Value::One(alpha)) => trainer.pruning(Pruning::Alpha(parse(alpha)?)),
         ("quantiles", Value::One(level)) => trainer.quantiles([parse(level)?]),
         ("quantiles", Value::List(levels)) => {
             trainer.quantiles(levels.iter().map(|x| parse(x)).collect::<Result<Vec<_>, _>>()?)
@@ -108,8 +109,14 @@ fn set(mut trainer: Trainer, name: &str, value: &Value) -> Result<Trainer, Error
 }
 
 fn parse<T: FromStr<Err: Display + 'static>>(text: &str) -> Result<T, Error> {
-    text.parse().map_err(|cause| match (&cause as &dyn std::any::Any).downcast_ref::<Error>() {
-        Some(own) => own.clone(),
-        None => error!(Options, "cannot be {text}: {cause}"),
+    text.parse().map_err(|cause| {
+        let any = &cause as &dyn Any;
+        match any.downcast_ref::<Error>() {
+            Some(own) => own.clone(),
+            None if any.is::<ParseIntError>() => {
+                error!(Options, "cannot be {text}: expected None, or a whole number without a sign")
+            }
+            None => error!(Options, "cannot be {text}: {cause}"),
+        }
     })
 }

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from treeforge import _native
+
 Document = dict[str, Any]
 
-#: How many of an array's numbers become Python objects at once.
+#: How many of an array's numbers become text at once.
 CHUNK = 1 << 12
 
 
@@ -34,7 +36,7 @@ def _pieces(value: Any) -> Iterator[str]:
     elif isinstance(value, np.ndarray):
         yield "["
         for start in range(0, value.size, CHUNK):
-            yield "," * (start > 0) + _text(_numbers(value.flat[start : start + CHUNK]))[1:-1]
+            yield "," * (start > 0) + _items(value.flat[start : start + CHUNK])
         yield "]"
     else:
         yield _text(value)
@@ -48,9 +50,8 @@ def _text(value: Any) -> str:
     return json.dumps(value, separators=(",", ":"), allow_nan=False)
 
 
-def _numbers(array: Any) -> list[Any]:
-    """The array as a list, with strings for the floats that JSON cannot hold."""
-    numbers: list[Any] = array.tolist()
-    for index in np.flatnonzero(~np.isfinite(array)):
-        numbers[index] = str(numbers[index])
-    return numbers
+def _items(array: Any) -> str:
+    """The array as a list without its brackets. Python writes a float ten times as slowly."""
+    if array.dtype.kind == "f":
+        return _native.json_floats(array.astype(np.float64))
+    return _text(array.tolist())[1:-1]

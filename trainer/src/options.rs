@@ -219,6 +219,20 @@ pub enum Pruning {
 }
 
 impl Pruning {
+    /// What the options `prune` and `ccp_alpha` ask for together.
+    ///
+    /// # Errors
+    /// If there is a penalty, and a rule that would choose the size in another way.
+    pub fn from_options(rule: Option<Self>, ccp_alpha: Option<f64>) -> Result<Option<Self>, Error> {
+        match (rule, ccp_alpha) {
+            (_, None) => Ok(rule),
+            (None | Some(Self::None), Some(alpha)) => Ok(Some(Self::Alpha(alpha))),
+            (Some(rule), Some(_)) => {
+                Err(error!(Options, "`ccp_alpha` cannot be used with `prune = {rule}`"))
+            }
+        }
+    }
+
     pub(crate) fn cross_validates(self) -> bool {
         matches!(self, Self::Cv | Self::CvOneSe)
     }
