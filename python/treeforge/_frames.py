@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 
 from treeforge._labels import is_gap, label
 
-#: A NumPy array, a pandas or polars frame, a list of rows, or a dict of columns.
+#: A NumPy array, a pandas or polars frame, a pyarrow table, a list of rows, or a dict of columns.
 Rows: TypeAlias = Any
 #: The types of number that Rust reads in place.
 NUMBERS = frozenset(map(np.dtype, "f8 f4 i8 i4 i2 i1 u8 u4 u2 u1".split()))  # noqa: SIM905
 #: Up to this many rows, what a frame's library does for each call outweighs any copying.
 FEW_ROWS = 256
+#: A float holds every whole number below this.
+EXACT_END = 2**53
 
 
 class Texts(NamedTuple):
@@ -70,6 +72,13 @@ def as_frame(X: Rows) -> Frame:
         )
     if isinstance(X, Mapping):
         return _named_columns(list(X), [_as_cells(values) for values in X.values()])
+    if isinstance(X, list) and X and isinstance(X[0], Mapping):
+        return _records_frame(X)
+    if is_a(X, "pandas", "Series"):
+        raise ValueError(
+            "X is a Series, which could be a row or a column. Reshape your data: X.to_dict() is "
+            "one row, and X.to_frame() one feature"
+        )
     if hasattr(X, "column_names"):
         return _named_columns(X.column_names, X.columns)
     if hasattr(type(X), "columns"):
@@ -109,6 +118,20 @@ def _named_columns(names: Sequence[Any], columns: Sequence[Any]) -> Frame:
     return Frame(lengths[0], len(names), tuple(map(str, names)), lambda at: as_column(columns[at]))
 
 
+def _records_frame(rows: list[Mapping[Any, Any]]) -> Frame:
+    """A key that only some rows have may be misspelt in the others, so it is not taken for a gap."""
+    keys = list(dict.fromkeys(key for row in rows for key in row))
+
+    def convert(at: int) -> Column:
+        key = keys[at]
+        lacking = next((index for index, row in enumerate(rows) if key not in row), None)
+        if lacking is not None:
+            raise ValueError(f"X: row {lacking + 1} has no {key!r}; give None for a missing value")
+        return as_column([row[key] for row in rows])
+
+    return Frame(len(rows), len(keys), tuple(map(str, keys)), convert)
+
+
 def _array_frame(array: NDArray[Any]) -> Frame:
     if array.dtype.names and array.ndim == 1:
         return _named_columns(array.dtype.names, [array[name] for name in array.dtype.names])
@@ -137,6 +160,8 @@ def as_column(values: Any) -> Column:
         return _pandas_column(values)
     if is_a(values, "polars", "Series"):
         return _polars_column(values)
+    if is_a(values, "pyarrow", "ChunkedArray") or is_a(values, "pyarrow", "Array"):
+        return _arrow_column(values)
     array = as_array(values)
     if array.ndim != 1:
         raise ValueError(f"a column must have one dimension, but its shape is {array.shape}")
@@ -173,6 +198,8 @@ def _dates(moments: NDArray[Any], zone: str | None = None) -> Dates:
 
 def _coded(codes: NDArray[Any], distinct: list[Any], are_names: bool = False) -> Column:
     """A column from its distinct values, and each row's position among them or -1."""
+    if set(map(type, distinct)) == {str}:
+        return Texts(codes.astype(np.int32, copy=False), distinct)
     gaps = [is_gap(value) for value in distinct]
     present = [value for value, is_so in zip(distinct, gaps, strict=True) if not is_so]
     if not are_names and all(map(_fits_a_float, present)):
@@ -186,8 +213,13 @@ def _coded(codes: NDArray[Any], distinct: list[Any], are_names: bool = False) ->
 
 def _fits_a_float(value: Any) -> bool:
     if isinstance(value, numbers.Integral):
-        return not isinstance(value, bool) and abs(int(value)) < 2**53
+        return not isinstance(value, bool) and abs(int(value)) < EXACT_END
     return isinstance(value, numbers.Real | Decimal)
+
+
+def _are_exact(floats: NDArray[Any]) -> bool:
+    """Whether they kept every digit of the integers that they were, as a long id does not."""
+    return not (np.abs(floats) >= EXACT_END).any()
 
 
 def _text(value: Any) -> str:
@@ -225,16 +257,44 @@ def _pandas_column(series: Any) -> Column:
         return _coded(values.codes, list(values.categories.to_numpy()), are_names=True)
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return _array_column(series.to_numpy())
-    if getattr(dtype, "tz", None) is not None:
-        # Python calls a fixed offset UTC+01:00.
-        zone = str(dtype.tz).removeprefix("UTC") or "UTC"
+    if is_a(dtype, "pandas", "ArrowDtype"):
+        return _arrow_column(series.array.__arrow_array__())
+    if zone := _zone_name(getattr(dtype, "tz", None)):
         return _dates(series.array.tz_convert(None).to_numpy(), zone)
     if dtype.kind in "iuf" and not series.hasnans:
         return _numbers(np.asarray(series.array))
     if dtype.kind == "f":
         return _numbers(series.to_numpy(f"f{dtype.itemsize}", na_value=np.nan))
+    if dtype.kind in "iu" and _are_exact(floats := series.to_numpy("f8", na_value=np.nan)):
+        return _numbers(floats)
     codes, distinct = series.array.factorize()
     return _coded(codes, distinct.tolist())
+
+
+def _zone_name(zone: datetime.tzinfo | None) -> str | None:
+    """dateutil's zones have none, so their times are read as text, each with its offset."""
+    if zone is not None and (offset := zone.utcoffset(None)) is not None:
+        # Python calls a fixed offset UTC+01:00.
+        return str(datetime.timezone(offset)).removeprefix("UTC") or "UTC"
+    return getattr(zone, "key", None) or getattr(zone, "zone", None)
+
+
+def _arrow_column(array: Any) -> Column:
+    pyarrow, kind = sys.modules["pyarrow"], array.type
+    types = pyarrow.types
+    if types.is_timestamp(kind) or types.is_date(kind):
+        return _dates(np.asarray(array), getattr(kind, "tz", None))
+    if types.is_floating(kind) or types.is_integer(kind):
+        values = np.asarray(array)
+        if types.is_floating(kind) or not array.null_count or _are_exact(values):
+            return _numbers(values)
+    elif types.is_nested(kind) or types.is_duration(kind):
+        raise TypeError(f"cannot read values of type {kind}; convert them to numbers or text")
+    coded = array.dictionary_encode()
+    if isinstance(coded, pyarrow.ChunkedArray):
+        coded = coded.combine_chunks()
+    codes = coded.indices.cast(pyarrow.int32()).fill_null(-1).to_numpy()
+    return _coded(codes, coded.dictionary.to_pylist())
 
 
 def _polars_frame(frame: Any) -> Frame:
@@ -249,9 +309,10 @@ def _polars_frame(frame: Any) -> Frame:
 def _polars_column(series: Any) -> Column:
     polars, dtype = sys.modules["polars"], series.dtype
     if dtype.is_float() or (dtype.is_integer() and dtype != polars.Int128):
-        # Integers with gaps become floats, which may not hold a long id.
-        if dtype.is_float() or not series.has_nulls() or _is_short(series):
-            return _numbers(series.to_numpy())
+        # Integers with gaps become floats.
+        values = series.to_numpy()
+        if dtype.is_float() or not series.has_nulls() or _are_exact(values):
+            return _numbers(values)
     elif dtype.is_decimal() or dtype == polars.Null:
         return _numbers(series.cast(polars.Float64).to_numpy())
     elif dtype in (polars.Date, polars.Datetime):
@@ -266,7 +327,3 @@ def _polars_column(series: Any) -> Column:
     codes = series.to_physical().cast(polars.Int32).fill_null(-1).to_numpy()
     texts = series.dtype.categories.to_list()
     return Texts(codes, [text.capitalize() for text in texts] if dtype == polars.Boolean else texts)
-
-
-def _is_short(series: Any) -> bool:
-    return bool((series.min() or 0) > -(2**53) and (series.max() or 0) < 2**53)
