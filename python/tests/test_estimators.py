@@ -4,10 +4,12 @@ import multiprocessing
 import pickle
 import signal
 import time
+from datetime import timedelta, timezone
 
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import treeforge
 from numpy.testing import assert_array_equal
@@ -51,7 +53,11 @@ def exceptions(estimator):
     expected_failed_checks=exceptions,
 )
 def test_scikit_learns_checks(estimator, check):
-    check(estimator)
+    if check.func.__name__ == "check_classifiers_multilabel_output_format_decision_function":
+        # It would skip itself: as with scikit-learn's own forests, there is no such method.
+        assert not hasattr(estimator, "decision_function")
+    else:
+        check(estimator)
 
 
 @pytest.fixture
@@ -145,20 +151,23 @@ def test_weights_groups_and_validation_are_the_commands(has_names, same_model, t
     same_model(boosted.model_, frame[:80], flags, has_names)
 
 
-@pytest.mark.parametrize("zone", [None, "UTC", "Europe/Berlin"])
+ZONES = [None, "UTC", "Europe/Berlin", "dateutil/Asia/Tokyo", timezone(timedelta(hours=-6), "CST")]
+
+
+@pytest.mark.parametrize("zone", ZONES)
 def test_dates_are_features(zone, same_model):
     when = pd.date_range("2021-03-20", periods=400, freq="h", tz=zone).to_series(name="when")
     frame = pd.DataFrame({"when": when.mask(when.dt.day == 22), "y": when.dt.hour // 6 * 2})
-    frames = [
-        frame[["when"]],
-        pl.DataFrame({"when": [*frame["when"].astype(object).where(frame["when"].notna(), None)]}),
-    ]
-    for own in frames:
-        tree = TreeRegressor().fit(own, frame["y"])
-        same_model(tree.model_, frame, "--target y")
-        for model in (tree.model_, tree.model_.compile()):
-            for rows in (*frames, frame.astype({"when": str})):
-                assert_array_equal(model.predict(rows)[100:].round(), frame["y"][100:])
+    frames = [frame[["when"]]]
+    if zone in ZONES[:3]:
+        table = pa.table({"when": frame["when"]})
+        frames += [table, pl.from_arrow(table), table.to_pandas(types_mapper=pd.ArrowDtype)]
+    trees = [TreeRegressor().fit(own, frame["y"]) for own in frames]
+    assert len({pickle.dumps(tree.model_) for tree in trees}) == 1
+    same_model(trees[0].model_, frame, "--target y")
+    for model in (trees[0].model_, trees[0].model_.compile()):
+        for rows in (*frames, frame.astype({"when": str})):
+            assert_array_equal(model.predict(rows)[100:].round(), frame["y"][100:])
 
 
 def test_a_model_of_fewer_inputs_still_takes_the_whole_array():
@@ -170,7 +179,9 @@ def test_a_model_of_fewer_inputs_still_takes_the_whole_array():
 
 
 def test_a_budgeted_models_source_is_as_it_was_trained(command, tmp_path):
-    model = ForestRegressor(trees=3, max_bytes=100, output_type="f32").fit(X, Y).model_
+    fitted = ForestRegressor(trees=3, max_bytes=100, output_type="f32").fit(X, Y)
+    assert fitted.notes_[-1].endswith("of the 100 bytes")
+    model = fitted.model_
     model.save(tmp_path / "model.json")
     assert model.source("c") == command("compile", "model.json", "--lang=c", "-o-")
     assert model.source("c") != model.source("c", output="f64")
@@ -189,7 +200,15 @@ def test_classes_are_in_scikit_learns_order_though_the_models_are_not():
     tree = TreeClassifier(prune="none").fit(X, labels)
     assert (tree.classes_.tolist(), tree.model_.classes.tolist()) == (["10", "9"], ["9", "10"])
     assert_array_equal(tree.predict(X), labels)
+    assert_array_equal(treeforge.load(tree.model_, threshold=0.5).predict(X), labels)
     assert_array_equal(tree.classes_[tree.predict_proba(X).argmax(axis=1)], labels)
+
+
+def test_labels_that_are_objects_are_in_numpys_order():
+    labels = np.array(["b", "a", "B"], object)[np.digitize(Y, [-0.5, 0.5])]
+    tree = TreeClassifier(prune="none").fit(X, labels)
+    assert_array_equal(tree.classes_, np.unique(labels), strict=True)
+    assert_array_equal(tree.predict(X), labels, strict=True)
 
 
 def test_a_search_over_a_pipeline_pickles_and_becomes_one_model(penguins):
@@ -252,18 +271,28 @@ def test_ctrl_c_stops_long_work(work):
     [
         (TreeRegressor(max_depth=0), Y, ValueError, "`max_depth` must be at least 1, not 0"),
         (TreeRegressor(max_depth=2.5), Y, ValueError, "`max_depth`: cannot be 2.5"),
+        (TreeRegressor(max_depth=-1), Y, ValueError, "cannot be -1: expected None, or a whole"),
         (TreeRegressor(max_depth=[2]), Y, ValueError, "`max_depth`: cannot be a list"),
         (TreeRegressor(criterion="best"), Y, ValueError, "`criterion`: expected squared_error"),
-        (TreeRegressor(ccp_alpha=1, prune="cv"), Y, ValueError, "cannot be used with"),
+        (TreeRegressor(ccp_alpha=1, prune="cv"), Y, ValueError, 'cannot be used with `prune="cv"`'),
         (TreeRegressor(input="i16"), Y, ValueError, "`input` needs `max_bytes`"),
         (TreeRegressor(categorical=2), Y, TypeError, r"their column 2 is \[1\]"),
         (TreeRegressor(ignore=[3]), Y, ValueError, "no index 3 among 3 columns"),
         (TreeRegressor(ignore="size"), Y, ValueError, 'no column "size"'),
         (TreeRegressor(), Y[1:], ValueError, "y has 119 rows, but X has 120"),
         (TreeClassifier(), ["a", "a "] * 60, ValueError, "differ only in how they are written"),
+        (TreeRegressor(), ["a", "b"] * 60, ValueError, "y must hold numbers"),
+        (TreeClassifier(threshold=0.3), ["9", "10"] * 60, ValueError, "give y as numbers"),
+        (TreeClassifier(monotonic=[1, 0, 0]), ["9", "10"] * 60, ValueError, "give y as numbers"),
         (TreeClassifier(), ["a", None] * 60, ValueError, "y contains NaN"),
     ],
 )
 def test_a_mistake_raises_the_usual_error(estimator, y, error, message):
     with pytest.raises(error, match=message):
         estimator.fit(X, y)
+
+
+@pytest.mark.parametrize("validation", [X, [(X, Y)]])
+def test_validation_is_one_tuple(validation):
+    with pytest.raises(TypeError, match=r"must be \(X, y\)"):
+        TreeRegressor().fit(X, Y, validation=validation)

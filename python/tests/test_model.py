@@ -1,8 +1,10 @@
 """Loading models, and predicting from arrays and frames. The oracles are the source library and the
 command."""
 
+import copy
 import io
 import pickle
+import re
 import subprocess
 import sys
 import threading
@@ -13,9 +15,13 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import treeforge
+from catboost import CatBoostRegressor
+from lightgbm import LGBMRegressor
 from numpy.testing import assert_allclose, assert_array_equal
+from skl2onnx import to_onnx
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import (
     GradientBoostingClassifier,
@@ -26,6 +32,7 @@ from sklearn.ensemble import (
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from xgboost import XGBRegressor
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.integers(0, 100, (5000, 4)).astype(float)
@@ -190,6 +197,10 @@ FRAMES = {
     "categories": lambda frame: frame.astype({"species": "category", "sex": "category"}),
     "nullable": pd.DataFrame.convert_dtypes,
     "dict": lambda frame: frame.to_dict("list"),
+    "dicts": lambda frame: frame.to_dict("records"),
+    "arrow types": lambda frame: frame.convert_dtypes(dtype_backend="pyarrow"),
+    "pyarrow": lambda frame: pa.concat_tables(map(pa.table, [frame[:4], frame[4:]])),
+    "pyarrow categories": lambda frame: pa.table(FRAMES["categories"](frame)),
     "records": lambda frame: frame.to_records(index=False),
     "array": lambda frame: frame.drop(columns="body_mass_g").to_numpy(),
     "polars": lambda frame: pl.read_csv(frame.to_csv(index=False).encode()),
@@ -273,7 +284,11 @@ def test_an_array_holds_categories_that_are_numbers_as_themselves(engine, kind):
 
 def test_long_ids_stay_apart():
     ids = [2**60 + 1, 2**60 + 2, None] * 4
-    frames = [pd.DataFrame({"id": pd.array(ids, "Int64")}), pl.DataFrame({"id": ids})]
+    frames = [
+        pd.DataFrame({"id": pd.array(ids, "Int64")}),
+        pl.DataFrame({"id": ids}),
+        pa.table({"id": ids}),
+    ]
     tree = treeforge.TreeRegressor(categorical="id", prune="none").fit(frames[0], [1, 2, 3] * 4)
     for frame in frames:
         assert tree.predict(frame[:3]).tolist() == [1, 2, 3]
@@ -289,13 +304,22 @@ def test_a_pipeline_takes_its_raw_columns(engine, penguins):
     assert_array_equal(model.predict_proba(rows), pipeline.predict_proba(rows))
 
 
-@pytest.mark.parametrize("library", ["xgboost", "lightgbm"])
-def test_a_boosters_objects_load(engine, library):
-    module = pytest.importorskip(library, reason="the latest scikit-learn's environment lacks it")
-    kind = module.XGBRegressor if library == "xgboost" else module.LGBMRegressor
-    fitted = kind(n_estimators=3, verbosity=0, n_jobs=1).fit(X, Y)
-    for source in (fitted, fitted.get_booster() if library == "xgboost" else fitted.booster_):
+@pytest.mark.parametrize(
+    ("fitted", "within"),
+    [
+        (XGBRegressor(n_estimators=3, n_jobs=1), XGBRegressor.get_booster),
+        (LGBMRegressor(n_estimators=3, n_jobs=1, verbosity=-1), lambda own: own.booster_),
+        (CatBoostRegressor(3, thread_count=1, verbose=0, allow_writing_files=False), copy.copy),
+    ],
+)
+def test_a_boosters_objects_load(engine, fitted, within):
+    for source in (fitted.fit(X, Y), within(fitted)):
         assert_array_equal(engine(treeforge.load(source)).predict(X), fitted.predict(X))
+
+
+def test_an_onnx_object_loads():
+    model = treeforge.load(to_onnx(FOREST, X[:1].astype(np.float32)))
+    assert_allclose(model.predict(X), FOREST.predict(X), atol=1e-4)
 
 
 def test_rows_are_counted_on_through_a_long_column_of_text(mass, penguins):
@@ -337,6 +361,10 @@ def test_source_and_pictures_are_the_commands(mass, command, tmp_path):
         (lambda m, f: m.predict(f.drop(columns="sex")), ValueError, 'there is no column "sex"'),
         (lambda m, f: m.predict(X), ValueError, "X has 4 columns, but the model takes 7 features"),
         (lambda m, f: m.predict(X[0]), ValueError, r"its shape is \(4,\)"),
+        (lambda m, f: m.predict(f.iloc[0]), ValueError, r"X.to_dict\(\) is one row"),
+        (lambda m, f: m.predict([dict(f.iloc[0]), {}]), ValueError, "row 2 has no 'species'"),
+        (lambda m, f: m.predict(f.assign(year="old")), ValueError, "pass `None` if it marks"),
+        (lambda m, f: treeforge.export(m, "model.json"), TypeError, "needs no export"),
         (lambda m, f: m.predict(None), ValueError, r"its shape is \(\)"),
         (lambda m, f: m.predict(np.zeros((2, 0))), ValueError, "X has 0 columns"),
         (lambda m, f: m.predict({"sex": ["a"], "x": []}), ValueError, "differ in length"),
@@ -362,6 +390,23 @@ def test_source_and_pictures_are_the_commands(mass, command, tmp_path):
 def test_a_mistake_raises_the_usual_error(mass, penguins, call, error, message):
     with pytest.raises(error, match=message):
         call(mass, penguins)
+
+
+def test_advice_can_be_followed_as_it_is_written():
+    towns = pd.DataFrame({"town": pd.Categorical(["Genève", "Zug"] * 20)})
+    fitted = XGBRegressor(n_estimators=1, enable_categorical=True, n_jobs=1).fit(towns, [0, 1] * 20)
+    with pytest.warns(UserWarning, match=re.escape('`categories={"town": ["a", "b", "c"]}`')):
+        treeforge.load(fitted)
+    model = treeforge.load(fitted, categories={"town": ["Genève", "Zug"]})
+    assert_array_equal(model.predict(towns), fitted.predict(towns))
+
+    sizes = pd.DataFrame({"a": X[:100, 0], "size": [*map(str, X[:99, 1] + 0.5), "large"]})
+    with pytest.raises(ValueError, match=r"`categorical=\[1\]`"):
+        treeforge.TreeRegressor().fit(sizes, Y[:100])
+    assert (
+        "large"
+        in treeforge.TreeRegressor(categorical=[1]).fit(sizes, Y[:100]).model_.categories["size"]
+    )
 
 
 def test_predicting_needs_only_numpy(mass, tmp_path):

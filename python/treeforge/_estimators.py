@@ -82,6 +82,8 @@ class Estimator(BaseEstimator):
         table.add_groups(groups)
         held_out = None
         if validation is not None:
+            if not isinstance(validation, tuple | list) or len(validation) not in (2, 3):
+                raise TypeError("`validation` must be (X, y) or (X, y, sample_weight)")
             rows = self._like_training(_dense_frame(validation[0]), frame.names, frame.width)
             held_out, _ = self._labelled(rows, reading, *validation[1:])
 
@@ -93,6 +95,12 @@ class Estimator(BaseEstimator):
             warnings.warn(note, stacklevel=2)
 
         orders = [np.array(indices) for indices in outcome["classes"]]
+        for option in {"threshold", "monotonic"}.intersection(dict(options)):
+            if any(order[0] != 0 for order in orders):
+                raise ValueError(
+                    f"`{option}` is for the second class, but these labels are in one order as text "
+                    "and in another as numbers; give y as numbers"
+                )
         labels = [own[np.argsort(order)] for own, order in zip(classes, orders, strict=True)]
         self.model_ = Model(outcome["model"], labels)
         self.notes_ = outcome["warnings"] + outcome["notes"]
@@ -131,8 +139,7 @@ class Estimator(BaseEstimator):
         classes = []
         for column in values.T:
             if self._classifies:
-                check_classification_targets(column)
-                labels, codes = np.unique(column, return_inverse=True)
+                labels, codes = _classes(column)
                 classes.append(labels)
                 column = Texts(codes.astype(np.int32), [label(own) for own in labels])
             columns.append(column)
@@ -181,6 +188,16 @@ class Estimator(BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         tags.target_tags.multi_output = True
         return tags
+
+
+def _classes(column: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The labels in order, and each row's position among them."""
+    if column.dtype == object and all(isinstance(own, str) for own in set(column)):
+        # NumPy would sort every row, a pair of Python objects at a time.
+        places = {own: at for at, own in enumerate(sorted(set(column)))}
+        return np.array(list(places), object), np.fromiter(map(places.get, column), np.int32)
+    check_classification_targets(column)
+    return np.unique(column, return_inverse=True)
 
 
 def _value(option: str, value: Any, names: list[str]) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 from treeforge import _boosters, _files, _json, _native, _sample
 from treeforge._estimators import Estimator
 from treeforge._labels import label
+from treeforge._model import Model
 from treeforge._wrappers import describe, own_model, predictor
 
 
@@ -86,6 +87,8 @@ def _document(
     estimator = predictor(estimator)
     if isinstance(estimator, Estimator):
         raise TypeError(f"a {type(estimator).__name__} needs no export; call its model_.save(path)")
+    if isinstance(estimator, Model):
+        raise TypeError("a Model needs no export; call its save(path)")
     document = describe(estimator)
     if feature_names is not None:
         document["feature_names"] = _names("feature", feature_names, document["n_features"])

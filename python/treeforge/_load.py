@@ -43,7 +43,7 @@ def load(
     if classes is not None:
         options.append(("classes", _list(classes)))
 
-    file, labels = _file(source), None
+    file, labels = _file(source), source._labels if isinstance(source, Model) else None
     if file is None:
         from treeforge._export import contents
 
@@ -74,6 +74,8 @@ def _file(source: Any) -> Any:
         return bytes(source.save_raw("ubj"))
     if is_a(source, "lightgbm", "Booster"):
         return source.model_to_string().encode()
+    if is_a(source, "onnx", "ModelProto"):
+        return source.SerializeToString()
     if not hasattr(source, "fit"):
         raise TypeError(f"load takes a path, bytes or an estimator, not {type(source).__name__}")
     return None
@@ -86,7 +88,8 @@ def _labels(estimator: Any) -> list[Any] | None:
     estimator = predictor(estimator)
     own = getattr(estimator, "model_", None)
     classes = own.classes if isinstance(own, Model) else getattr(estimator, "classes_", None)
-    if classes is None:
+    # CatBoost's regressors have an empty list.
+    if classes is None or len(classes) == 0:
         return None
-    is_several = len(classes) > 0 and np.ndim(classes[0]) == 1
+    is_several = np.ndim(classes[0]) == 1
     return [np.array(labels) for labels in (classes if is_several else [classes])]

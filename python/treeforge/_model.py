@@ -155,7 +155,10 @@ class Model:
         table.add_targets(y, list(_table.targets(y, are_numbers=True).T))
         table.add_weights(sample_weight)
         table.add_groups(groups)
-        return Model(_native.conformalize(self._native, table, [] if frame.names else used))
+        model = Model(_native.conformalize(self._native, table, [] if frame.names else used))
+        # Its predictions have not changed, so compiled code still serves.
+        model._predictor, model._is_compiled = self._predictor, self._is_compiled
+        return model
 
     def contributions(self, X: Rows, *, threads: int | None = None) -> NDArray[np.float64]:
         """What each feature adds to `expected` to give the raw score, by exact TreeSHAP.

@@ -167,7 +167,7 @@ def check_known(owner: str, fields: Iterable[str], known: str) -> None:
 
 
 def _advice(estimator: Any) -> str:
-    if type(estimator).__module__.split(".")[0] in ("xgboost", "lightgbm"):
+    if type(estimator).__module__.split(".")[0] in ("xgboost", "lightgbm", "catboost"):
         return "Treeforge reads the file that its save_model writes"
     names = ", ".join(base.__name__ for base in SUPPORTED)
     return f"export takes {names}, the boosters' estimators, and pipelines that end in those"

@@ -95,7 +95,10 @@ def targets(y: Any, are_numbers: bool) -> NDArray[Any]:
         raise ValueError("Complex data not supported")
     has_gaps = values.dtype == object and any(map(is_gap, set(values.flat)))
     if are_numbers and not has_gaps:
-        values = np.require(values, np.float64, "A")
+        try:
+            values = np.require(values, np.float64, "A")
+        except ValueError as error:
+            raise ValueError(f"y must hold numbers: {error}") from None
     if has_gaps or (values.dtype.kind == "f" and not np.isfinite(values).all()):
         raise ValueError("Input y contains NaN or infinity; leave those rows out")
     return values.reshape(len(values), -1)
