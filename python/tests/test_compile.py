@@ -96,3 +96,20 @@ def test_a_failed_build_says_why_and_leaves_nothing(folder, monkeypatch):
     with pytest.raises(RuntimeError, match="#error"):
         model(5).compile()
     assert os.listdir(folder) == []
+
+
+def test_a_full_cache_loses_the_library_that_went_unused_for_longest(folder, compiler, monkeypatch):
+    model(5).compile()
+    (first,) = folder.iterdir()
+    monkeypatch.setattr("treeforge._compile.CACHE_BYTES", 2.5 * first.stat().st_size)
+    (folder / "own.so").write_bytes(bytes(10**6))
+    loaded = model(6).compile()
+    for age, path in enumerate(sorted(folder.iterdir(), key=lambda own: own != first)):
+        os.utime(path, (age, age))
+    model(5).compile()
+    model(7).compile()
+    assert (len(os.listdir(folder)), compiler()) == (3, 3)
+    assert first.exists()
+    assert (folder / "own.so").exists()
+    assert loaded.predict(ROWS)[1] == model(6).compile().predict(ROWS)[1] == 6
+    assert compiler() == 4

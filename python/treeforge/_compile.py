@@ -21,6 +21,10 @@ IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
 NATIVE = ["-march=native", "-mtune=generic"] if IS_X86 else ["-mcpu=native"]
 #: A fused multiply-add would round differently from the interpreter.
 FLAGS = ["-O3", *NATIVE, "-ffp-contract=off", "-fPIC"]
+#: Past this many bytes, the cache loses the libraries that have gone unused for longest.
+CACHE_BYTES = 1 << 30
+#: The folder may hold the user's own files too.
+LIBRARY_NAME = "[0-9a-f]" * 64 + ".so"
 
 
 def library(source: str, rebuild: bool = False) -> Path:
@@ -31,7 +35,25 @@ def library(source: str, rebuild: bool = False) -> Path:
         with _turn(path.with_suffix(".lock")):
             if rebuild or not path.exists():
                 _build(command, source, path)
+                _evict(beside=path)
+    with suppress(OSError):
+        os.utime(path)
     return path
+
+
+def _evict(beside: Path) -> None:
+    """A process that has loaded a library keeps it, and any other builds it again."""
+    found = []
+    for path in beside.parent.glob(LIBRARY_NAME):
+        with suppress(OSError):
+            status = path.stat()
+            found.append((status.st_mtime_ns, status.st_size, path))
+    total = 0
+    for _, size, path in sorted(found, reverse=True):
+        total += size
+        if total > CACHE_BYTES and path != beside:
+            with suppress(OSError):
+                path.unlink()
 
 
 def _compiler() -> list[str]:
