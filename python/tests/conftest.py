@@ -7,6 +7,17 @@ import pandas as pd
 import pytest
 
 ROOT = Path(__file__).parents[2]
+# scikit-learn skips its check of the array API unless this is set before SciPy is imported.
+os.environ["SCIPY_ARRAY_API"] = "1"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """A skip is a failure, so that no test goes unrun without anyone seeing it."""
+    report = yield
+    if report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", report.longrepr[2]
+    return report
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -235,7 +235,6 @@ def test_a_read_only_file_is_refused(path):
     assert path.read_text() == "old"
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="there is no /dev/stdout")
 def test_a_log_behind_stdout_is_added_to(path):
     script = (
         "import treeforge, sklearn.tree as t\n"

@@ -13,7 +13,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.preprocessing import Binarizer, FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
 X = pd.DataFrame({"a": np.arange(1.0, 21), "b": np.arange(20.0) % 3})
@@ -86,3 +86,14 @@ def test_the_sample_tells_the_types_of_the_columns(tmp_path):
     x = X.astype({"a": "float32", "b": "int8"})
     treeforge.export(before_a_tree(StandardScaler()).fit(x, Y), tmp_path / "model.json", sample=x)
     assert json.loads((tmp_path / "model.json").read_text())["dtypes"] == ["float32", "int8"]
+
+
+@pytest.mark.parametrize("kind", [float, np.float64])
+def test_a_threshold_is_compared_as_this_numpy_compares_it(kind):
+    """The float32 nearest to 0.3 is above it, unless NumPy first rounds the threshold too."""
+    x = np.array([[0.2], [0.3], [0.4]], np.float32)
+    pipeline = before_a_tree(Binarizer(threshold=kind(0.3))).fit(x[::2], [0, 1])
+    is_rounded = kind is float or np.__version__.startswith("1.")
+    expected = [0, 0 if is_rounded else 1, 1]
+    assert pipeline.predict(x).tolist() == expected
+    assert treeforge.load(pipeline, sample=x[::2]).predict(x).tolist() == expected
