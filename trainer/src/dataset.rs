@@ -190,7 +190,7 @@ impl Dataset {
     }
 
     /// One row's targets: each one's value, or the index of its class.
-    pub fn truth(&self, row: usize) -> impl Iterator<Item = f64> {
+    pub fn truth(&self, row: usize) -> impl Iterator<Item = f64> + Clone {
         self.targets.iter().map(move |column| column.get(row))
     }
 

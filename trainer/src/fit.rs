@@ -1,9 +1,11 @@
 //! The way in to each kind of model.
 
+use treeforge_model::Model;
+
 use crate::dates::Expansion;
 use crate::problem::Problem;
 use crate::support::progress::Callback;
-use crate::{Dataset, Error, Fitted, Trainer, boost, forest, inputs, tree};
+use crate::{Budget, Dataset, Error, Fitted, Trainer, boost, budget, forest, inputs, tree};
 
 impl Trainer {
     /// Fits a tree, a forest or boosted trees.
@@ -23,14 +25,60 @@ impl Trainer {
         data: &Dataset,
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Result<Fitted, Error> {
-        let fit = |options: &Self, data: &_, progress: Callback| {
-            options.fit_with_progress(data, progress)
+        inputs::fit(self, data, progress, &|options, data, progress| {
+            options.fit_with_dates(data, None, progress)
+        })
+    }
+
+    /// Fits the model with the least cross-validated loss among those within a budget, calling
+    /// `progress(done, total)` as it goes. That is a tree, a forest whose classifiers each cast one
+    /// vote, or boosted trees whose values are small integers times a power of two. Options that are
+    /// set are kept: a number of trees asks for a tree or forest, unless it is for boosting.
+    ///
+    /// # Errors
+    /// As for [`Trainer::fit`], if a rule of pruning is set, or if nothing fits.
+    pub fn fit_within(
+        &self,
+        data: &Dataset,
+        budget: Budget,
+        progress: &(dyn Fn(usize, usize) + Sync),
+    ) -> Result<Fitted, Error> {
+        budget::check(self)?;
+        inputs::fit(self, data, progress, &|options, data, progress| {
+            options.fit_with_dates(data, Some(budget), progress)
+        })
+    }
+
+    fn fit_with_dates(
+        &self,
+        data: &Dataset,
+        budget: Option<Budget>,
+        progress: Callback,
+    ) -> Result<Fitted, Error> {
+        let Some(dates) = Expansion::of(self, data)? else {
+            return self.fit_plain_columns(data, budget, progress);
         };
-        if let Some(fitted) = inputs::fit_to_fewer(self, data, progress, &fit) {
-            return fitted;
-        }
-        if let Some(dates) = Expansion::of(self, data)? {
-            return dates.finish(dates.options.fit_with_progress(&dates.data, progress)?);
+        // A model's size is that of the form which the user gets.
+        let restored_size = budget.map(|budget| {
+            let dates = &dates;
+            move |model: &Model| {
+                (budget.size)(&dates.restore(model.clone()).map_err(|error| error.to_string())?)
+            }
+        });
+        let budget =
+            budget.zip(restored_size.as_ref()).map(|(budget, size)| Budget { size, ..budget });
+        dates.finish(dates.options.fit_plain_columns(&dates.data, budget, progress)?)
+    }
+
+    fn fit_plain_columns(
+        &self,
+        data: &Dataset,
+        budget: Option<Budget>,
+        progress: Callback,
+    ) -> Result<Fitted, Error> {
+        if let Some(budget) = budget {
+            // On a thread of the pool, handing work to the others is cheap.
+            return rayon::scope(|_| budget::fit(self, data, budget, progress));
         }
         let problem = Problem::new(self, data)?;
         let mut draft = if self.boosting.is_on {

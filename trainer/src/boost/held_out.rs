@@ -115,7 +115,7 @@ impl Score {
     ) -> Self {
         let Prepared { problem, objective, .. } = prepared;
         let (mut losses, mut metrics) = (Losses::default(), Metrics::new(&outline.targets));
-        let (mut raw, mut classes, mut outputs, mut truths) = (vec![], vec![], vec![], vec![]);
+        let (mut raw, mut classes, mut outputs) = (vec![], vec![], vec![]);
         // Every checkpoint keeps a sample, so each is a small one.
         let among = rows.len() * SAMPLE_THINNING;
         let takes_intervals = outline.check_takes_intervals().is_ok();
@@ -128,16 +128,12 @@ impl Score {
             outputs.clear();
             outline.link_scores(&mut raw, &mut outputs);
             observe(row, &outputs);
-            truths.clear();
-            truths.extend(problem.data.truth(row));
-            // Quantiles share one truth.
-            truths.resize(outline.targets.len(), truths[0]);
-            metrics.add(&outputs, &classes, &truths, problem.data.weight(row));
+            metrics.add_row(&outputs, &classes, problem.data, row);
             if takes_intervals {
                 metrics.predictions.offer(&outputs, &[row as u32], among);
             }
 
-            let loss = loss(prepared, &outputs, &truths);
+            let loss = loss(prepared, &outputs, row);
             let weight = problem.weight(row) / objective.mean_weight;
             let (sum, squared_weights) = (weight * loss, weight * weight);
             losses = losses.plus(Losses { sum, squares: sum * loss, weight, squared_weights });
@@ -147,10 +143,12 @@ impl Score {
 }
 
 /// One row's mean loss over the model's targets. Several columns are each put on their own scale.
-fn loss(prepared: &Prepared, mut predicted: &[f64], truths: &[f64]) -> f64 {
+fn loss(prepared: &Prepared, mut predicted: &[f64], row: usize) -> f64 {
     let Prepared { problem, objective, .. } = prepared;
     let mut sum = 0.0;
-    for (at, (target, &truth)) in objective.targets.iter().zip(truths).enumerate() {
+    // Quantiles share one truth.
+    let truths = problem.data.truth(row).cycle();
+    for (at, (target, truth)) in objective.targets.iter().zip(truths).enumerate() {
         let own = predicted.split_off(..target.n_outputs()).unwrap_or_default();
         let output = &objective.outputs[at];
         let scale = if objective.truths.len() > 1 { output.scale } else { 1.0 };
@@ -162,5 +160,5 @@ fn loss(prepared: &Prepared, mut predicted: &[f64], truths: &[f64]) -> f64 {
             _ => problem.criterion.loss(own[0] / scale, truth / scale),
         };
     }
-    sum / truths.len() as f64
+    sum / objective.targets.len() as f64
 }

@@ -18,8 +18,9 @@ pub(super) struct Candidate<Plan> {
 }
 
 impl<Plan> Candidate<Plan> {
-    /// The loss over all the folds but one, if any is named.
+    /// The loss over all the folds but one, if one is named and there are others.
     pub(super) fn loss(&self, without: Option<usize>) -> f64 {
+        let without = without.filter(|_| self.losses.len() > 1);
         let folds = self.losses.iter().enumerate().filter(|(fold, _)| Some(*fold) != without);
         folds.map(|(_, loss)| loss).sum()
     }

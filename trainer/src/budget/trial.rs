@@ -128,15 +128,10 @@ impl<'a> Trial<'a> {
         Ok(())
     }
 
-    /// Adds a fold's held-out rows to `metrics`.
-    pub(super) fn score(
-        &self,
-        fold: usize,
-        shape: Shape,
-        metrics: &mut Metrics,
-    ) -> Result<(), Error> {
-        self.predict(fold, shape, |row, outputs| {
-            metrics.add_rows(outputs, self.grower.problem.data, &[row as u32])
-        })
+    /// The scores on the rows that a fold holds out.
+    pub(super) fn score(&self, fold: usize, shape: Shape) -> Result<Metrics, Error> {
+        let (data, mut metrics) = (self.problem().data, self.problem().metrics());
+        self.predict(fold, shape, |row, outputs| metrics.add_rows(outputs, data, &[row as u32]))?;
+        Ok(metrics)
     }
 }

@@ -70,10 +70,7 @@ impl Probe {
         let weighted = Trainer { class_weight: options.class_weight.clone(), ..trainer.clone() };
         let whole = Problem::new(&weighted, data)?;
         let most = MOST_ROWS.min(MOST_ROWS_TIMES_SCORES / data.n_scores()).max(ENOUGH_ROWS);
-        let (rows, mut random) = (whole.rows(), Random::new(options.seed));
-        // One row from each of equal runs keeps their order in time.
-        let runs = rows.chunks(rows.len().div_ceil(most));
-        let rows = Vec::from_iter(runs.map(|run| run[random.below(run.len())]));
+        let rows = Random::new(options.seed).spread_sample(&whole.rows(), most);
         let mut sample = with_rows(data, &rows)?;
         if let Some(weights) = &whole.weights {
             sample =

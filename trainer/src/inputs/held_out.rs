@@ -36,17 +36,12 @@ impl<'a> HeldOut<'a> {
     }
 
     pub(super) fn score(&self, evaluator: &Evaluator, keeps_predictions: bool) -> Metrics {
-        let (targets, data) = (&evaluator.model().targets, self.data);
-        let (mut metrics, mut truth) = (Metrics::new(targets), Vec::new());
+        let mut metrics = Metrics::new(&evaluator.model().targets);
         for_each_prediction(evaluator, &self.inputs, |at, outputs, classes| {
             let row = self.rows[at];
-            truth.clear();
-            truth.extend(data.truth(row as usize));
-            // Quantiles share one truth.
-            truth.resize(targets.len(), truth[0]);
-            metrics.add(outputs, classes, &truth, data.weight(row as usize));
+            metrics.add_row(outputs, classes, self.data, row as usize);
             if keeps_predictions {
-                metrics.predictions.offer(outputs, &[row], data.n_rows());
+                metrics.predictions.offer(outputs, &[row], self.data.n_rows());
             }
         });
         metrics

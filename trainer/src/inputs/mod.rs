@@ -21,15 +21,17 @@ const STEPS: usize = 1_000;
 /// A way to fit a model.
 pub(crate) type Fit<'a> = &'a dyn Fn(&Trainer, &Dataset, Callback) -> Result<Fitted, Error>;
 
-/// Calls `fit` on the most useful columns. `None` if the options allow them all.
-pub(crate) fn fit_to_fewer(
+/// Calls `fit` on the most useful columns, or on all if the options allow that many.
+pub(crate) fn fit(
     options: &Trainer,
     data: &Dataset,
     progress: Callback,
     fit: Fit,
-) -> Option<Result<Fitted, Error>> {
-    let most = options.max_inputs.filter(|&most| most < data.features().len())?;
-    Some(choose_fit_and_score(options, data, most, progress, fit))
+) -> Result<Fitted, Error> {
+    match options.max_inputs.filter(|&most| most < data.features().len()) {
+        Some(most) => choose_fit_and_score(options, data, most, progress, fit),
+        None => fit(options, data, progress),
+    }
 }
 
 /// The fit's own score would flatter columns that were chosen on the rows that it holds out. So

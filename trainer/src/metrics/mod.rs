@@ -75,9 +75,30 @@ impl Metrics {
     /// Adds a row. `outputs` and `classes` are as `Model::predict` and `Model::predict_classes`
     /// give them; regression ignores `classes`. `truth` holds each target's value or class index.
     /// An index past the last class stands for a class that the model does not know.
-    pub fn add(&mut self, mut outputs: &[f64], classes: &[usize], truth: &[f64], weight: f64) {
+    pub fn add(&mut self, outputs: &[f64], classes: &[usize], truth: &[f64], weight: f64) {
+        self.add_each(outputs, classes, truth.iter().copied(), weight);
+    }
+
+    /// As [`Metrics::add`], for a row of `data`. Quantiles share its one truth.
+    pub(crate) fn add_row(
+        &mut self,
+        outputs: &[f64],
+        classes: &[usize],
+        data: &Dataset,
+        row: usize,
+    ) {
+        self.add_each(outputs, classes, data.truth(row).cycle(), data.weight(row));
+    }
+
+    fn add_each(
+        &mut self,
+        mut outputs: &[f64],
+        classes: &[usize],
+        truth: impl Iterator<Item = f64>,
+        weight: f64,
+    ) {
         self.rows += 1;
-        for (at, (target, &truth)) in self.targets.iter_mut().zip(truth).enumerate() {
+        for (at, (target, truth)) in self.targets.iter_mut().zip(truth).enumerate() {
             outputs = target.add(outputs, |_| classes[at], truth, weight);
         }
     }

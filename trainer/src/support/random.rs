@@ -38,6 +38,11 @@ impl Random {
         (self.next() >> 11) as f64 / (1u64 << 53) as f64
     }
 
+    /// At most `most` rows, one from each of equal runs, so that they keep their order.
+    pub(crate) fn spread_sample(mut self, rows: &[u32], most: usize) -> Vec<u32> {
+        rows.chunks(rows.len().div_ceil(most)).map(|run| run[self.below(run.len())]).collect()
+    }
+
     pub(crate) fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (1..items.len()).rev() {
             items.swap(last, self.below(last + 1));

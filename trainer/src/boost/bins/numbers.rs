@@ -26,9 +26,7 @@ pub(in crate::boost) struct Threshold {
 
 /// The rows that have weight or, of many, one from each of equal runs.
 pub(super) fn sample(problem: &Problem) -> Vec<u32> {
-    let (rows, mut random) = (problem.rows(), Random::new(0));
-    let runs = rows.chunks(rows.len().div_ceil(MOST_SAMPLED_ROWS));
-    runs.map(|run| run[random.below(run.len())]).collect()
+    Random::new(0).spread_sample(&problem.rows(), MOST_SAMPLED_ROWS)
 }
 
 pub(super) fn bin(values: &[f64], problem: &Problem, sample: &[u32], max_bins: usize) -> Binned {
