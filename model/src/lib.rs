@@ -69,5 +69,5 @@ pub use model::{HeldOutErrors, Interval, Spread};
 pub use precision::Precision;
 pub use save::{check_writable, replace_file};
 pub use target::{Quantile, Target, Threshold};
-pub use training::{HeldOutScores, LearningStep, PruningStep, Training};
+pub use training::{HeldOutScores, LearningStep, PruningStep, ScoreStep, Training};
 pub use tree::{Node, Side, Split, Test, Tree, TreeBuilder, ZERO_BAND};

@@ -19,6 +19,9 @@ pub struct Training {
     pub pruning_curve: Vec<PruningStep>,
     /// Held-out error against rounds of boosting, from which their number was chosen.
     pub learning_curve: Vec<LearningStep>,
+    /// Held-out scores against leaves or rounds, in the measure of [`HeldOutScores`]. There are none
+    /// where the curves above hold one target's mean squared error, whose root that measure is.
+    pub score_curve: Vec<ScoreStep>,
     /// None, or each target's errors on held-out rows, which give [intervals](crate::Model::intervals).
     pub held_out_errors: Vec<HeldOutErrors>,
     /// None, or each target's score on held-out rows, beside those of simpler models.
@@ -60,4 +63,13 @@ pub struct LearningStep {
     pub error: f64,
     /// The standard error of that mean.
     pub standard_error: f64,
+}
+
+/// One candidate size of a tree or a boosted model. Every number is finite.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ScoreStep {
+    /// The number of leaves, or of rounds.
+    pub size: usize,
+    /// Each target's held-out error, in the measure of [`HeldOutScores`].
+    pub errors: Vec<f64>,
 }

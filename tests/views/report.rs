@@ -80,6 +80,35 @@ fn it_opens_with_the_score_and_has_one_box_of_warnings() {
 }
 
 #[test]
+fn every_kind_of_model_is_scored_compared_and_charted_by_one_measure() {
+    let row = |x: usize| format!("{x},{},{},k{}\n", x / 10 + x % 3, x % 7, (x + x % 5) / 40);
+    let rows = "x,n,m,class\n".to_owned() + &String::from_iter((0..70).map(row));
+    for (options, measure, curves) in [
+        ("n", "RMSE", 1),
+        ("n --criterion absolute_error", "RMSE", 1),
+        ("n --criterion poisson", "RMSE", 1),
+        ("n,m", "RMSE", 2),
+        ("n --trees 3", "RMSE", 0),
+        ("n --boost --trees 9", "RMSE", 1),
+        ("n --boost --trees 9 --criterion poisson", "RMSE", 1),
+        ("n --boost --trees 9 --quantiles 0.2,0.8", "Pinball loss", 2),
+        ("class", "Accuracy", 1),
+        ("class --threshold 0.3", "Accuracy", 1),
+        ("class --boost --trees 9", "Accuracy", 1),
+        ("class --prune none", "Accuracy", 0),
+    ] {
+        let html = report(&trained(&rows, &format!("--features x --folds 3 --target {options}")));
+        let after = |mark| html.split(mark).skip(1);
+        assert!(after("<dt>").next().unwrap()[..measure.len()].eq_ignore_ascii_case(measure));
+        assert!(after("Against simpler models</h2><p>").next().unwrap().starts_with(measure));
+        let charted =
+            after("Chart of ").filter_map(|chart| chart.split_once('"')?.0.split_once(" along "));
+        let by_size = charted.filter(|(_, x)| ["leaves", "rounds"].contains(x)).map(|(y, _)| y);
+        assert_eq!(Vec::from_iter(by_size), vec![measure; curves], "{options}");
+    }
+}
+
+#[test]
 fn a_small_test_file_gets_the_comparison_that_training_printed() {
     let rows = std::fs::read_to_string(repository("data/penguins.csv")).unwrap();
     let scratch = Scratch::new();

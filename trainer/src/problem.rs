@@ -124,6 +124,11 @@ impl<'a> Problem<'a> {
         Metrics::new(&self.data.model_targets()).at_threshold(self.options.threshold)
     }
 
+    /// Whether the loss that chooses a model's size is the square of its reported error.
+    pub(crate) fn chooses_by_score(&self) -> bool {
+        self.criterion == Criterion::SquaredError && self.data.targets().len() == 1
+    }
+
     /// The number of rows, less the copies that were merged.
     pub(crate) fn n_rows(&self) -> usize {
         self.data.n_rows() - self.copies.count()

@@ -112,3 +112,8 @@ pub(crate) fn digest(data: &Dataset) -> String {
     hashes.push(hash_rows(&|row| data.weight(row)));
     format!("{:016x}", hash(hashes.into_iter()))
 }
+
+/// A point of a curve, cut to the digits that matter. It is always finite.
+pub(crate) fn short(x: f64) -> f64 {
+    format!("{:.5e}", x.min(1e300)).parse().unwrap_or(x)
+}

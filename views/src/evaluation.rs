@@ -106,6 +106,11 @@ impl ProbabilityScores {
             ranking,
         })
     }
+
+    /// The model's own threshold, and the rates at it.
+    pub(crate) fn own_rates(&self) -> Option<(f64, Rates)> {
+        self.thresholds.iter().copied().find(|&(least, _)| Some(least) == self.own_threshold)
+    }
 }
 
 impl TargetScores<'_> {
@@ -139,6 +144,12 @@ impl TargetScores<'_> {
                 ];
                 let area = self.probabilities.as_ref().map(|scores| four_places(scores.roc_auc));
                 figures.extend(area.map(|area| named("ROC AUC", area)));
+                if let Some((_, rates)) =
+                    self.probabilities.as_ref().and_then(|all| all.own_rates())
+                {
+                    figures.push(named("precision", percent(rates.precision)));
+                    figures.push(named("recall", percent(rates.recall)));
+                }
                 figures
             }
         }

@@ -3,7 +3,8 @@
 use super::header::{number, read_pair, unless_empty};
 use crate::document::{Value, each};
 use crate::{
-    Error, HeldOutErrors, HeldOutScores, Json, LearningStep, PruningStep, Spread, Training,
+    Error, HeldOutErrors, HeldOutScores, Json, LearningStep, PruningStep, ScoreStep, Spread,
+    Training,
 };
 
 pub(super) fn read(training: &Value<'_>) -> Result<Training, Error> {
@@ -14,11 +15,13 @@ pub(super) fn read(training: &Value<'_>) -> Result<Training, Error> {
         "tree_indices",
         "pruning_curve",
         "learning_curve",
+        "score_curve",
         "held_out_errors",
         "held_out_scores",
     ])?;
     let steps = |curve: &Value<'_>| each("step", curve.list()?, read_pruning_step);
     let rounds = |curve: &Value<'_>| each("step", curve.list()?, read_learning_step);
+    let sizes = |curve: &Value<'_>| each("step", curve.list()?, read_score_step);
     Ok(Training {
         source: training.read_or_default("source", Value::text)?.to_owned(),
         parameters: training.read_or_default("parameters", Value::json_fields)?,
@@ -26,6 +29,7 @@ pub(super) fn read(training: &Value<'_>) -> Result<Training, Error> {
         tree_indices: training.read_or_default("tree_indices", Value::numbers)?,
         pruning_curve: training.read_or_default("pruning_curve", steps)?,
         learning_curve: training.read_or_default("learning_curve", rounds)?,
+        score_curve: training.read_or_default("score_curve", sizes)?,
         held_out_errors: training.read_or_default("held_out_errors", read_errors)?,
         held_out_scores: training.read_or_default("held_out_scores", read_scores)?,
     })
@@ -40,6 +44,7 @@ impl From<&Training> for Json {
             ("tree_indices", unless_empty(training.tree_indices.iter().copied())),
             ("pruning_curve", unless_empty(training.pruning_curve.iter().map(pruning_step))),
             ("learning_curve", unless_empty(training.learning_curve.iter().map(learning_step))),
+            ("score_curve", unless_empty(training.score_curve.iter().map(score_step))),
             ("held_out_errors", unless_empty(training.held_out_errors.iter().map(errors))),
             ("held_out_scores", unless_empty(training.held_out_scores.iter().map(scores))),
         ])
@@ -80,6 +85,19 @@ fn learning_step(step: &LearningStep) -> Json {
         ("error", step.error.into()),
         ("standard_error", step.standard_error.into()),
     ])
+}
+
+fn read_score_step(step: &Value<'_>) -> Result<ScoreStep, Error> {
+    step.check_keys(&["size", "errors"])?;
+    Ok(ScoreStep {
+        size: step.read("size", Value::number)?,
+        errors: step.read("errors", Value::numbers)?,
+    })
+}
+
+fn score_step(step: &ScoreStep) -> Json {
+    let errors = step.errors.iter().copied().map(number).collect();
+    Json::object([("size", step.size.into()), ("errors", errors)])
 }
 
 fn read_errors(list: &Value<'_>) -> Result<Vec<HeldOutErrors>, Error> {

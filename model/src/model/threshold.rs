@@ -41,6 +41,7 @@ impl Model {
         // The accuracy that training recorded was at its own threshold.
         if parts.training.parameters.get("threshold") != Some(&probability.into()) {
             parts.training.held_out_scores.iter_mut().for_each(|scores| scores.model = None);
+            parts.training.score_curve.clear();
         }
         Self::new(parts)?.with_class_from(1, least)
     }

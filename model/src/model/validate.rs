@@ -48,6 +48,10 @@ pub(crate) fn check(model: &ModelParts, derived: &[Column]) -> Result<(), Error>
         Model,
         "the learning curve holds a number that is not finite"
     );
+    let fits = model.training.score_curve.iter().all(|step| {
+        step.errors.len() == model.targets.len() && step.errors.iter().all(|x| x.is_finite())
+    });
+    ensure!(fits, Model, "each step of the score curve must have one finite error for each target");
     let scores = &model.training.held_out_scores;
     let mut errors = scores.iter().flat_map(|all| [all.model, all.linear, Some(all.constant)]);
     let fits = errors.all(|error| error.is_none_or(f64::is_finite))

@@ -99,9 +99,11 @@ fn fit_selected(
     selection: Selection,
     progress: &Progress,
 ) -> Result<Draft, Error> {
-    let Selection { settings, rounds, estimate, errors, curve, notes, steps_taken } = selection;
+    let Selection { settings, rounds, estimate, errors, curve, score_curve, notes, steps_taken } =
+        selection;
     let mut draft = fit_rounds(prepared, settings, rounds, progress, STEPS - steps_taken)?;
     draft.parts.training.learning_curve = curve;
+    draft.parts.training.score_curve = score_curve;
     draft.parts.training.held_out_errors = errors;
     draft.parts.training.parameters.extend(settings.as_chosen(rounds));
     draft.report = Report { estimate: Some(estimate), notes, ..draft.report };

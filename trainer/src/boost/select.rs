@@ -6,7 +6,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
-use treeforge_model::{HeldOutErrors, LearningStep, Model};
+use treeforge_model::{HeldOutErrors, LearningStep, Model, ScoreStep, Target};
 
 use super::booster::{Booster, Prepared};
 use super::held_out::{HeldOut, Losses, Score};
@@ -14,6 +14,7 @@ use super::settings::Settings;
 use super::threads::Threads;
 use super::{STEPS, defaults, export};
 use crate::metrics::Metrics;
+use crate::record::short;
 use crate::support::progress::Progress;
 use crate::{Error, Estimate, Pruning};
 
@@ -30,6 +31,7 @@ pub(super) struct Selection {
     pub(super) estimate: Estimate,
     pub(super) errors: Vec<HeldOutErrors>,
     pub(super) curve: Vec<LearningStep>,
+    pub(super) score_curve: Vec<ScoreStep>,
     pub(super) notes: Vec<String>,
     /// The steps of progress that have been reported.
     pub(super) steps_taken: usize,
@@ -107,6 +109,8 @@ pub(super) fn run(
     let rounds = most_rounds.min((chosen.rounds as f64 * growth).round() as usize);
     let settings = candidate.settings;
     let curve = candidate.checkpoints.iter().map(Checkpoint::step).collect();
+    let scored = candidate.checkpoints.iter().filter(|_| !prepared.problem.chooses_by_score());
+    let score_curve = scored.map(|at| at.score_step(&outline.targets)).collect();
     // Summarising the errors takes memory, so the runs give up theirs first.
     drop(candidates);
     Ok(Selection {
@@ -115,6 +119,7 @@ pub(super) fn run(
         errors: metrics.predictions.errors_in(prepared.problem),
         estimate: Estimate { method: held_out.method, metrics },
         curve,
+        score_curve,
         notes,
         steps_taken,
     })
@@ -209,10 +214,16 @@ impl Candidate<'_> {
 }
 
 impl Checkpoint {
-    /// The numbers are cut to the digits that matter.
     fn step(&self) -> LearningStep {
-        let short = |x: f64| format!("{:.5e}", x.min(1e300)).parse().unwrap_or(x);
         let standard_error = short(losses(&self.scores, None).standard_error());
         LearningStep { rounds: self.rounds, error: short(self.loss), standard_error }
+    }
+
+    fn score_step(&self, targets: &[Target]) -> ScoreStep {
+        let mut all = Metrics::new(targets);
+        self.scores.iter().for_each(|score| all.merge(&score.metrics));
+        let errors =
+            all.targets().iter().zip(targets).map(|(own, target)| short(own.error(target)));
+        ScoreStep { size: self.rounds, errors: errors.collect() }
     }
 }

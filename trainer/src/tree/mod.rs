@@ -32,6 +32,9 @@ pub(crate) fn fit(problem: &Problem, callback: Callback) -> Result<Draft, Error>
     draft.parts.base_scores = base_scores;
     let Draft { parts: ModelParts { training, .. }, report, .. } = &mut draft;
     training.pruning_curve = validation.curve();
+    if !problem.chooses_by_score() {
+        training.score_curve = validation.score_curve(choice)?;
+    }
     training.parameters.insert("chosen_alpha".to_owned(), choice.alpha.into());
     training.parameters.insert("chosen_shrinkage".to_owned(), choice.shrinkage.parent.into());
     training.parameters.insert("chosen_leaf_shrinkage".to_owned(), choice.shrinkage.child.into());

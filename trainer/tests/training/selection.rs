@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Mutex;
 
 use fastrand::Rng;
-use treeforge_trainer::{Column, Dataset, Folds, Pruning, Trainer, prune};
+use treeforge_model::Training;
+use treeforge_trainer::metrics::Metrics;
+use treeforge_trainer::{Column, Criterion, Dataset, Folds, Model, Pruning, Trainer, prune};
 
 use crate::support::{assert_close, classified, column, fit, leaves, metrics, noisy, plain, score};
 
@@ -39,6 +41,45 @@ fn the_curve_is_the_error_of_each_folds_own_pruned_tree() {
             squares += folds.held_out_rows(fold).map(|row| error(row).powi(2)).sum::<f64>();
         }
         assert_close(&[step.error], &[squares / 200.0], step.leaves);
+    }
+}
+
+#[test]
+fn the_score_curve_is_the_reported_error_of_each_folds_own_pruned_tree() {
+    let numbers = noisy(200, 3);
+    let trainer = Trainer::new().folds(4).max_depth(3).shrinkage(5.0);
+    let [two, three] = [2, 3].map(|classes| classified(&numbers, classes).targets().to_vec());
+    let both = vec![
+        numbers.targets()[0].clone(),
+        Column { name: "z".into(), ..numbers.features()[2].clone() },
+    ];
+    for (targets, trainer) in [
+        (both, trainer.clone()),
+        (two, trainer.clone().threshold(0.3)),
+        (three, trainer.criterion(Criterion::Gini)),
+    ] {
+        let data = Dataset::new(numbers.features()[..1].to_vec(), targets).unwrap();
+        let data =
+            data.with_weights((0..200).map(|row| f64::from(row).sqrt() + 1.0).collect()).unwrap();
+        let (folds, model) = (trainer.folds_of(&data), fit(&trainer, &data));
+        let Training { pruning_curve, score_curve, .. } = &model.training;
+        assert!(score_curve.len() > 2 && score_curve.len() == pruning_curve.len());
+        for (step, pair) in score_curve.iter().zip(pruning_curve.windows(2)) {
+            let mut all = Metrics::new(&model.targets);
+            for fold in 0..4 {
+                let rows = data.select(&Vec::from_iter(folds.training_rows(fold))).unwrap();
+                let own = fit(&trainer.clone().pruning(Pruning::None), &rows);
+                let own = prune::at_alpha(&own, (pair[0].alpha * pair[1].alpha).sqrt()).unwrap();
+                let held_out = data.select(&Vec::from_iter(folds.held_out_rows(fold))).unwrap();
+                all.merge(&metrics(&own, &held_out));
+            }
+            assert_eq!(step.size, pair[0].leaves);
+            for (at, error) in step.errors.iter().enumerate() {
+                let expected = all.targets()[at].error(&model.targets[at]);
+                assert!((error / expected - 1.0).abs() < 1e-5, "{step:?} is not {expected}");
+            }
+        }
+        assert_eq!(Model::from_bytes(model.to_json().as_bytes()).unwrap(), model);
     }
 }
 

@@ -11,7 +11,7 @@ use super::pieces;
 use super::sample::Sample;
 use crate::colour::{BLUE, VERMILION, WHITE};
 use crate::words::Room;
-use crate::words::numbers::{total, whole_percent};
+use crate::words::numbers::{number, total, whole_percent};
 
 const MOST_CLASSES: usize = 26;
 
@@ -19,15 +19,22 @@ pub(super) fn section(model: &Model, sample: &Sample, metrics: &TargetMetrics) -
     let (heading, lead, body) = match metrics {
         TargetMetrics::Regression(_) => {
             let chart = predicted_against_actual(model, sample);
-            let lead = "Each dot is a row. An exact prediction lies on the diagonal.";
+            let lead = match &sample.target.quantile {
+                Some(quantile) => format!(
+                    "Each dot is a row. For this quantile, {}% of them should lie on or above the \
+                     diagonal.",
+                    number(100.0 * quantile.level)
+                ),
+                None => "Each dot is a row. An exact prediction lies on the diagonal.".to_owned(),
+            };
             ("Predicted against actual", lead, pieces::figure(&chart))
         }
         TargetMetrics::Classification(scores) => {
-            let lead = "The rows of each class, by the class that they were given.";
+            let lead = "The rows of each class, by the class that they were given.".to_owned();
             ("Confusion matrix", lead, confusion(&sample.target.classes, scores))
         }
     };
-    pieces::section(&sample.heading(heading), lead, body)
+    pieces::section(&sample.heading(heading), &lead, body)
 }
 
 fn predicted_against_actual(model: &Model, sample: &Sample) -> Chart {

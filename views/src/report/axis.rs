@@ -21,7 +21,9 @@ pub(super) struct Axis {
 enum Ticks {
     Even,
     Logarithmic,
+    /// At each quarter.
     Percent,
+    EvenPercent,
     InTime(Measure),
     /// The names of 0, -1, -2 and so on, which read downwards.
     Named(Vec<String>),
@@ -42,6 +44,11 @@ impl Axis {
     /// The same axis, with ticks at round dates or times if it has such a measure.
     pub(super) fn in_time(self, measure: Option<Measure>) -> Self {
         Self { ticks: measure.map_or(self.ticks, Ticks::InTime), ..self }
+    }
+
+    /// The same axis, for shares.
+    pub(super) fn in_percent(self) -> Self {
+        Self { ticks: Ticks::EvenPercent, ..self }
     }
 
     /// A logarithmic axis for counts from 1 up.
@@ -96,7 +103,7 @@ impl Ranged for Axis {
         let most = hint.max_num_points();
         let ticks = match &self.ticks {
             _ if most == 0 => Vec::new(),
-            Ticks::Even => self.even_ticks(most),
+            Ticks::Even | Ticks::EvenPercent => self.even_ticks(most),
             Ticks::Logarithmic if self.high < 150.0 => vec![1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0],
             Ticks::Logarithmic => (0..10).map(|power| 10_f64.powi(power)).collect(),
             Ticks::Percent if most < 5 => vec![0.0, 0.5, 1.0],
@@ -120,6 +127,7 @@ impl ValueFormatter<f64> for Axis {
             Ticks::Named(names) => return names[-x as usize].clone(),
             Ticks::InTime(measure) => return measure.label(x, span),
             Ticks::Logarithmic => return count(x as usize),
+            Ticks::EvenPercent => (0.01, "%"),
             Ticks::Even if x == 0.0 || span >= 1e12 => (1.0, ""),
             Ticks::Even if span >= 1e9 => (1e9, "B"),
             Ticks::Even if span >= 1e6 => (1e6, "M"),

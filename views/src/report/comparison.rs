@@ -4,13 +4,14 @@
 //! and simpler models that were refitted to it could tell another story.
 
 use maud::{Markup, html};
-use treeforge_model::prose::{count, percent, rounded};
+use treeforge_model::prose::{count, rounded};
 use treeforge_model::{HeldOutScores, Kind, Model};
 use treeforge_trainer::baseline;
 use treeforge_trainer::metrics::Metrics;
 use treeforge_trainer::table::Rows;
 use treeforge_trainer::{Column, Dataset, Trainer};
 
+use super::measure::Measure;
 use super::pieces::{self, Bar};
 use super::sample::spread;
 use crate::colour::{BLUE, GREY};
@@ -74,10 +75,11 @@ impl<'m> Comparison<'m> {
 
     /// Bars for this many of the targets.
     pub(super) fn section(&self, targets: usize) -> Markup {
-        let (measure, better, constant) = match &self.model.targets[0].quantile {
-            _ if self.model.is_classifier() => ("Accuracy", "More", "Commonest class"),
-            Some(_) => ("Pinball loss", "Less", "Constant"),
-            None => ("RMSE", "Less", "Mean"),
+        let measure = Measure::of(self.model);
+        let (better, constant) = match measure {
+            Measure::Accuracy => ("More", "Commonest class"),
+            Measure::PinballLoss => ("Less", "Constant"),
+            Measure::Rmse => ("Less", "Mean"),
         };
         let rows = match self.source {
             Source::Training => "on the rows that training held out".to_owned(),
@@ -97,11 +99,11 @@ impl<'m> Comparison<'m> {
                 (self.bars(scores, constant))
             }
         };
-        pieces::section(
-            "Against simpler models",
-            &format!("{measure} {rows}. {better} is better."),
-            body,
-        )
+        let mut lead = format!("{} {rows}. {better} is better.", measure.name());
+        if self.model.threshold(0).is_some() {
+            lead += " A threshold trades accuracy for recall or precision.";
+        }
+        pieces::section("Against simpler models", &lead, body)
     }
 
     fn bars(&self, scores: HeldOutScores, constant: &str) -> Markup {
@@ -111,12 +113,10 @@ impl<'m> Comparison<'m> {
             ("Linear model", linear, GREY),
             (constant, Some(flat), GREY),
         ];
+        let measure = Measure::of(self.model);
         let bars = errors.into_iter().filter_map(|(name, error, colour)| {
-            let (length, caption) = match self.model.is_classifier() {
-                true => (1.0 - error?, percent(1.0 - error?)),
-                false => (error?, rounded(error?)),
-            };
-            Some(Bar { name: name.to_owned(), length, caption, colour })
+            let length = measure.score(error?);
+            Some(Bar { name: name.to_owned(), length, caption: measure.caption(length), colour })
         });
         pieces::bars(&Vec::from_iter(bars), f64::from(self.model.is_classifier()))
     }

@@ -1,82 +1,81 @@
-//! The held-out error from which training chose a model's size.
-
-use std::convert::identity;
+//! The held-out score of each size that training tried.
 
 use maud::{Markup, html};
-use treeforge_model::Model;
 use treeforge_model::prose::counted;
+use treeforge_model::{Model, Training};
 
 use super::axis::Axis;
 use super::chart::{Chart, Layer};
+use super::measure::Measure;
 use super::pieces;
+use super::sample::Sample;
 use crate::colour::{BLUE, VERMILION};
 
-/// A size, its mean held-out loss, and the standard error of that.
-type Step = (usize, f64, f64);
-
-pub(super) fn pruning(model: &Model) -> Markup {
-    let curve = model.training.pruning_curve.iter();
-    let steps = curve.map(|step| (step.leaves, step.error, step.standard_error)).collect();
-    let leaves = model.trees[0].n_leaves();
-    let Some(chart) = chart(model, steps, ("leaves", leaves)) else {
-        return html! {};
-    };
-    let lead = format!(
-        "Held-out error during training, at each size and within one standard error. The mark is this \
-         tree, with {}.",
-        counted(leaves, "leaf", "leaves"),
-    );
-    pieces::section("Pruning curve", &lead, pieces::figure(&chart))
+/// A size, its held-out score, and the scores one standard error to either side if they are known.
+struct Step {
+    size: usize,
+    score: f64,
+    band: Option<[f64; 2]>,
 }
 
-pub(super) fn learning(model: &Model) -> Markup {
-    let curve = model.training.learning_curve.iter();
-    let steps = curve.map(|step| (step.rounds, step.error, step.standard_error)).collect();
-    let Some(chart) = chart(model, steps, ("rounds", model.n_rounds())) else {
+/// Empty unless training recorded a curve in the report's measure.
+pub(super) fn section(model: &Model, sample: &Sample, target: usize) -> Markup {
+    let (heading, [unit, units], size) = match model.training.learning_curve.is_empty() {
+        true => ("Pruning curve", ["leaf", "leaves"], model.trees[0].n_leaves()),
+        false => ("Learning curve", ["round", "rounds"], model.n_rounds()),
+    };
+    let (measure, mut steps) = (Measure::of(model), steps(model, target));
+    steps.sort_by_key(|step| step.size);
+    let Some(own) = steps.iter().min_by_key(|step| step.size.abs_diff(size)) else {
         return html! {};
     };
-    let lead = format!(
-        "Held-out error during training, after each number of rounds and within one standard error. \
-         The mark is this model, with {}.",
-        counted(model.n_rounds(), "round", "rounds"),
-    );
-    pieces::section("Learning curve", &lead, pieces::figure(&chart))
-}
-
-/// The curve, with a mark at the model's own `size`. `None` if there are no steps.
-fn chart(model: &Model, mut steps: Vec<Step>, (unit, size): (&str, usize)) -> Option<Chart> {
-    steps.sort_by_key(|step| step.0);
-    let chosen = steps.iter().min_by_key(|step| step.0.abs_diff(size))?;
-    let least = steps.iter().map(|step| step.1).fold(f64::INFINITY, f64::min);
-    let (measure, from_loss) = loss_measure(model, least);
-    let point = |&(size, error, standard_error): &Step, errors: f64| {
-        (size as f64, from_loss((error + errors * standard_error).max(0.0)))
+    let side = |at: usize| steps.iter().filter_map(move |s| Some((s.size as f64, s.band?[at])));
+    let band = Vec::from_iter(side(1).chain(side(0).rev()));
+    let line = Vec::from_iter(steps.iter().map(|step| (step.size as f64, step.score)));
+    let x = Axis::counts(units, steps[steps.len() - 1].size.max(size) as f64);
+    let scores = line.iter().chain(&band).map(|&(_, score)| score);
+    let y = match measure {
+        // A narrower axis would make a cliff of the few rows that a rare class has.
+        Measure::Accuracy => Axis::over(measure.name(), scores.chain([0.9, 1.0])).in_percent(),
+        _ => Axis::over(measure.name(), scores),
     };
-    let upper = steps.iter().map(|step| point(step, 1.0));
-    let band: Vec<_> = upper.chain(steps.iter().rev().map(|step| point(step, -1.0))).collect();
 
-    let x = Axis::counts(unit, steps[steps.len() - 1].0.max(size) as f64);
-    let y = Axis::over(measure, band.iter().map(|&(_, error)| error));
-    let layers = vec![
-        Layer::Area(band, BLUE),
+    let lead = format!(
+        "{} on the rows that training held out, by the number of {units}. The mark is this model, \
+         with {}. {}",
+        measure.name(),
+        counted(size, unit, units),
+        match measure {
+            _ if !band.is_empty() => "The band is one standard error.",
+            Measure::Accuracy => "That was chosen for the best probabilities.",
+            _ => "That was chosen by the loss that the model was fitted to.",
+        },
+    );
+    let mut layers = Vec::from_iter((!band.is_empty()).then(|| Layer::Area(band, BLUE)));
+    layers.extend([
         Layer::Guide((size as f64, y.low), (size as f64, y.high)),
-        Layer::Line(steps.iter().map(|step| point(step, 0.0)).collect(), BLUE),
-        Layer::Marks(vec![(size as f64, from_loss(chosen.1))], VERMILION),
-    ];
-    Some(Chart { x, y, layers })
+        Layer::Line(line, BLUE),
+        Layer::Marks(vec![(size as f64, own.score)], VERMILION),
+    ]);
+    pieces::section(&sample.heading(heading), &lead, pieces::figure(&Chart { x, y, layers }))
 }
 
-/// What a curve is plotted as, and how a recorded loss becomes that. A loss that is not the
-/// report's main measure is shown against its least, so that there is no second scale to learn.
-fn loss_measure(model: &Model, least: f64) -> (&'static str, Box<dyn Fn(f64) -> f64>) {
-    let criterion = model.training.parameters.get("criterion");
-    let is_squared = criterion.is_some_and(|name| name.plain() == "squared_error");
-    match &model.targets[..] {
-        [only] if only.quantile.is_some() => ("pinball loss", Box::new(identity)),
-        [_] if is_squared => ("RMSE", Box::new(f64::sqrt)),
-        _ if least > 0.0 => {
-            ("% above the least loss", Box::new(move |loss| 100.0 * (loss / least - 1.0)))
-        }
-        _ => ("loss", Box::new(identity)),
+fn steps(model: &Model, target: usize) -> Vec<Step> {
+    let Training { parameters, pruning_curve, learning_curve, score_curve, .. } = &model.training;
+    let is_squared =
+        parameters.get("criterion").is_some_and(|name| name.plain() == "squared_error");
+    let measure = Measure::of(model);
+    if !(is_squared && measure == Measure::Rmse && model.targets.len() == 1) {
+        let steps = score_curve.iter().map(|step| (step.size, measure.score(step.errors[target])));
+        return steps.map(|(size, score)| Step { size, score, band: None }).collect();
     }
+    let pruned = pruning_curve.iter().map(|step| (step.leaves, step.error, step.standard_error));
+    let boosted = learning_curve.iter().map(|step| (step.rounds, step.error, step.standard_error));
+    let root = |squared: f64| squared.max(0.0).sqrt();
+    let step = |(size, error, reach): (usize, f64, f64)| Step {
+        size,
+        score: root(error),
+        band: Some([error - reach, error + reach].map(root)),
+    };
+    pruned.chain(boosted).map(step).collect()
 }

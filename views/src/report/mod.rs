@@ -7,6 +7,7 @@ mod comparison;
 mod curves;
 mod dependence;
 mod folding;
+mod measure;
 mod opening;
 mod pieces;
 mod probabilities;
@@ -140,8 +141,9 @@ impl<'m> Report<'m> {
                     (probabilities::sections(sample, scores))
                 }
                 (structure::importances(model))
-                (curves::pruning(model))
-                (curves::learning(model))
+                @for (at, (sample, _)) in charted.iter().enumerate() {
+                    (curves::section(model, sample, at))
+                }
                 (self.outside_range(findings))
             }
             @for (sample, _) in &charted { (dependence::section(&evaluator, sample, &ranking)) }

@@ -35,11 +35,6 @@ pub(super) fn sections(sample: &Sample, scores: &TargetScores) -> Markup {
     }
 }
 
-/// The model's own threshold, and the rates at it.
-fn own_point(scores: &ProbabilityScores) -> Option<(f64, Rates)> {
-    scores.thresholds.iter().copied().find(|&(least, _)| Some(least) == scores.own_threshold)
-}
-
 fn thresholds(sample: &Sample, scores: &ProbabilityScores, class: &str) -> Markup {
     let steps = (1.0 / FINEST) as usize;
     let line = |rate: fn(Rates) -> f64| {
@@ -54,7 +49,7 @@ fn thresholds(sample: &Sample, scores: &ProbabilityScores, class: &str) -> Marku
         Layer::Line(line(|rates| rates.precision), BLUE),
         Layer::Line(line(|rates| rates.recall), VERMILION),
     ];
-    if let Some((least, Rates { precision, recall, .. })) = own_point(scores) {
+    if let Some((least, Rates { precision, recall, .. })) = scores.own_rates() {
         let (at, rates) = (number(least), [precision, recall].map(percent));
         lead +=
             &format!(" At this model's {at}, precision is {} and recall {}.", rates[0], rates[1]);
@@ -80,7 +75,7 @@ fn roc(sample: &Sample, scores: &ProbabilityScores, class: &str) -> Markup {
         Layer::Area(area, BLUE),
         Layer::Guide((0.0, 0.0), (1.0, 1.0)),
         Layer::Line(curve, BLUE),
-        Layer::Marks(Vec::from_iter(own_point(scores).map(|(_, rates)| point(rates))), VERMILION),
+        Layer::Marks(Vec::from_iter(scores.own_rates().map(|(_, rates)| point(rates))), VERMILION),
     ];
     let (x, y) = (Axis::shares("false positive rate", 0.0), Axis::shares("recall", 0.0));
     let lead = format!(

@@ -4,6 +4,7 @@
 //! by the same penalties, and scored on the rows that it did not see.
 
 mod losses;
+mod scores;
 
 use rayon::prelude::*;
 use treeforge_model::{PruningStep, Tree};

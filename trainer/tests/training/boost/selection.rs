@@ -134,3 +134,13 @@ fn progress_rises_to_its_total() {
         calls.len() > 5 && calls.is_sorted() && calls.last().is_some_and(|last| last.0 == last.1)
     );
 }
+
+#[test]
+fn the_score_curve_is_the_reported_error_after_each_number_of_rounds() {
+    let [data, validation] = [1, 2].map(|seed| classified(&noisy(300, seed), 2));
+    let trainer = Trainer::new().boost(true).trees(1).learning_rate(1.0).threshold(0.4);
+    let model = fit(&trainer.validation(validation.clone()), &data);
+    let [step] = &model.training.score_curve[..] else { panic!("one round has one step") };
+    let expected = 1.0 - score(&metrics(&model, &validation));
+    assert!(step.size == 1 && (step.errors[0] - expected).abs() < 1e-5, "{step:?} {expected}");
+}
