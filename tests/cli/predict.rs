@@ -108,3 +108,13 @@ fn failures_print_no_rows() {
     both.stdin(fs::File::open(scratch.path("model.json")).unwrap());
     assert_mentions(&both.exits_with(2).stderr, &["only one input"]);
 }
+
+#[test]
+fn a_column_that_is_empty_throughout_is_pointed_out() {
+    let scratch = fitted(STEPS);
+    let notes = |last: &str| {
+        scratch.write("new.csv", format!("id,x\n{}b,{last}\n", "a,\n".repeat(20)));
+        scratch.treeforge("predict model.json new.csv").succeeds().stderr
+    };
+    assert_eq!([notes("NA"), notes("2")], ["note: no row has a value for \"x\"\n", ""]);
+}

@@ -39,8 +39,11 @@ pub(super) fn sheet_as_csv(
         format.decimal.or_else(|| shown_mark(sheet.rows().take(FIRST_ROWS).flat_map(texts)));
     let rows_above = sheet.start().map_or(0, |(row, _)| row as usize);
     let mut csv = csv::Writer::from_writer(vec![b'\n'; rows_above]);
+    let has_times =
+        Vec::from_iter((0..sheet.width()).map(|at| sheet.rows().any(|row| has_time(&row[at]))));
     for row in sheet.rows() {
-        csv.write_record(row.iter().map(|cell| text(cell, decimal))).expect("rows of one length");
+        let cells = row.iter().zip(&has_times).map(|(cell, &timed)| text(cell, decimal, timed));
+        csv.write_record(cells).expect("rows of one length");
     }
     Ok((csv.into_inner().expect("writing to memory"), decimal))
 }
@@ -84,14 +87,21 @@ fn texts(row: &[Data]) -> impl Iterator<Item = &[u8]> {
     row.iter().filter_map(|cell| Some(cell.get_string()?.as_bytes()))
 }
 
-fn text(cell: &Data, decimal: Option<Decimal>) -> String {
+fn has_time(cell: &Data) -> bool {
+    matches!(cell, Data::DateTime(time) if time.as_f64().fract() != 0.0)
+}
+
+/// In a column that `has_times`, midnight is written out too.
+fn text(cell: &Data, decimal: Option<Decimal>, has_times: bool) -> String {
     match cell {
         Data::Float(x) if decimal == Some(Decimal::Comma) => x.to_string().replace('.', ","),
         Data::DateTime(time) if time.is_duration() || time.as_f64() < 1.0 => {
             on_a_clock((time.as_f64() * 86_400.0).round() as i64)
         }
         Data::DateTime(time) => match time.to_ymd_hms_milli() {
-            (year, month, day, 0, 0, 0, _) => format!("{year:04}-{month:02}-{day:02}"),
+            (year, month, day, 0, 0, 0, _) if !has_times => {
+                format!("{year:04}-{month:02}-{day:02}")
+            }
             (year, month, day, hour, minute, second, _) => {
                 format!("{year:04}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}")
             }

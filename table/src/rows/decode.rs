@@ -62,6 +62,7 @@ impl<'m> Decoder<'m> {
             let Some(column) = *column else { continue };
             tally.names[at].date_order = before.names[at].date_order;
             let values = self.inputs(&block, column, at, &mut tally.names[at])?;
+            tally.has_values[at] = values.iter().any(|x| !x.is_nan());
             tally.outside[at] = self.mark_outside(feature, &values, &mut is_outside);
             scatter(&values, &mut rows.inputs, at);
         }
@@ -291,12 +292,15 @@ impl<'m> Decoder<'m> {
         }
         rows.places = block.rows.iter().map(|row| block.place(row)).collect();
         rows.kept.reserve(block.rows.len() * kept.len());
+        let has_times = Vec::from_iter(kept.iter().map(|&column| block.has_clock_times(column)));
         for row in &block.rows {
-            for &column in kept {
+            for (&column, &has_times) in kept.iter().zip(&has_times) {
                 let cell = block.text(row, column).unwrap_or_default();
                 let text =
                     text_of(&cell).map_err(|e| self.shape.at(block.place(row), column, e))?;
-                rows.kept.push(text.to_owned());
+                // Other programs refuse a column in which only midnight lacks its time.
+                let is_bare_day = has_times && text.len() == "2021-03-04".len();
+                rows.kept.push(if is_bare_day { format!("{text} 00:00:00") } else { text.into() });
             }
         }
         rows.kept_numbers = vec![f64::NAN; rows.kept.len()];

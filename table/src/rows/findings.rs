@@ -12,6 +12,8 @@ use crate::scan::totals::Totals;
 
 /// The most names that a note lists.
 const MOST_LISTED: usize = 12;
+/// In fewer rows, a column may well be empty by chance.
+const FEWEST_EMPTY: usize = 10;
 
 /// What stood out while a table was read as a model's inputs.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -57,6 +59,8 @@ pub(super) struct Tally {
     pub(super) totals: Totals,
     pub(super) rows_outside: usize,
     pub(super) outside: Vec<usize>,
+    /// For each feature, whether any row has a value for it.
+    pub(super) has_values: Vec<bool>,
     /// For each feature, then each target.
     pub(super) names: Vec<NameTally>,
 }
@@ -101,7 +105,9 @@ impl NameTally {
 impl Tally {
     pub(super) fn new(model: &ModelParts) -> Self {
         let names = vec![NameTally::default(); model.features.len() + model.targets.len()];
-        Self { outside: vec![0; model.features.len()], names, ..Self::default() }
+        let (outside, has_values) =
+            (vec![0; model.features.len()], vec![false; model.features.len()]);
+        Self { outside, has_values, names, ..Self::default() }
     }
 
     pub(super) fn add(&mut self, more: Self) {
@@ -112,6 +118,7 @@ impl Tally {
         self.totals.add(more.totals);
         self.rows_outside += more.rows_outside;
         self.outside.iter_mut().zip(more.outside).for_each(|(total, more)| *total += more);
+        self.has_values.iter_mut().zip(more.has_values).for_each(|(any, more)| *any |= more);
         for (total, more) in self.names.iter_mut().zip(more.names) {
             total.date_order = total.date_order.or(more.date_order.filter(|_| is_first));
             total.unseen.add(more.unseen);
@@ -132,6 +139,7 @@ impl Tally {
         if !unread.is_empty() {
             notes.push(format!("read no column for {unread}, which no split tests"));
         }
+        notes.extend(self.empty_note(model, positions));
         notes.extend(self.row_notes());
         match self.totals.label() {
             // Its prediction harms no other row's, but its target would spoil a score.
@@ -147,12 +155,16 @@ impl Tally {
         }
         for (target, tally) in model.targets.iter().zip(targets) {
             let Count { rows, example } = &tally.unseen;
+            let are_indices =
+                target.classes.iter().zip(0..).all(|(name, at)| name.parse() == Ok(at));
+            let advice = "; if those stand for labels, import the model with `classes`";
             ensure!(
                 *rows == 0 || *rows < self.rows,
                 Data,
-                "the target holds none of the model's classes: it has {}, and the model has {}",
+                "the target holds none of the model's classes: it has {}, and the model has {}{}",
                 example.as_deref().unwrap_or_default(),
-                listed(target.classes.iter().map(|class| excerpt(class)), MOST_LISTED)
+                listed(target.classes.iter().map(|class| excerpt(class)), MOST_LISTED),
+                if are_indices { advice } else { "" },
             );
             let unseen = tally.unseen.sentence(&target.name, "an unseen class", "never predicted");
             notes.extend(unseen.into_iter().chain(tally.respelled_note(&target.name)));
@@ -161,6 +173,19 @@ impl Tally {
         let unseen = unseen_rows;
         let Self { rows, rows_without_target, rows_outside, outside, .. } = self;
         Ok(Findings { rows, rows_without_target, rows_outside, outside, unseen, notes })
+    }
+
+    /// A column that is empty throughout is more likely a failed join than so many gaps.
+    fn empty_note(&self, model: &ModelParts, positions: &Positions) -> Option<String> {
+        let is_empty = |&at: &usize| {
+            positions.features[at].is_some()
+                && !self.has_values[at]
+                && self.names[at].unseen.rows == 0
+        };
+        let empty = (0..model.features.len()).filter(is_empty);
+        let names = listed(empty.map(|at| excerpt(&model.features[at].name)), MOST_LISTED);
+        (self.rows >= FEWEST_EMPTY && !names.is_empty())
+            .then(|| format!("no row has a value for {names}"))
     }
 
     fn row_notes(&self) -> impl Iterator<Item = String> {

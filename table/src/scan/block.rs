@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
 
+use treeforge_model::date::DAY;
 use treeforge_model::prose::{counted, excerpt};
 use treeforge_model::{ensure, error};
 
@@ -167,6 +168,12 @@ impl Block {
         };
         let at = self.reckonings.partition_point(|(other, _)| *other < column);
         Some((seconds, &self.reckonings[at].1))
+    }
+
+    /// Whether a column came as dates, of which any is not at midnight.
+    pub(crate) fn has_clock_times(&self, column: usize) -> bool {
+        let Some(Cells::Dates { seconds, .. }) = self.typed(column) else { return false };
+        seconds.iter().any(|x| x.rem_euclid(DAY as f64) > 0.0)
     }
 
     /// The block's cells, if it came as text. A loop over these is faster than one on [`Block::text`].

@@ -225,7 +225,8 @@ impl Dates {
             let error = error!(
                 Ambiguous,
                 "{text} is ambiguous: it could start with its year or end with it; pass \
-                 `date_order = ymd`, `date_order = dmy` or `date_order = mdy`"
+                 `date_order = ymd`, `date_order = dmy` or `date_order = mdy`, or `categorical` if \
+                 these are not dates"
             );
             return Err((*place, error));
         }

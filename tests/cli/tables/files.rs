@@ -149,3 +149,14 @@ fn one_of_several_sheets_must_be_chosen() {
     scratch.write("cut.xlsx", &bytes[..bytes.len() / 2]);
     assert_untrainable(&scratch, "cut.xlsx", "not a workbook that can be read");
 }
+
+#[test]
+fn a_sheets_kept_dates_have_one_form_in_each_column() {
+    let scratch = fitted(STEPS);
+    scratch
+        .write("t.xlsx", workbook(&[("Sheet", "x,day,at\n1,@45000,@45000\n4,@45001,@45001.75\n")]));
+    let printed = scratch.treeforge("predict model.json t.xlsx --keep day,at").succeeds();
+    let expected =
+        "y,day,at\n0.0,2023-03-15,2023-03-15 00:00:00\n12.0,2023-03-16,2023-03-16 18:00:00\n";
+    assert_eq!(printed.stdout, expected);
+}

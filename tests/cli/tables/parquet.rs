@@ -286,3 +286,15 @@ fn kept_cells_lose_no_digit() {
         2.0,,,false,2022-01-08\n12.0,NA,12,,\n";
     assert_eq!(printed.stdout, expected);
 }
+
+#[test]
+fn a_kept_midnight_has_its_time_beside_other_times() {
+    let scratch = fitted(STEPS);
+    let columns: [Column; 2] = [
+        ("double x", &["1", "2", "4"]),
+        ("int64 at (TIMESTAMP(MILLIS,false))", &["86400000", "90000000", "~"]),
+    ];
+    scratch.write("t.parquet", parquet(&columns));
+    let printed = scratch.treeforge("predict model.json t.parquet --keep at").succeeds();
+    assert_eq!(printed.stdout, "y,at\n0.0,1970-01-02 00:00:00\n2.0,1970-01-02 01:00:00\n12.0,\n");
+}
