@@ -42,6 +42,7 @@ fn as_json(model: &Model) -> Value {
         "inputs": Value::from_iter(model.features.iter().map(as_in_file)),
         "targets": Value::from_iter(model.targets.iter().map(as_in_file)),
         "positional": model.positional,
+        "missing_marks": model.missing_marks,
         "precision": model.input_precision.to_string(),
         "link": as_in_file(model.link),
         "thresholds": Map::from_iter((0..model.targets.len()).filter_map(|at| threshold(model, at))),

@@ -112,6 +112,13 @@ fn a_class_that_training_never_saw_counts_as_wrong() {
 }
 
 #[test]
+fn labels_beside_a_model_of_class_indices_name_the_flag() {
+    let scratch = fitted("x,y\n1,0\n2,1\n");
+    scratch.write("test.csv", "x,y\n1,No\n2,Yes\n");
+    assert_fails(&scratch, "eval model.json test.csv", 1, &["import the model with --classes"]);
+}
+
+#[test]
 fn inspect_gives_the_size_and_the_importances() {
     let scratch = fitted("x,flat,y\n1,a,0\n2,a,2\n3,,10\n4,a,12\n");
     let report = json(&scratch, "inspect model.json --json");
@@ -124,6 +131,16 @@ fn inspect_gives_the_size_and_the_importances() {
         &text,
         &["1 tree, 4 leaves, depth 2", "numbers, 1 to 4", "1 category, with gaps"],
     );
+}
+
+#[test]
+fn inspect_gives_the_marks_for_a_gap_and_ranges_as_the_model_holds_them() {
+    let scratch = folder();
+    scratch.write("t.csv", "x,y\n0.1,1\n2502.6849312485065,2\nlost,3\n");
+    train(&scratch, "t.csv --target y --na lost --prune none");
+    assert_eq!(json(&scratch, "inspect model.json --json")["missing_marks"], json!(["lost"]));
+    let text = scratch.treeforge("inspect model.json").succeeds().stdout;
+    assert_mentions(&text, &["\"lost\"", "0.1 to 2502.6848, with gaps"]);
 }
 
 #[test]

@@ -42,6 +42,7 @@ Contributions to price
     assert_eq!(explain(&scratch, "--row 2"), expected);
     let gaps = ["size ≤ 2.5, or is missing", "size is missing", "kind is missing or unseen"];
     assert_has(&explain(&scratch, "--row 3"), &gaps);
+    assert!(!explain(&scratch, "--row 1").contains("missing"));
 }
 
 #[test]
@@ -102,4 +103,18 @@ fn names_stay_text() {
     assert_harmless(&explain(&with_rows(HOSTILE, "9,brick,0\n"), "--row 1"));
     let csv = explain(&with_rows(["row", "=a,b", "brick", "price"], "9,brick,0\n"), "");
     assert!(csv.starts_with("_row,score,row,\"'=a,b\",expected,raw\n"), "{csv}");
+}
+
+#[test]
+fn a_raw_score_is_named_by_its_link() {
+    let scratch = Scratch::new();
+    scratch.write("rows.csv", "x,y\n1,0\n2,1\n");
+    for (flags, name) in
+        [("", "log-odds of y = 1"), ("--task regression --criterion poisson", "logarithm of y")]
+    {
+        let command =
+            format!("train rows.csv --target y --boost --prune none -o model.json {flags}");
+        scratch.treeforge(&command).succeeds();
+        assert_has(&explain(&scratch, "--row 1"), &[name]);
+    }
 }

@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use treeforge_model::prose::{counted, percent};
-use treeforge_model::{Feature, Json, Kind, Model, date};
+use treeforge_model::prose::{counted, excerpt, percent};
+use treeforge_model::{Feature, Json, Kind, Model, Precision, date};
 
 use crate::plain::{interval_levels, kind, row, size, target_phrase, thresholds, write_table};
+use crate::words::numbers::exact;
 
 /// A model's size, targets, options and features, to be [displayed](fmt::Display).
 #[derive(Clone, Copy)]
@@ -28,6 +29,10 @@ impl fmt::Display for Description<'_> {
             vec![row!["kind", kind(model)], row!["size", format!("{}, {nodes}", size(model))]];
         facts.extend(model.targets.iter().map(|target| row!["target", target_phrase(target)]));
         facts.push(row!["inputs", model.input_precision]);
+        if !model.missing_marks.is_empty() {
+            let marks = Vec::from_iter(model.missing_marks.iter().map(|mark| excerpt(mark)));
+            facts.push(row!["also missing", marks.join(", ")]);
+        }
         facts.push(row!["link", Json::from(model.link).plain()]);
         if let Some(curve) = model.calibration.first() {
             let members = counted(model.n_members(), "member", "members");
@@ -44,14 +49,18 @@ impl fmt::Display for Description<'_> {
 
         let mut features = vec![row!["feature", "holds", "importance"]];
         for (feature, share) in model.features.iter().zip(model.importances()) {
-            features.push(row![feature.name, feature_phrase(feature), percent(share)]);
+            features.push(row![
+                feature.name,
+                feature_phrase(feature, model.input_precision),
+                percent(share)
+            ]);
         }
         writeln!(out)?;
         write_table(out, &features, 2)
     }
 }
 
-fn feature_phrase(feature: &Feature) -> String {
+fn feature_phrase(feature: &Feature, precision: Precision) -> String {
     let values = match (feature.kind, feature.n_categories(), feature.range) {
         (_, 0, _) if feature.takes_text() => return "categories".to_owned(),
         (_, count, _) if !feature.unnamed().is_empty() => {
@@ -67,8 +76,8 @@ fn feature_phrase(feature: &Feature) -> String {
             }
         }
         (_, 0, Some([low, high])) => {
-            let [low, high] = [low, high].map(|x| format!("{x:?}"));
-            format!("numbers, {} to {}", low.trim_end_matches(".0"), high.trim_end_matches(".0"))
+            let [low, high] = [low, high].map(|end| exact(end, precision));
+            format!("numbers, {low} to {high}")
         }
         (_, 0, None) => return "numbers".to_owned(),
         (_, categories, _) => counted(categories, "category", "categories"),

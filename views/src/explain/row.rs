@@ -78,6 +78,8 @@ impl fmt::Display for Explanation<'_> {
             (Link::Identity, true) if model.n_scores() == model.n_outputs() => {
                 "the probability of "
             }
+            (Link::Exp, false) => "the logarithm of ",
+            (Link::Sigmoid { scale: 1.0 }, true) => "the log-odds of ",
             _ => "the raw score of ",
         };
         for ((_, scores), class) in model.target_scores().zip(classes) {

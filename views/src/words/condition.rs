@@ -1,7 +1,7 @@
 //! The condition that sends a row to one side of a split, in words.
 
 use treeforge_model::{
-    Codes, Cross, Derived, Factor, Feature, Model, Naming, Recode, Side, Split, Test,
+    Codes, Cross, Derived, Factor, Feature, Kind, Model, Naming, Recode, Side, Split, Test, date,
 };
 
 use crate::words::Room;
@@ -33,6 +33,21 @@ impl Extra {
             Self::Missing => ", or is missing",
             Self::MissingAndZero => ", or is missing or 0",
         }
+    }
+}
+
+/// Whether a row has a known value for a feature, or for the date of which a column is a part.
+fn is_present(model: &Model, column: usize, row: &[f64]) -> bool {
+    let at = match model.origin(column) {
+        Some((Derived::DateParts(date), _)) => date.feature,
+        _ => column,
+    };
+    let feature = &model.features[at];
+    let x = feature.input(row[at], model.input_precision);
+    match feature.kind {
+        Kind::Categorical => feature.code(x).is_some(),
+        Kind::Date => date::text(Kind::Date, x).is_some(),
+        _ => !x.is_nan(),
     }
 }
 
@@ -74,6 +89,12 @@ impl Condition {
         let zero_is_missing = matches!(split.test, Test::AtMostNonzero(_));
         let extra = match (split.missing == side, zero_is_missing) {
             (false, _) => Extra::None,
+            (true, false)
+                if matches!(present, Present::Those(_))
+                    && row.is_some_and(|row| is_present(model, split.feature, row)) =>
+            {
+                Extra::None
+            }
             (true, false) => Extra::Missing,
             (true, true) => Extra::MissingAndZero,
         };
