@@ -7,7 +7,11 @@ use anyhow::{Context, Result, ensure};
 use same_file::Handle;
 use treeforge_model::{Model, check_writable, replace_file};
 
+use crate::exit::usage_error;
 use crate::input::is_standard_stream;
+
+/// The extensions of binary formats that a user may expect. No command writes any of them.
+const BINARY: [&str; 9] = ["parquet", "xlsx", "xls", "ods", "gz", "zst", "zip", "pdf", "png"];
 
 /// A place to write that is known not to be one of the run's inputs.
 pub(crate) struct Output {
@@ -23,6 +27,13 @@ impl Output {
     pub(crate) fn new(path: &Path, inputs: impl IntoIterator<Item: AsRef<Path>>) -> Result<Self> {
         if is_standard_stream(path) {
             return Ok(Self::STDOUT);
+        }
+        let extension = path.extension().unwrap_or_default();
+        if let Some(format) = BINARY.iter().find(|format| extension.eq_ignore_ascii_case(format)) {
+            return Err(usage_error(format_args!(
+                "{}: the output is plain text, not a .{format} file; give it another extension",
+                path.display()
+            )));
         }
         check_writable(path)?;
         if let Some(output) = identity(path) {

@@ -150,3 +150,13 @@ fn a_build_script_spares_files_that_treeforge_did_not_write() {
         compile().and_then(|_| compile()).unwrap();
     }
 }
+
+#[test]
+fn text_is_not_written_under_the_name_of_a_binary_format() {
+    let scratch = fitted(STEPS);
+    for (command, file) in [("predict", "a.xlsx"), ("explain", "a.PARQUET"), ("report", "a.pdf")] {
+        let arguments = format!("{command} model.json steps.csv -o {file}");
+        assert_fails(&scratch, &arguments, 2, &[file, "plain text"]);
+        assert!(!scratch.path(file).exists());
+    }
+}
