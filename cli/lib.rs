@@ -32,6 +32,7 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 
 use anyhow::Result;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::output::Output;
@@ -82,7 +83,26 @@ enum Command {
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     memory::exit_when_full();
     flags::learn(Cli::command);
-    exit::report(run(Cli::parse_from(arguments)))
+    exit::report(run(Cli::try_parse_from(arguments).unwrap_or_else(|error| with_tip(error).exit())))
+}
+
+/// For an option that belongs to another step of the work, says which. The parser would suggest
+/// `--threads` for `--threshold`.
+fn with_tip(mut error: clap::Error) -> clap::Error {
+    let flag = error.get(ContextKind::InvalidArg).map(ToString::to_string);
+    let tip = match flag.as_deref().filter(|_| error.kind() == ErrorKind::UnknownArgument) {
+        Some("--threshold") => {
+            "a threshold is saved in the model: run `treeforge import MODEL --threshold P -o NEW_MODEL`"
+        }
+        Some("--interval") => {
+            "pass it to predict or compile; training saves what every level needs"
+        }
+        _ => return error,
+    };
+    error.remove(ContextKind::SuggestedArg);
+    error.remove(ContextKind::Usage);
+    error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    error
 }
 
 fn run(Cli { command, threads }: Cli) -> Result<()> {

@@ -68,6 +68,10 @@ struct Columns {
     /// What the target holds [default: text or 0/1 targets classify, other numbers regress]
     #[arg(long, value_name = "regression|classification")]
     task: Option<Task>,
+    /// Of two classes, the one to put second, which thresholds, precision and recall are for
+    /// [default: the later in sorted order]
+    #[arg(long, value_name = "CLASS", allow_hyphen_values = true)]
+    positive: Option<String>,
     /// The features, in order [default: all the other columns but names and ids]
     #[arg(long, value_name = "A,B")]
     features: Vec<String>,
@@ -87,7 +91,7 @@ struct Columns {
 
 impl Columns {
     fn selection(self) -> Selection {
-        let Self { target: targets, task, features, ignore, categorical, weight, group } = self;
+        let Self { target: targets, task, features, ignore, categorical, weight, group, .. } = self;
         Selection { targets, task, features, ignore, categorical, weight, group }
     }
 }
@@ -95,8 +99,12 @@ impl Columns {
 pub(crate) fn run(Args { data, output, columns, options, budget, format }: Args) -> Result<()> {
     let mut trainer = options.trainer().map_err(usage_error)?;
     let output = Output::new(&output, options.validation.iter().chain([&data]))?;
-    let selection = columns.selection();
-    let loaded = format.open(&data)?.dataset(&selection)?;
+    let (positive, selection) = (columns.positive.clone(), columns.selection());
+    let mut loaded = format.open(&data)?.dataset(&selection)?;
+    if let Some(class) = positive {
+        loaded.dataset =
+            loaded.dataset.with_positive(&class).with_context(|| input::name(&data))?;
+    }
     if let Some(file) = &options.validation {
         let binding =
             Binding { with_targets: true, weight: selection.weight, ..Binding::default() };

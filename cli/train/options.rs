@@ -16,7 +16,8 @@ const FORESTS: &str = "Forests";
 #[derive(clap::Args)]
 #[command(next_help_heading = GROWING)]
 pub(super) struct Options {
-    /// squared_error, absolute_error or poisson; gini or entropy [default: the first that suits]
+    /// squared_error, absolute_error or poisson; gini or entropy [default: squared_error; gini,
+    /// or entropy for more than two classes unless the model is plain]
     #[arg(long, value_name = "NAME")]
     criterion: Option<Criterion>,
     /// The most splits between the root and a leaf
@@ -50,7 +51,7 @@ pub(super) struct Options {
     /// The model's input precision [default: f32, unless a split needs f64]
     #[arg(long, value_name = "f32|f64", value_parser = precision)]
     precision: Option<Precision>,
-    /// Predict the second of two classes from this probability up [default: the likelier class]
+    /// Predict the second of two classes, or --positive, from this probability up [default: the likelier class]
     #[arg(long, value_name = "P")]
     threshold: Option<f64>,
     /// The seed of folds, bootstrap samples and drawn features

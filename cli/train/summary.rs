@@ -31,7 +31,7 @@ impl Summary<'_> {
         self.print_columns();
         self.print_size();
         prose::thresholds(self.model).for_each(|rule| line("threshold", rule));
-        let linear_wins = self.print_scores();
+        let score_notes = self.print_scores();
         prose::interval_levels(self.model).into_iter().for_each(|levels| line("intervals", levels));
         self.print_top_features();
         line("wrote", output.name());
@@ -40,7 +40,7 @@ impl Summary<'_> {
             line("next", "--boost fits a larger model that is usually more accurate");
         }
         let notes = self.loaded.notes.iter().chain(&self.report.notes);
-        notes.chain(&linear_wins).for_each(terminal::note);
+        notes.chain(&score_notes).for_each(terminal::note);
     }
 
     fn print_columns(&self) {
@@ -106,7 +106,8 @@ impl Summary<'_> {
         }
     }
 
-    /// Returns a note for each target that a linear model predicts better, or exactly.
+    /// Returns a note for each target that a linear model predicts better, or exactly, and for a
+    /// threshold that may be meant for the other class.
     fn print_scores(&self) -> Vec<String> {
         let Some(estimate) = &self.report.estimate else { return Vec::new() };
         let mut notes = Vec::new();
@@ -117,6 +118,22 @@ impl Summary<'_> {
             let level = self.model.targets[at].quantile.as_ref().map(|quantile| quantile.level);
             let score = score_phrase(scores, level);
             line("score", format_args!("{prefix}{score} ({})", estimate.method));
+            if let (TargetMetrics::Classification(scores), Some((class, _))) =
+                (scores, self.model.threshold(at))
+            {
+                let classes = &self.model.targets[at].classes;
+                let [precision, recall] =
+                    [scores.precision(class), scores.recall(class)].map(percent);
+                let name = &classes[class];
+                line("", format_args!("{prefix}precision {precision}, recall {recall} for {name}"));
+                if scores.support(class) > 2.0 * scores.support(1 - class) {
+                    notes.push(format!(
+                        "the threshold is for {name}, the commoner class; to set it for the rarer, \
+                         pass `positive = {}`",
+                        classes[1 - class]
+                    ));
+                }
+            }
             for smaller in &self.report.smaller {
                 let score = score_phrase(&smaller.metrics.targets()[at], level);
                 line("smaller", format_args!("{prefix}{score} in {} bytes", smaller.max_bytes));

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use treeforge_model::limits::{MAX_CATEGORIES, MAX_FEATURES, MAX_SCORES};
+use treeforge_model::prose::excerpt;
+use treeforge_model::text::Vocabulary;
 use treeforge_model::{Target, date, ensure, error};
 
 use crate::{Column, Error, MISSING_CODE, Values};
@@ -117,6 +119,30 @@ impl Dataset {
         let rows = self.n_rows();
         ensure!(groups.len() == rows, Data, "there are {} groups for {rows} rows", groups.len());
         self.groups = Some(groups);
+        Ok(self)
+    }
+
+    /// Makes this the second of each target's two classes. That is the one which a threshold,
+    /// a monotonic constraint and a boosted model's score are for.
+    ///
+    /// # Errors
+    /// Unless every target has two classes, of which this is one.
+    pub fn with_positive(mut self, class: &str) -> Result<Self, Error> {
+        for Column { name, values } in &mut self.targets {
+            let Values::Categories { codes, names } = values else {
+                return Err(error!(Options, "`positive` needs classes, but {name:?} is a number"));
+            };
+            let count = names.len();
+            ensure!(count == 2, Options, "`positive` needs two classes, but {name:?} has {count}");
+            let code = Vocabulary::new(names).find(class).code().ok_or_else(|| {
+                let [class, first, second] = [class, &names[0], &names[1]].map(excerpt);
+                error!(Options, "`positive`: {name:?} has {first} and {second}, but no {class}")
+            })?;
+            if code == 0 {
+                names.swap(0, 1);
+                codes.iter_mut().for_each(|code| *code ^= 1);
+            }
+        }
         Ok(self)
     }
 

@@ -10,6 +10,7 @@ mod edge_cases;
 mod forests;
 mod inputs;
 mod intervals;
+mod metrics;
 mod options;
 mod oracle;
 mod pruning;

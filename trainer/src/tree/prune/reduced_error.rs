@@ -7,7 +7,7 @@ use crate::metrics::Metrics;
 use crate::support::matching::Matched;
 use crate::{Criterion, Dataset, Error, Estimate, Method};
 
-/// The model's one tree, pruned. The error is the number of wrong classes, or the criterion's loss.
+/// The model's one tree, pruned. The error is the cost of the wrong classes, or the criterion's loss.
 pub(crate) fn by_validation(
     model: &Model,
     data: &Dataset,
@@ -101,8 +101,11 @@ fn errors_as_leaves(
             false => scores,
         }
     };
-    let loss = |predicted: f64, truth: f64| match model.is_classifier() {
-        true => f64::from(predicted != truth),
+    let thresholds = Vec::from_iter((0..targets.len()).map(|target| model.threshold(target)));
+    let loss = |target: usize, predicted: f64, truth: f64| match model.is_classifier() {
+        true => {
+            f64::from(predicted != truth) * mistake_cost(thresholds[target], predicted as usize)
+        }
         false => criterion.loss(predicted, truth),
     };
 
@@ -112,10 +115,20 @@ fn errors_as_leaves(
         x.clear();
         x.extend(inputs(&features, row));
         for node in model.path(tree, &x) {
-            let predicted = predictions[node * targets.len()..].iter().zip(&targets);
-            let error: f64 = predicted.map(|(&value, target)| loss(value, target.get(row))).sum();
+            let predicted = predictions[node * targets.len()..].iter().zip(&targets).enumerate();
+            let error: f64 =
+                predicted.map(|(at, (&value, own))| loss(at, value, own.get(row))).sum();
             errors[node] += data.weight(row) * error;
         }
     }
     Ok(errors)
+}
+
+/// The cost of wrongly predicting a class. A threshold `p` is the best one when a false alarm costs
+/// `p` and a miss `1 - p`. Counting both alike would cut the very splits that it was lowered for.
+fn mistake_cost(threshold: Option<(usize, f64)>, predicted: usize) -> f64 {
+    // Multiples of this add up exactly, so a split that changes nothing ties with its leaf.
+    const UNIT: f64 = 1.0 / (1 << 20) as f64;
+    let cost = threshold.map_or(0.5, |(class, p)| if predicted == class { p } else { 1.0 - p });
+    (2.0 * cost / UNIT).round() * UNIT
 }
