@@ -95,3 +95,27 @@ fn classes_and_quantiles_have_no_intervals() {
     train(&scratch, "houses.csv --target price --boost --trees 2 --quantiles 0.1,0.9");
     assert_fails(&scratch, "predict model.json houses.csv --interval 0.9", 2, &["is a quantile"]);
 }
+
+#[test]
+fn a_model_within_a_budget_covers_new_rows() {
+    let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(1));
+    for name in ["t.csv", "new.csv"] {
+        let row = |_| {
+            let x = random.f64();
+            format!("{x},{}\n", 10.0 * x + 3.0 * random.f64())
+        };
+        scratch.write(name, "x,y\n".to_owned() + &String::from_iter((0..600).map(row)));
+    }
+    for flags in ["--trees 1", "--trees 3", "--boost"] {
+        train(&scratch, &format!("t.csv --target y --max-bytes 100 --folds 3 {flags}"));
+        let mut printed = scratch.treeforge("predict model.json new.csv --interval 0.9 --keep y");
+        let lines = Vec::from_iter(printed.succeeds().stdout.lines().skip(1).map(numbers));
+        let inside = lines.iter().filter(|line| (line[1]..=line[2]).contains(&line[3])).count();
+        let share = inside as f64 / 600.0;
+        assert!((0.86..0.95).contains(&share), "{flags}: {share}");
+        let scores = json(&scratch, "eval model.json new.csv --json");
+        assert_eq!(scores["interval"]["coverage"], share);
+        let report = scratch.treeforge("report model.json new.csv -o -").succeeds().stdout;
+        assert_mentions(&report, &[&format!("90% interval</dt><dd>{:.1}%", 100.0 * share)]);
+    }
+}

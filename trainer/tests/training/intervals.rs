@@ -1,7 +1,7 @@
 //! Intervals, judged by how many new rows they cover.
 
 use fastrand::Rng;
-use treeforge_trainer::{Column, Dataset, Model, Trainer, merge, prune};
+use treeforge_trainer::{Budget, Column, Dataset, Model, Trainer, merge, prune};
 
 use crate::support::*;
 
@@ -67,6 +67,13 @@ fn every_kind_of_model_covers_each_target_at_each_level() {
             assert_near(&coverage(&model, level, &new, |_| true), level, slack);
         }
     }
+}
+
+#[test]
+fn a_model_within_a_budget_covers_new_rows() {
+    let budget = Budget { max_bytes: 15, size: &|model| Ok(model.n_nodes()) };
+    let fitted = Trainer::new().trees(1).fit_within(&noisy(1500, 1), budget, &|_, _| {});
+    assert_near(&coverage(&fitted.unwrap().model, 0.9, &noisy(1500, 2), |_| true), 0.9, 0.045);
 }
 
 #[test]
