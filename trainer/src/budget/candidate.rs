@@ -6,6 +6,7 @@ use treeforge_model::{Model, Target, error};
 
 use super::Budget;
 use crate::Error;
+use crate::metrics::mistake_cost;
 use crate::problem::Problem;
 
 pub(super) struct Candidate<Plan> {
@@ -42,7 +43,7 @@ pub(super) fn best<'a, Plan>(
     candidates.into_iter().min_by(|a, b| a.order(b, without))
 }
 
-/// The weighted loss of a row's prediction: its wrong classes, or the criterion's own.
+/// The weighted loss of a row's prediction: the cost of its wrong classes, or the criterion's own.
 pub(super) fn loss(problem: &Problem, targets: &[Target], row: usize, outputs: &[f64]) -> f64 {
     let data = problem.data;
     let loss = match problem.options.threshold {
@@ -52,7 +53,11 @@ pub(super) fn loss(problem: &Problem, targets: &[Target], row: usize, outputs: &
             .map(|(value, y)| problem.criterion.loss(*value, y))
             .sum(),
         Some(least) => {
-            data.truth(row).map(|y| f64::from((outputs[1] >= least) != (y == 1.0))).sum()
+            let cost = |(shares, truth): (&[f64], f64)| {
+                let class = usize::from(shares[1] >= least);
+                f64::from(class as f64 != truth) * mistake_cost(Some((1, least)), class)
+            };
+            outputs.chunks(2).zip(data.truth(row)).map(cost).sum()
         }
         None => Target::likeliest(targets, outputs)
             .zip(data.own_scores(row))

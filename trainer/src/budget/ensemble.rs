@@ -6,6 +6,7 @@ use treeforge_model::{Node, Target, Tree, TreeBuilder};
 use crate::cart::shrink::Smoothing;
 use crate::cart::{Grower, Penalties, Sample};
 use crate::draft::Grown;
+use crate::metrics::mistake_cost;
 use crate::support::progress::Progress;
 use crate::{Error, Trainer};
 
@@ -97,10 +98,18 @@ fn penalties(grower: &Grower, tree: &Tree) -> Result<Penalties, Error> {
         return Ok(Penalties::of(tree));
     }
     let (mut costs, targets) = (TreeBuilder::new(0..1), grower.problem.data.model_targets());
+    // A forest's trees each vote for their likeliest class, whatever the threshold.
+    let options = grower.problem.options;
+    let threshold = options.threshold.filter(|_| !options.is_forest());
     for (at, node) in tree.nodes().iter().enumerate() {
         let shares = tree.value(at);
-        let wrong: f64 =
-            Target::likeliest(&targets, &shares).map(|class| 1.0 - shares[class]).sum();
+        let wrong: f64 = match threshold {
+            Some(least) => {
+                let cost = |class| mistake_cost(Some((1, least)), class);
+                shares.chunks(2).map(|own| (cost(0) * own[1]).min(cost(1) * own[0])).sum()
+            }
+            None => Target::likeliest(&targets, &shares).map(|class| 1.0 - shares[class]).sum(),
+        };
         let impurity = wrong / targets.len() as f64 + IMPURITY_SHARE * node.impurity;
         costs.push(Node { impurity, ..node.clone() }, &[0.0]);
     }

@@ -182,6 +182,16 @@ impl TargetMetrics {
     }
 }
 
+/// The cost of wrongly predicting a class, which is 1 unless a threshold favours some class. A
+/// threshold `p` is best when a false alarm and a miss cost as `p` to `1 - p`. A search that counted
+/// both alike would cut the very splits that the threshold needs.
+pub(crate) fn mistake_cost(threshold: Option<(usize, f64)>, predicted: usize) -> f64 {
+    // Multiples of this add up exactly, so a split that changes nothing ties with its leaf.
+    const UNIT: f64 = 1.0 / (1 << 20) as f64;
+    let cost = threshold.map_or(0.5, |(class, p)| if predicted == class { p } else { 1.0 - p });
+    (2.0 * cost / UNIT).round() * UNIT
+}
+
 /// The scores of a numeric target.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Regression {

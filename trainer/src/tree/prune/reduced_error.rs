@@ -3,7 +3,7 @@
 use treeforge_model::{HeldOutErrors, Model, Tree};
 
 use crate::intervals::Truth;
-use crate::metrics::Metrics;
+use crate::metrics::{Metrics, mistake_cost};
 use crate::support::matching::Matched;
 use crate::{Criterion, Dataset, Error, Estimate, Method};
 
@@ -122,13 +122,4 @@ fn errors_as_leaves(
         }
     }
     Ok(errors)
-}
-
-/// The cost of wrongly predicting a class. A threshold `p` is the best one when a false alarm costs
-/// `p` and a miss `1 - p`. Counting both alike would cut the very splits that it was lowered for.
-fn mistake_cost(threshold: Option<(usize, f64)>, predicted: usize) -> f64 {
-    // Multiples of this add up exactly, so a split that changes nothing ties with its leaf.
-    const UNIT: f64 = 1.0 / (1 << 20) as f64;
-    let cost = threshold.map_or(0.5, |(class, p)| if predicted == class { p } else { 1.0 - p });
-    (2.0 * cost / UNIT).round() * UNIT
 }
