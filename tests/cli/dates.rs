@@ -30,6 +30,7 @@ fn the_summary_and_the_views_speak_of_dates() {
     assert_mentions(&run("inspect model.json").stdout, &["2021-01-04 08:00 to 2021-03-28 18:00"]);
     let reasons = run("explain model.json table.csv --row 1").stdout;
     assert_mentions(&reasons, &["pickup = 2021-01-04 08:00"]);
+    assert!(!reasons.contains("missing"), "{reasons}");
     run("report model.json table.csv -o report.html");
     let report = scratch.read("report.html");
     assert_mentions(&report, &["\nweekday of pickup\n", "\nhour of pickup\n", "\n2021-02\n"]);
@@ -68,5 +69,26 @@ fn a_date_can_be_a_category_or_a_group_and_a_budget_fits_one() {
         1
     );
     let narrow = "train table.csv --target y --max-bytes 200 --input i16 -o -";
-    assert_fails(&scratch, narrow, 1, &["--input i32", "--ignore pickup"]);
+    assert_fails(&scratch, narrow, 1, &["--input i32", "--ignore"]);
+}
+
+#[test]
+fn a_date_counts_as_one_input_and_can_prune_and_calibrate() {
+    let scratch = rentals();
+    let table = scratch.read("table.csv");
+    let noisy =
+        table.lines().skip(1).enumerate().map(|(at, line)| format!("{line},{}\n", at * at % 11));
+    scratch.write("wide.csv", "pickup,y,noise\n".to_owned() + &String::from_iter(noisy));
+    let narrow = train(&scratch, "wide.csv --target y --max-inputs 1 --folds 2");
+    assert!(narrow.features.len() == 1 && narrow.derived.len() == 1);
+
+    train(&scratch, "table.csv --target y --prune none");
+    scratch.treeforge("prune model.json --validation table.csv -o pruned.json").succeeds();
+    scratch.treeforge("conformalize pruned.json table.csv -o new.json").succeeds();
+    scratch.write("new.csv", "pickup\n02/01/2027 09:00\n");
+    let mut printed = scratch.treeforge("predict new.json new.csv --interval 0.9 --keep pickup");
+    assert_eq!(
+        printed.succeeds().stdout,
+        "y,lower,upper,pickup\n101.0,101.0,101.0,02/01/2027 09:00\n"
+    );
 }

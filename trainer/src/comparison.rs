@@ -2,14 +2,13 @@
 
 use treeforge_model::{HeldOutScores, ModelParts};
 
-use crate::Report;
-use crate::problem::Problem;
+use crate::{Dataset, Report, Trainer};
 
 impl Report {
     /// Scores the baselines on the rows of the estimate, if there is one.
-    pub(crate) fn compare(&mut self, problem: &Problem, parts: &mut ModelParts) {
+    pub(crate) fn compare(&mut self, options: &Trainer, data: &Dataset, parts: &mut ModelParts) {
         let Some(estimate) = &self.estimate else { return };
-        self.baselines = problem.options.baselines(problem.data, estimate.method);
+        self.baselines = options.baselines(data, estimate.method);
         let targets = parts.targets.iter().zip(estimate.metrics.targets()).zip(&self.baselines);
         let scores = targets.map(|((target, metrics), baseline)| {
             let model = Some(metrics.error(target)).filter(|error| error.is_finite());

@@ -20,7 +20,8 @@ use crate::{Column, Dataset, Error, Fitted, MISSING_CODE, Method, Trainer, Value
 const WEEK: f64 = 7.0 * DAY as f64;
 
 /// A data set and its options, with dates and times as plain columns.
-pub(crate) struct Expansion {
+pub(crate) struct Expansion<'a> {
+    given: &'a Dataset,
     pub(crate) data: Dataset,
     pub(crate) options: Trainer,
     features: Vec<Feature>,
@@ -31,9 +32,9 @@ pub(crate) struct Expansion {
     implies_precision: bool,
 }
 
-impl Expansion {
+impl<'a> Expansion<'a> {
     /// `None` if there are no dates or times.
-    pub(crate) fn of(options: &Trainer, data: &Dataset) -> Result<Option<Self>, Error> {
+    pub(crate) fn of(options: &Trainer, data: &'a Dataset) -> Result<Option<Self>, Error> {
         let columns = data.features();
         if !columns.iter().any(|column| column.kind().is_date_or_time()) {
             return Ok(None);
@@ -54,6 +55,7 @@ impl Expansion {
         let validation = validation
             .map(|rows| Ok::<_, Error>(rows.with_features(columns_for(rows, data, &dates)?)));
         Ok(Some(Self {
+            given: data,
             data: data
                 .with_features(with_last_weeks_whole(columns_for(data, data, &dates)?, &dates)),
             options: Trainer {
@@ -66,6 +68,12 @@ impl Expansion {
             moments: columns.par_iter().map(|own| moments(own, &options.validation)).collect(),
             implies_precision: options.precision.is_none(),
         }))
+    }
+
+    /// [`Expansion::data`] with the true positions of its last weeks. Without those, a linear model
+    /// takes that week's level for a slope, and follows it far into the future.
+    pub(crate) fn for_baselines(&self) -> Dataset {
+        expanded(self.given, &self.dates)
     }
 
     /// What was fitted to [`Expansion::data`], in terms of the user's own columns.
@@ -128,7 +136,11 @@ pub(crate) fn with_parts(data: &Dataset) -> Cow<'_, Dataset> {
     if dates.is_empty() {
         return Cow::Borrowed(data);
     }
-    Cow::Owned(data.with_features(columns_for(data, data, &dates).expect("the dates are its own")))
+    Cow::Owned(expanded(data, &dates))
+}
+
+fn expanded(data: &Dataset, dates: &[DateParts]) -> Dataset {
+    data.with_features(columns_for(data, data, dates).expect("the dates are its own"))
 }
 
 /// The parts of a forest keep every column, so that they all number them alike.

@@ -56,7 +56,7 @@ impl Trainer {
         progress: Callback,
     ) -> Result<Fitted, Error> {
         let Some(dates) = Expansion::of(self, data)? else {
-            return self.fit_plain_columns(data, budget, progress);
+            return self.fit_plain_columns(data, None, budget, progress);
         };
         // A model's size is that of the form which the user gets.
         let restored_size = budget.map(|budget| {
@@ -67,18 +67,25 @@ impl Trainer {
         });
         let budget =
             budget.zip(restored_size.as_ref()).map(|(budget, size)| Budget { size, ..budget });
-        dates.finish(dates.options.fit_plain_columns(&dates.data, budget, progress)?)
+        dates.finish(dates.options.fit_plain_columns(
+            &dates.data,
+            Some(&dates),
+            budget,
+            progress,
+        )?)
     }
 
+    /// `dates` is where `data` came from, if it had any.
     fn fit_plain_columns(
         &self,
         data: &Dataset,
+        dates: Option<&Expansion>,
         budget: Option<Budget>,
         progress: Callback,
     ) -> Result<Fitted, Error> {
         if let Some(budget) = budget {
             // On a thread of the pool, handing work to the others is cheap.
-            return rayon::scope(|_| budget::fit(self, data, budget, progress));
+            return rayon::scope(|_| budget::fit(self, data, dates, budget, progress));
         }
         let problem = Problem::new(self, data)?;
         let mut draft = if self.boosting.is_on {
@@ -88,7 +95,8 @@ impl Trainer {
         } else {
             tree::fit(&problem, progress)?
         };
-        draft.report.compare(&problem, &mut draft.parts);
+        let dated = dates.filter(|_| draft.report.estimate.is_some()).map(Expansion::for_baselines);
+        draft.report.compare(self, dated.as_ref().unwrap_or(data), &mut draft.parts);
         if self.is_forest() {
             // Merged parts must equal one run, and no part knows the score of the whole.
             draft.parts.training.held_out_scores.iter_mut().for_each(|scores| scores.model = None);

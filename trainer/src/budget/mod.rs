@@ -13,6 +13,7 @@ mod trial;
 use treeforge_model::{Model, ensure, error};
 
 use crate::cart::Grower;
+use crate::dates::Expansion;
 use crate::problem::Problem;
 use crate::support::progress::{Callback, Progress};
 use crate::support::random::Random;
@@ -54,6 +55,7 @@ pub(crate) fn check(options: &Trainer) -> Result<(), Error> {
 pub(crate) fn fit(
     options: &Trainer,
     data: &Dataset,
+    dates: Option<&Expansion>,
     budget: Budget,
     progress: Callback,
 ) -> Result<Fitted, Error> {
@@ -102,7 +104,10 @@ pub(crate) fn fit(
         parts.training.held_out_errors = metrics.predictions.errors_in(last);
         report.estimate = Some(Estimate { method, metrics });
     }
-    report.compare(last, &mut parts);
+    let dated = dates.map(Expansion::for_baselines);
+    let dated =
+        dated.map(|all| Ok::<_, Error>(self::sample(options, &all, budget)?.unwrap_or(all)));
+    report.compare(last.options, dated.transpose()?.as_ref().unwrap_or(searched), &mut parts);
     for max_bytes in SMALLER.map(|divisor| budget.max_bytes / divisor) {
         let metrics = choice.estimate(max_bytes)?;
         report.smaller.extend(metrics.map(|metrics| Smaller { max_bytes, metrics }));

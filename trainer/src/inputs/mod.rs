@@ -75,7 +75,7 @@ fn choose_fit_and_score(
     report.estimate = Some(Estimate { method, metrics });
     // The baselines get no more columns than the model has.
     let (options, data) = (narrowed(&problem, &kept), with_columns(data, &kept));
-    report.compare(&Problem::new(&options, &data)?, &mut parts);
+    report.compare(&options, &data, &mut parts);
     Ok(Fitted { model: Model::new(parts)?, report })
 }
 

@@ -102,6 +102,22 @@ fn the_linear_baseline_has_the_parts_too() {
 }
 
 #[test]
+fn the_linear_baseline_follows_a_trend_past_the_last_week() {
+    let with_trend = |data: Dataset| {
+        let y = column("y", data.n_rows(), |row| (data.features()[1].get(row) - START) / HOUR);
+        Dataset::new(data.features().to_vec(), vec![y]).unwrap()
+    };
+    let trainer = Trainer::new().max_depth(2).validation(with_trend(rentals(6..8)));
+    let (data, size) = (with_trend(rentals(0..6)), &|model: &Model| Ok(model.n_nodes()));
+    let within =
+        Trainer::new().trees(1).fit_within(&data, Budget { max_bytes: 7, size }, &|_, _| {});
+    for fitted in [trainer.fit(&data), within] {
+        let baseline = fitted.unwrap().report.baselines[0];
+        assert!(baseline.linear.unwrap() < 1e-6 * baseline.constant, "{baseline:?}");
+    }
+}
+
+#[test]
 fn a_note_says_when_the_folds_do_not_suit_the_order_in_time() {
     let data = rentals(0..4);
     let backwards = data.select(&Vec::from_iter((0..data.n_rows()).rev())).unwrap();
