@@ -14,6 +14,7 @@ __all__ = [
     "Reader",
     "conformalize",
     "fit",
+    "json_floats",
     "merge",
     "run_command",
     "verify",
