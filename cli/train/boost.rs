@@ -18,7 +18,7 @@ pub(super) struct BoostArgs {
     /// The penalty on the squares of leaf values, added to each leaf's hessian
     #[arg(long, value_name = "X")]
     l2: Option<f64>,
-    /// The most bins for a numeric feature, from 2 to 255 [default: 255]
+    /// The most bins for a numeric feature, from 2 to 255 [default: 255; fewer on a short, wide table]
     #[arg(long, value_name = "N")]
     max_bins: Option<usize>,
     /// Predict these quantiles of the target, such as 0.05,0.5,0.95; they never cross

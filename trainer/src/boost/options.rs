@@ -58,7 +58,8 @@ impl Trainer {
         self
     }
 
-    /// The most bins into which boosting divides a numeric feature, from 2 to the default of 255.
+    /// The most bins into which boosting divides a numeric feature, from 2 to 255. The default is
+    /// 255, or fewer when held-out rows choose the model of a short, wide table.
     pub fn max_bins(mut self, bins: usize) -> Self {
         self.boosting.max_bins = Some(bins);
         self

@@ -14,6 +14,11 @@ pub(super) use numbers::Threshold;
 
 /// Most bins for the values of a numeric feature. With the missing values' bin they fill a byte.
 pub(super) const MAX_BINS: usize = 255;
+/// By default the features of a wide table share this many bins, though each keeps at least
+/// [`FEWEST_BINS`], and one for every [`ROWS_FOR_A_BIN`] rows.
+const SHARED_BINS: usize = 1 << 14;
+const FEWEST_BINS: usize = 32;
+const ROWS_FOR_A_BIN: usize = 64;
 
 /// Every row's bin in every feature.
 pub(super) struct Bins {
@@ -70,7 +75,7 @@ impl Binned {
 impl Bins {
     /// Only rows that have weight decide where the bins lie.
     pub(super) fn new(problem: &Problem) -> Self {
-        let max_bins = problem.options.boosting.max_bins.unwrap_or(MAX_BINS);
+        let max_bins = problem.options.boosting.max_bins.unwrap_or_else(|| usual_bins(problem));
         let sample = numbers::sample(problem);
         let bin = |column: &crate::Column| match &column.values {
             Values::Numbers(values) | Values::Dates(values) | Values::Times(values) => {
@@ -97,6 +102,17 @@ impl Bins {
         let blocks = blocks.map(|members| Block::new(members, &features, rows)).collect();
         Self { rows, features, blocks }
     }
+}
+
+/// A node clears, subtracts and scans every bin, however few its rows. On a short, wide table that
+/// is most of the work, and the finer thresholds only fit noise.
+fn usual_bins(problem: &Problem) -> usize {
+    if problem.options.is_plain() {
+        return MAX_BINS;
+    }
+    let numeric = problem.data.features().iter().filter(|column| column.names().is_none()).count();
+    let share = SHARED_BINS / numeric.max(1);
+    share.max(problem.n_rows() / ROWS_FOR_A_BIN).clamp(FEWEST_BINS, MAX_BINS)
 }
 
 impl Block {

@@ -295,13 +295,18 @@ impl<I: Impurity> Scorer for Classes<'_, I> {
         let (weight, slot) = self.entries[at];
         let term = |weight| self.impurity.term(weight);
         tally.left.weight += weight;
-        self.for_each_slot(slot, at, |slot| {
-            let left = tally.counts[slot];
-            let right = self.totals[slot] - left;
-            tally.counts[slot] = left + weight;
-            tally.left.sum += term(left + weight) - term(left);
-            tally.right_sum += term(right - weight) - term(right);
-        });
+        self.for_each_slot(
+            slot,
+            at,
+            #[inline(always)]
+            |slot| {
+                let left = tally.counts[slot];
+                let right = self.totals[slot] - left;
+                tally.counts[slot] = left + weight;
+                tally.left.sum += term(left + weight) - term(left);
+                tally.right_sum += term(right - weight) - term(right);
+            },
+        );
     }
 
     #[inline(always)]

@@ -2,7 +2,9 @@
 
 use fastrand::Rng;
 use treeforge_model::Test;
-use treeforge_trainer::{ClassWeight, Column, Criterion, Dataset, Monotonic, Precision};
+use treeforge_trainer::{
+    ClassWeight, Column, Criterion, Dataset, MaxFeatures, Monotonic, Precision, Trainer,
+};
 
 use super::{assert_near, exact, rounds};
 use crate::support::{classified, column, fit, noisy, on_threads, table};
@@ -34,6 +36,24 @@ fn a_long_tail_has_smaller_bins() {
         assert_eq!(rows_at_the_furthest_value(sign, |at| 1.0 / at), 4);
         assert_eq!(rows_at_the_furthest_value(sign, |at| at), 32);
     }
+}
+
+#[test]
+fn a_short_wide_table_has_fewer_bins() {
+    let x = Vec::from_iter((0..96).map(f64::from));
+    let constant = |at: usize| Column::numbers(format!("c{at}"), &[0.0; 96]);
+    let data = |width: usize| {
+        let features = [Column::numbers("x", &x)].into_iter().chain((1..width).map(constant));
+        Dataset::new(features.collect(), vec![Column::numbers("y", &x)]).unwrap()
+    };
+    let trainer = Trainer::new().boost(true).trees(4).folds(2).max_features(MaxFeatures::All);
+    let trees = |trainer: &Trainer, width| fit(trainer, &data(width)).trees.clone();
+    for (width, bins, other) in [(64, 255, 90), (400, 40, 255), (600, 32, 27)] {
+        let usual = trees(&trainer, width);
+        assert_eq!(usual, trees(&trainer.clone().max_bins(bins), width), "{width}");
+        assert_ne!(usual, trees(&trainer.clone().max_bins(other), width), "{width}");
+    }
+    assert_eq!(trees(&exact(), 600), trees(&exact().max_bins(255), 600));
 }
 
 #[test]
