@@ -11,7 +11,7 @@ use treeforge_trainer::metrics::Metrics;
 use treeforge_trainer::table::Rows;
 use treeforge_trainer::{Column, Dataset, Trainer};
 
-use super::measure::Measure;
+use super::metric::Metric;
 use super::pieces::{self, Bar};
 use super::sample::spread;
 use crate::colour::{BLUE, GREY};
@@ -75,11 +75,11 @@ impl<'m> Comparison<'m> {
 
     /// Bars for this many of the targets.
     pub(super) fn section(&self, targets: usize) -> Markup {
-        let measure = Measure::of(self.model);
-        let (better, constant) = match measure {
-            Measure::Accuracy => ("More", "Commonest class"),
-            Measure::PinballLoss => ("Less", "Constant"),
-            Measure::Rmse => ("Less", "Mean"),
+        let metric = Metric::of(self.model);
+        let (better, constant) = match metric {
+            Metric::Accuracy => ("More", "Commonest class"),
+            Metric::PinballLoss => ("Less", "Constant"),
+            Metric::Rmse => ("Less", "Mean"),
         };
         let rows = match self.source {
             Source::Training => "on the rows that training held out".to_owned(),
@@ -99,7 +99,7 @@ impl<'m> Comparison<'m> {
                 (self.bars(scores, constant))
             }
         };
-        let mut lead = format!("{} {rows}. {better} is better.", measure.name());
+        let mut lead = format!("{} {rows}. {better} is better.", metric.name());
         if self.model.threshold(0).is_some() {
             lead += " A threshold trades accuracy for recall or precision.";
         }
@@ -113,10 +113,10 @@ impl<'m> Comparison<'m> {
             ("Linear model", linear, GREY),
             (constant, Some(flat), GREY),
         ];
-        let measure = Measure::of(self.model);
+        let metric = Metric::of(self.model);
         let bars = errors.into_iter().filter_map(|(name, error, colour)| {
-            let length = measure.score(error?);
-            Some(Bar { name: name.to_owned(), length, caption: measure.caption(length), colour })
+            let length = metric.score(error?);
+            Some(Bar { name: name.to_owned(), length, caption: metric.caption(length), colour })
         });
         pieces::bars(&Vec::from_iter(bars), f64::from(self.model.is_classifier()))
     }

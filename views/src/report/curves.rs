@@ -6,7 +6,7 @@ use treeforge_model::{Model, Training};
 
 use super::axis::Axis;
 use super::chart::{Chart, Layer};
-use super::measure::Measure;
+use super::metric::Metric;
 use super::pieces;
 use super::sample::Sample;
 use crate::colour::{BLUE, VERMILION};
@@ -24,7 +24,7 @@ pub(super) fn section(model: &Model, sample: &Sample, target: usize) -> Markup {
         true => ("Pruning curve", ["leaf", "leaves"], model.trees[0].n_leaves()),
         false => ("Learning curve", ["round", "rounds"], model.n_rounds()),
     };
-    let (measure, mut steps) = (Measure::of(model), steps(model, target));
+    let (metric, mut steps) = (Metric::of(model), steps(model, target));
     steps.sort_by_key(|step| step.size);
     let Some(own) = steps.iter().min_by_key(|step| step.size.abs_diff(size)) else {
         return html! {};
@@ -34,24 +34,24 @@ pub(super) fn section(model: &Model, sample: &Sample, target: usize) -> Markup {
     let line = Vec::from_iter(steps.iter().map(|step| (step.size as f64, step.score)));
     let x = Axis::counts(units, steps[steps.len() - 1].size.max(size) as f64);
     let scores = line.iter().chain(&band).map(|&(_, score)| score);
-    let y = match measure {
+    let y = match metric {
         // A narrower axis would make a cliff of the few rows that a rare class has.
-        Measure::Accuracy => Axis::over(measure.name(), scores.chain([0.9, 1.0])).in_percent(),
-        _ => Axis::over(measure.name(), scores),
+        Metric::Accuracy => Axis::over(metric.name(), scores.chain([0.9, 1.0])).in_percent(),
+        _ => Axis::over(metric.name(), scores),
     };
 
     let lead = format!(
         "{} on the rows that training held out, by the number of {units}. The mark is this model, \
          with {}. {}",
-        measure.name(),
+        metric.name(),
         counted(size, unit, units),
-        match measure {
+        match metric {
             _ if !band.is_empty() => "The band is one standard error.",
-            Measure::Accuracy => "That was chosen for the best probabilities.",
+            Metric::Accuracy => "That was chosen for the best probabilities.",
             _ => "That was chosen by the loss that the model was fitted to.",
         },
     );
-    let mut layers = Vec::from_iter((!band.is_empty()).then(|| Layer::Area(band, BLUE)));
+    let mut layers = Vec::from_iter((!band.is_empty()).then_some(Layer::Area(band, BLUE)));
     layers.extend([
         Layer::Guide((size as f64, y.low), (size as f64, y.high)),
         Layer::Line(line, BLUE),
@@ -64,9 +64,9 @@ fn steps(model: &Model, target: usize) -> Vec<Step> {
     let Training { parameters, pruning_curve, learning_curve, score_curve, .. } = &model.training;
     let is_squared =
         parameters.get("criterion").is_some_and(|name| name.plain() == "squared_error");
-    let measure = Measure::of(model);
-    if !(is_squared && measure == Measure::Rmse && model.targets.len() == 1) {
-        let steps = score_curve.iter().map(|step| (step.size, measure.score(step.errors[target])));
+    let metric = Metric::of(model);
+    if !(is_squared && metric == Metric::Rmse && model.targets.len() == 1) {
+        let steps = score_curve.iter().map(|step| (step.size, metric.score(step.errors[target])));
         return steps.map(|(size, score)| Step { size, score, band: None }).collect();
     }
     let pruned = pruning_curve.iter().map(|step| (step.leaves, step.error, step.standard_error));

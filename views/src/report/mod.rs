@@ -7,7 +7,7 @@ mod comparison;
 mod curves;
 mod dependence;
 mod folding;
-mod measure;
+mod metric;
 mod opening;
 mod pieces;
 mod probabilities;

@@ -4,13 +4,13 @@ use treeforge_model::Model;
 use treeforge_model::prose::{percent, rounded};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Measure {
+pub(super) enum Metric {
     Rmse,
     PinballLoss,
     Accuracy,
 }
 
-impl Measure {
+impl Metric {
     pub(super) fn of(model: &Model) -> Self {
         match model.targets[0].quantile {
             _ if model.is_classifier() => Self::Accuracy,
