@@ -6,6 +6,7 @@ use crate::lower::arithmetic::Arithmetic;
 use crate::lower::forest::{Forest, Payload, Test, View};
 use crate::lower::samples::{INPUTS, forest};
 use crate::options::Entry;
+use crate::target::Extension;
 use crate::types::Type;
 
 const TREE: &str = "x0<=5 x1<=2 x2<=1 1 2 x3<=1 3 4 x1<=3 x2<=4 5 6 x3<=2 7 8";
@@ -51,6 +52,29 @@ fn tiles_follow_the_stack_and_rows_the_flash() {
     assert_eq!([either.row_form(), either.batch_form()], [Form::Walk, Form::Slices]);
     assert_eq!([server.row_form(), server.batch_form()], [Form::Masks, Form::Slices]);
     assert!(small.for_tiles.is_none() && either.tiles_need_vectors);
+}
+
+#[test]
+fn wider_vectors_do_not_change_the_form_of_one_tree() {
+    fn lopsided(first: usize, leaves: usize) -> String {
+        if leaves == 1 {
+            return first.to_string();
+        }
+        let left = leaves.div_ceil(4);
+        let sides = [lopsided(first, left), lopsided(first + left, leaves - left)];
+        format!("x0<={} {}", first + left, sides.join(" "))
+    }
+    let wide = Target { extensions: &[Extension::Avx512, Extension::Avx2], ..Target::SERVER };
+    let forms = |target| {
+        let form = |bits: usize| {
+            let job = job(forest(&lopsided(0, 1 << bits), 1), 1);
+            choose(&job, INPUTS, target, Layout::Auto, None).unwrap().batch_form()
+        };
+        Vec::from_iter((3..=12).map(form))
+    };
+    let usual = forms(Target::SERVER);
+    assert!(usual.contains(&Form::Slices) && usual.contains(&Form::Walk), "{usual:?}");
+    assert_eq!(forms(wide), usual);
 }
 
 #[test]

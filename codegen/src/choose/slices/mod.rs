@@ -160,7 +160,8 @@ impl Slices {
             group_trees,
             leaf_bits,
         };
-        let best = target.extensions.first().copied();
+        // One tree's time goes to ranks and sets, which gain less from wide vectors than steps do.
+        let best = target.extensions.first().copied().filter(|_| forest.trees.len() > 1);
         let tile = slices.cycles_per_row + slices.cycles_per_tile(best) / tile_rows as f64;
         Some((slices, Cost { row: Cost::NEVER, tile }))
     }

@@ -105,7 +105,7 @@ impl Bins {
 }
 
 /// A node clears, subtracts and scans every bin, however few its rows. On a short, wide table that
-/// is most of the work, and the finer thresholds only fit noise.
+/// is most of the work, and finer thresholds gain little.
 fn usual_bins(problem: &Problem) -> usize {
     if problem.options.is_plain() {
         return MAX_BINS;
