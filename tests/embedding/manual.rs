@@ -50,7 +50,12 @@ fn the_commands_run() {
     assert!(pages.len() >= 5, "{pages:?}");
     pages[1..].iter().for_each(|page| drop(follow(page)));
 
-    let generated = follow(&pages[0]).read("penguins.rs");
+    let checkout = follow(&pages[0]);
+    checkout.write("main.rs", blocks(&pages[0], "rust caller").concat());
+    let run = ["-ec", "rustc --edition 2024 -D warnings main.rs && ./main"];
+    assert_eq!(checkout.command("sh").args(run).succeeds().stdout, "Gentoo\n");
+
+    let generated = checkout.read("penguins.rs");
     let [shown] = &blocks(&pages[0], "rust generated")[..] else {
         panic!("the README shows one function")
     };
