@@ -9,6 +9,7 @@ import treeforge
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.decomposition import PCA
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV
@@ -97,3 +98,12 @@ def test_a_threshold_is_compared_as_this_numpy_compares_it(kind):
     expected = [0, 0 if is_rounded else 1, 1]
     assert pipeline.predict(x).tolist() == expected
     assert treeforge.load(pipeline, sample=x[::2]).predict(x).tolist() == expected
+
+
+def test_a_forest_that_was_fitted_with_gaps_folds(penguins):
+    """scikit-learn 1.4.0 gives some of these trees thresholds of NaN."""
+    x = penguins.select_dtypes("number")
+    forest = RandomForestClassifier(20, random_state=0).fit(x, penguins["species"])
+    model = treeforge.load(make_pipeline(forest))
+    for own in (model, model.compile()):
+        assert own.predict_proba(x).tolist() == forest.predict_proba(x).tolist()

@@ -30,6 +30,14 @@ fn a_raw_score_of_zero_is_the_second_class_only_in_plain_boosting() {
 }
 
 #[test]
+fn a_threshold_of_nan_sends_every_number_right() {
+    let edits = [("\"inf\"", "\"nan\""), ("_left\": [0,", "_left\": [1,")];
+    let model = import(&edited(BOOSTED, &edits), &[]).model;
+    let scores = [-3e38, 3e38, f64::NAN].map(|x| model.predict_raw(&[0.0, x])[0]);
+    assert_eq!(scores, [-1.0, -1.0, 0.0]);
+}
+
+#[test]
 fn small_whole_categories_stay_their_own_codes() {
     let model = import(BINNED, &[]).model;
     let inputs = [1.0, 3.0, 0.0, 2.0, 4.0, f64::NAN];

@@ -134,7 +134,10 @@ impl Nodes {
         if self.left[id] != NO_CHILD {
             let feature = feature_index(self.feature[id], self.features)?;
             let missing = Side::left_if(self.missing_left[id]);
-            node.split = Some(Split::at_most(feature, self.threshold[id], missing));
+            // With gaps in the data, 1.4.0 makes thresholds of NaN, which send every number right.
+            // Minus infinity is taken: it stands for a categorical split.
+            let threshold = if self.threshold[id].is_nan() { f64::MIN } else { self.threshold[id] };
+            node.split = Some(Split::at_most(feature, threshold, missing));
         }
         Ok((node, [self.left[id], self.right[id]]))
     }
