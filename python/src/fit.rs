@@ -15,10 +15,11 @@ use crate::options::{Settings, Value};
 use crate::table::{Columns, GivenTable};
 use crate::threads::{Threads, in_pool};
 
-/// `_table.Reading`: how the columns of X are to be read.
+/// `_table.Reading`: how the table is to be read.
 #[derive(FromPyObject)]
 pub(crate) struct Reading {
     classifies: bool,
+    positive: Option<String>,
     features: Vec<String>,
     ignore: Vec<String>,
     categorical: Vec<String>,
@@ -84,12 +85,12 @@ pub(crate) fn fit(
 }
 
 fn load(training: &Columns, reading: Reading, cancel: &Cancel) -> Result<Loaded, Error> {
-    let Reading { classifies, features, ignore, categorical, date_order } = reading;
+    let Reading { classifies, positive, features, ignore, categorical, date_order } = reading;
     let date_order = date_order.map(|order| order.parse()).transpose();
     let date_order = date_order.map_err(|error: Error| error.at("`date_order`"))?;
     let format = Format { date_order, ..Format::default() };
     let table = training.table("X", training.find(&categorical)?, format, cancel);
-    table.dataset(&Selection {
+    let mut loaded = table.dataset(&Selection {
         targets: training.targets.clone(),
         task: Some(if classifies { Task::Classification } else { Task::Regression }),
         features,
@@ -97,7 +98,11 @@ fn load(training: &Columns, reading: Reading, cancel: &Cancel) -> Result<Loaded,
         categorical,
         weight: training.weight.clone(),
         group: training.group.clone(),
-    })
+    })?;
+    if let Some(class) = positive {
+        loaded.dataset = loaded.dataset.with_positive(&class)?;
+    }
+    Ok(loaded)
 }
 
 /// A table's rows with their targets and weights. `features` is as in a [`Binding`].

@@ -85,7 +85,6 @@ def same_model(command, tmp_path):
             BoostedClassifier(trees=5, l2=2, subsample=0.5),
             "--boost --trees 5 --l2 2 --subsample .5",
         ),
-        (TreeRegressor(max_inputs=2), "--max-inputs 2"),
         (BoostedClassifier(max_bytes=150, folds=2), "--boost --max-bytes 150 --folds 2"),
         (
             ForestRegressor(trees=3, max_bytes=200, input="i16", scale="auto", output_type="f32"),
@@ -99,6 +98,7 @@ def same_model(command, tmp_path):
         (TreeRegressor(monotonic={"bill_depth_mm": -1}), "--monotonic bill_depth_mm=decreasing"),
         (TreeRegressor(ignore=[0], categorical="year"), "--ignore species --categorical year"),
         (TreeRegressor(features=["sex", "island"]), "--features sex,island"),
+        (TreeClassifier(positive="female", threshold=0.3), "--positive female --threshold 0.3"),
         (TreeClassifier(class_weight={"male": 3}), "--class-weight male=3"),
         (TreeClassifier(threshold=0.3, time_ordered=True), "--threshold 0.3 --time-ordered"),
     ],
@@ -170,10 +170,12 @@ def test_dates_are_features(zone, same_model):
             assert_array_equal(model.predict(rows)[100:].round(), frame["y"][100:])
 
 
-def test_a_model_of_fewer_inputs_still_takes_the_whole_array():
-    rows = X[:, ::-1]
+def test_a_model_of_fewer_inputs_still_takes_the_whole_array(same_model):
+    rows = X[:, 1::-1]
     tree = TreeRegressor(max_inputs=1).fit(rows, Y)
-    assert tree.feature_importances_.tolist() == [0, 0, 1]
+    flags = "--no-header --target 3 --max-inputs 1"
+    same_model(tree.model_, pd.DataFrame(rows).assign(y=Y), flags, header=False)
+    assert tree.feature_importances_.tolist() == [0, 1]
     assert tree.score(rows, Y) > 0.8
     assert_array_equal(tree.model_.predict(rows), tree.model_.predict(X[:, :1]))
 
@@ -202,6 +204,20 @@ def test_classes_are_in_scikit_learns_order_though_the_models_are_not():
     assert_array_equal(tree.predict(X), labels)
     assert_array_equal(treeforge.load(tree.model_, threshold=0.5).predict(X), labels)
     assert_array_equal(tree.classes_[tree.predict_proba(X).argmax(axis=1)], labels)
+
+
+@pytest.mark.parametrize(
+    ("labels", "positive", "at"),
+    [(["9", "10"], None, 1), (["a", "b"], "a", 0), ([False, True], False, 0), ([0.0, 1.0], 0, 0)],
+)
+def test_a_threshold_is_for_the_positive_class_or_else_the_second(labels, positive, at):
+    y = np.where(Y > 0, *labels)
+    plain = TreeClassifier(max_depth=2, prune="none")
+    tree = clone(plain).set_params(threshold=0.01, positive=positive).fit(X, y)
+    chances = plain.fit(X, y).predict_proba(X)
+    assert_array_equal(tree.predict_proba(X), chances)
+    assert_array_equal(tree.predict(X) == tree.classes_[at], chances[:, at] >= 0.01)
+    assert (tree.predict(X) != plain.predict(X)).any()
 
 
 def test_labels_that_are_objects_are_in_numpys_order():
@@ -282,8 +298,7 @@ def test_ctrl_c_stops_long_work(work):
         (TreeRegressor(), Y[1:], ValueError, "y has 119 rows, but X has 120"),
         (TreeClassifier(), ["a", "a "] * 60, ValueError, "differ only in how they are written"),
         (TreeRegressor(), ["a", "b"] * 60, ValueError, "y must hold numbers"),
-        (TreeClassifier(threshold=0.3), ["9", "10"] * 60, ValueError, "give y as numbers"),
-        (TreeClassifier(monotonic=[1, 0, 0]), ["9", "10"] * 60, ValueError, "give y as numbers"),
+        (TreeClassifier(positive="c"), ["a", "b"] * 60, ValueError, 'but no "c"'),
         (TreeClassifier(), ["a", None] * 60, ValueError, "y contains NaN"),
     ],
 )

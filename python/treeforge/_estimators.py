@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 Columns = str | Sequence[str | int] | None
 #: The parameters that are not options of the trainer.
-NOT_OPTIONS = ("features", "ignore", "categorical", "date_order", "threads")
+NOT_OPTIONS = ("features", "ignore", "categorical", "date_order", "positive", "threads")
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -79,6 +79,7 @@ class Estimator(BaseEstimator):
         names = _table.column_names(frame)
         reading = self._reading(frame, names)
         table, classes = self._labelled(frame, reading, y, sample_weight)
+        reading.positive = self._positive(classes)
         table.add_groups(groups)
         held_out = None
         if validation is not None:
@@ -95,12 +96,6 @@ class Estimator(BaseEstimator):
             warnings.warn(note, stacklevel=2)
 
         orders = [np.array(indices) for indices in outcome["classes"]]
-        for option in {"threshold", "monotonic"}.intersection(dict(options)):
-            if any(order[0] != 0 for order in orders):
-                raise ValueError(
-                    f"`{option}` is for the second class, but these labels are in one order as text "
-                    "and in another as numbers; give y as numbers"
-                )
         labels = [own[np.argsort(order)] for own, order in zip(classes, orders, strict=True)]
         self.model_ = Model(outcome["model"], labels)
         self.notes_ = outcome["warnings"] + outcome["notes"]
@@ -118,6 +113,9 @@ class Estimator(BaseEstimator):
     def _options(self) -> dict[str, Any]:
         parameters = self.get_params(deep=False)
         return {name: value for name, value in parameters.items() if name not in NOT_OPTIONS}
+
+    def _positive(self, classes: list[NDArray[Any]]) -> str | None:
+        return None
 
     def _reading(self, frame: Frame, names: list[str]) -> _table.Reading:
         features, ignore, categorical = (
@@ -234,6 +232,15 @@ class Classifier(ClassifierMixin, Estimator):
 
     class_weight: Literal["balanced"] | Mapping[Any, float] | None = None
     threshold: float | None = None
+    positive: Any = None
+
+    def _positive(self, classes: list[NDArray[Any]]) -> str | None:
+        """By default `classes_[1]` where it matters, though the command would put "9" before "10"."""
+        if self.positive is not None:
+            return label(self.positive)
+        matters = self.threshold is not None or self.monotonic is not None
+        seconds = {label(own[1]) if len(own) == 2 else None for own in classes}
+        return seconds.pop() if matters and len(seconds) == 1 else None
 
     def predict_proba(self, X: Rows) -> Any:
         """A column for each of `classes_`; for several targets, a list of such arrays."""

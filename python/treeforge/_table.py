@@ -14,13 +14,15 @@ from treeforge._labels import is_gap
 
 @dataclass
 class Reading:
-    """How the columns of X are to be read. They are given as on the command line."""
+    """How the table is to be read. Columns are given as on the command line."""
 
     classifies: bool
     features: list[str]
     ignore: list[str]
     categorical: list[str]
     date_order: str | None
+    #: The class to put second.
+    positive: str | None = None
 
     def unused(self, names: list[str]) -> set[str]:
         """The columns that are plainly not wanted."""

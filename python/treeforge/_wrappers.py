@@ -63,7 +63,10 @@ def _own(estimator: Estimator) -> Document:
     if model._labels:
         classes = estimator.classes_ if len(model._labels) > 1 else [estimator.classes_]
         if not all(map(np.array_equal, classes, model._labels)):
-            raise TypeError("its classes are numbers written as text; give them as numbers")
+            raise TypeError(
+                "its model's classes are not in the order of classes_; leave out `positive`, and "
+                "give labels that are numbers as numbers"
+            )
         document["classes"] = [[str(name) for name in own] for own in classes]
     return document | _inputs(estimator) | {"columns": estimator._columns()}
 
