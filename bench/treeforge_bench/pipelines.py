@@ -1,12 +1,7 @@
 """Times a folded pipeline on raw rows beside its bare last step on rows that are already transformed."""
 
 import argparse
-import ctypes
-import json
-import shutil
 import statistics
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +16,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 from xgboost import XGBClassifier
 
-from .common import DATA_SETS, TREEFORGE, add_assets_argument, cache_dir, print_table, run, verdict
-from .prediction.toolchains import DRIVER_RS, digest, rust_command
+from .common import DATA_SETS, TREEFORGE, add_assets_argument, cache_dir, print_table, verdict
+from .generated import raw_inputs, timer
 
 ROWS = 16_384
 ROUNDS = 7
@@ -55,51 +50,11 @@ def pipelines(x: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def raw_inputs(program: Path, model: Path, x: pd.DataFrame) -> Any:
-    """The rows as generated code takes them, with each category as its code."""
-    columns = []
-    for feature in json.loads(run(program, "inspect", model, "--json"))["inputs"]:
-        codes = {name: code for code, name in enumerate(feature.get("categories", []))}
-        column = x[feature["name"]]
-        unseen = column.notna().map({True: feature.get("unseen_code", np.nan), False: np.nan})
-        columns.append(column.map(codes).fillna(unseen) if codes else column)
-    return np.column_stack(columns)
-
-
 def transformed_inputs(pipeline: Any, x: pd.DataFrame) -> Any:
     rows = pipeline[:-1].transform(x)
     if isinstance(rows, np.ndarray):
         return rows
     return np.where(rows.toarray() == 0, np.nan, rows.toarray())
-
-
-def timer(
-    program: Path, model: Path, rows: Any, expected: Any, *options: str
-) -> Callable[[str], float]:
-    """Builds and checks generated Rust. The result gives nanoseconds a row for `row` or `batch`."""
-    folder = cache_dir("pipelines", "".join([model.stem, *options]))
-    run(program, "compile", model, "-o", folder / "model.rs", *options)
-    driver = Path(shutil.copy(DRIVER_RS, folder))
-    library = folder / f"{digest([driver, folder / 'model.rs'])}.so"
-    if not library.exists():
-        flags = ["--crate-type=cdylib", "--cfg", 'output="probabilities"', "-Adead_code"]
-        run(*rust_command("default"), *flags, driver, "-o", library)
-    code = ctypes.CDLL(str(library))
-    sizes = [ctypes.c_size_t.in_dll(code, name).value for name in ("input_size", "result_size")]
-    inputs = np.ascontiguousarray(rows, dtype=f"f{sizes[0]}")
-    out = np.empty((len(inputs), 2), dtype=f"f{sizes[1]}")
-
-    def time_of(work: str) -> float:
-        pointers = [ctypes.c_void_p(array.ctypes.data) for array in (inputs, out)]
-        count = ctypes.c_size_t(len(inputs))
-        began = time.perf_counter_ns()
-        code[work](pointers[0], count, pointers[1], count)
-        taken = time.perf_counter_ns() - began
-        if not np.allclose(out, expected, rtol=0, atol=1e-6):
-            raise RuntimeError(f"{model.name} gives other probabilities ({work})")
-        return taken / len(inputs)
-
-    return time_of
 
 
 def main() -> None:
