@@ -63,3 +63,11 @@ fn a_dispatched_walk_in_c() {
         &generate_c(&model(Form::Walk), &options, "m", None).unwrap().source,
     );
 }
+
+#[test]
+fn a_batch_in_c_clears_the_wide_registers_as_it_leaves() {
+    let mut options = Options::default();
+    (options.form, options.runtime_avx2) = (Some(Form::Walk), true);
+    let source = generate_c(&model(Form::Walk), &options, "m", None).unwrap().source;
+    assert!(source.contains("m_predict_batch_body(rows, n, out);\n    M_LEAVE_AVX2;\n}"));
+}

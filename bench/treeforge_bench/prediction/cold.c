@@ -13,6 +13,13 @@ EXPORT void evict(void) {
     for (size_t i = 0; i < sizeof other_work; i += 64) other_work[i]++;
 }
 
+/* Wide registers that one contender leaves in use would slow the next one's SSE code. */
+EXPORT void clear_registers(void) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx")) __asm__ volatile("vzeroupper");
+#endif
+}
+
 static int64_t now(void) {
     struct timespec t;
     clock_gettime(CLOCK_MONOTONIC, &t);

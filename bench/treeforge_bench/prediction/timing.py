@@ -6,6 +6,7 @@ from collections.abc import Hashable, Mapping
 from typing import TypeVar
 
 from .contenders import Compiled, Contender
+from .toolchains import cold_timer
 
 ROUNDS = 5
 TURN_NS = 8_000_000
@@ -51,6 +52,7 @@ class Stopwatch:
 
     def turn(self) -> float:
         """Nanoseconds a row."""
+        cold_timer().clear_registers()
         # The last contender has left its own code and tables in the caches.
         if self.warmer:
             if isinstance(self.contender, Compiled):

@@ -193,6 +193,9 @@ impl C<'_> {
         }
         self.block(text, &function.body, true);
         function.reads_bits.iter().for_each(|_| text.line("#endif"));
+        if function.linkage == Linkage::Extended(Extension::Avx2) && function.result.is_none() {
+            text.line(format!("{}_LEAVE_AVX2;", self.caps));
+        }
         text.close("}");
     }
 

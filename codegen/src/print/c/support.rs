@@ -67,9 +67,12 @@ const AVX2: &str = r#"
 #define M_AVX2 __attribute__((target("avx2,bmi,bmi2")))
 #define M_HAS_AVX2 \
     (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2"))
+/* After a call, gcc can forget to clear the wide registers, which slows the caller's SSE code. */
+#define M_LEAVE_AVX2 __builtin_ia32_vzeroupper()
 #else
 #define M_AVX2
 #define M_HAS_AVX2 0
+#define M_LEAVE_AVX2 (void)0
 #endif"#;
 
 /// `WITH` says whether the copies are compiled, and `HAS` whether they are run.
