@@ -25,9 +25,7 @@ impl Trainer {
         data: &Dataset,
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Result<Fitted, Error> {
-        inputs::fit(self, data, progress, &|options, data, progress| {
-            options.fit_with_dates(data, None, progress)
-        })
+        self.fit_any(data, None, progress)
     }
 
     /// Fits the model with the least cross-validated loss among those within a budget, calling
@@ -44,8 +42,20 @@ impl Trainer {
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Result<Fitted, Error> {
         budget::check(self)?;
-        inputs::fit(self, data, progress, &|options, data, progress| {
-            options.fit_with_dates(data, Some(budget), progress)
+        self.fit_any(data, Some(budget), progress)
+    }
+
+    fn fit_any(
+        &self,
+        data: &Dataset,
+        budget: Option<Budget>,
+        progress: Callback,
+    ) -> Result<Fitted, Error> {
+        // On a thread of the pool, handing work to the others is cheap enough to do at every split.
+        rayon::scope(|_| {
+            inputs::fit(self, data, progress, &|options, data, progress| {
+                options.fit_with_dates(data, budget, progress)
+            })
         })
     }
 
@@ -84,8 +94,7 @@ impl Trainer {
         progress: Callback,
     ) -> Result<Fitted, Error> {
         if let Some(budget) = budget {
-            // On a thread of the pool, handing work to the others is cheap.
-            return rayon::scope(|_| budget::fit(self, data, dates, budget, progress));
+            return budget::fit(self, data, dates, budget, progress);
         }
         let problem = Problem::new(self, data)?;
         let mut draft = if self.boosting.is_on {

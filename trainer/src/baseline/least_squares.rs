@@ -91,7 +91,7 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<4>(), b[..a.len()].as_chunks::<4>());
     let mut lanes = [0.0; 4];
     for (a, b) in a.iter().zip(b) {
-        lanes = [0, 1, 2, 3].map(|lane| lanes[lane] + a[lane] * b[lane]);
+        (0..4).for_each(|lane| lanes[lane] += a[lane] * b[lane]);
     }
     lanes.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).sum()
 }

@@ -6,7 +6,7 @@
 //!
 //! Its cost stays a small part of a tree's, because it uses:
 //!
-//! - at most 256 terms, so that only the commonest categories get an indicator;
+//! - at most 256 terms, and fewer on a small table, so that only the commonest categories get an indicator;
 //! - of more than 128 numeric columns, the 64 that best follow the target in each fold;
 //! - an even sample of about 100,000 rows to fit, though every held-out row is scored.
 //!

@@ -10,6 +10,9 @@ use super::scaled::Scaled;
 use crate::{Column, Dataset, Values};
 
 const MOST_TERMS: usize = 256;
+/// Beyond a few, indicators are one for this many rows. More fit noise, and cost more than a tree.
+const ROWS_FOR_AN_INDICATOR: usize = 8;
+const FEW_INDICATORS: usize = 64;
 const MOST_NUMBERS: usize = 128;
 const SCREENED_NUMBERS: usize = 64;
 
@@ -47,7 +50,8 @@ impl<'a> Terms<'a> {
         let numbers = data.features().par_iter().filter_map(scaled).collect();
         let mut terms = Self { numbers, categories: [].into(), n_levels: 0, n_rows: data.n_rows() };
         let taken = if terms.all_fit() { terms.len() } else { 2 * SCREENED_NUMBERS };
-        let room = MOST_TERMS.saturating_sub(taken).min(data.n_rows() / 2);
+        let borne = FEW_INDICATORS.max(data.n_rows() / ROWS_FOR_AN_INDICATOR);
+        let room = MOST_TERMS.saturating_sub(taken).min(borne).min(data.n_rows() / 2);
         (terms.categories, terms.n_levels) = commonest_levels(data, room);
         terms
     }

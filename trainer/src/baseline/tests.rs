@@ -97,6 +97,15 @@ fn a_wide_table_finds_its_signal_and_is_not_flattered_by_noise() {
 }
 
 #[test]
+fn a_small_table_has_few_indicators() {
+    for (rows, indicators) in [(200, 64), (1000, 125)] {
+        let pairs = Vec::from_iter((0..rows).map(|row| row / 2));
+        let data = regression(vec![Column::labels("pair", &pairs)], &vec![0.0; rows]);
+        assert_eq!(Terms::new(&data).len(), 1 + indicators);
+    }
+}
+
+#[test]
 fn a_huge_category_keeps_its_common_levels() {
     let ids: Vec<usize> = (0..6000).map(|row| if row % 3 == 0 { 9999 } else { row / 3 }).collect();
     let y: Vec<f64> = ids.iter().map(|&id| f64::from(id == 9999)).collect();

@@ -59,12 +59,7 @@ const STEPS: usize = 1000;
 pub(crate) fn fit(problem: &Problem, callback: Callback) -> Result<Draft, Error> {
     let rows = problem.data.n_rows();
     ensure!(rows <= MAX_ROWS, Limit, "`boost` takes at most {MAX_ROWS} rows, not {rows}");
-    // On a thread of the pool, handing work to the others is cheap enough to do at every split.
-    rayon::scope(|_| choose_and_fit(problem, &Progress::new(STEPS, callback)))
-}
-
-fn choose_and_fit(problem: &Problem, progress: &Progress) -> Result<Draft, Error> {
-    let options = problem.options;
+    let (options, progress) = (problem.options, &Progress::new(STEPS, callback));
     let held_out = match &options.validation {
         _ if options.is_plain() => None,
         Some(validation) => {
