@@ -103,6 +103,14 @@ fn the_rare_class_can_be_made_the_positive_one() {
 }
 
 #[test]
+fn a_forest_on_a_budget_finds_a_class_that_is_likeliest_in_no_leaf() {
+    let scratch = churn();
+    train(&scratch, "t.csv --target y --threshold 0.2 --trees 3 --max-bytes 100");
+    let predicted = scratch.treeforge("predict model.json t.csv").succeeds().stdout;
+    assert_eq!(predicted, "y\n".to_owned() + &"no\nyes\n".repeat(150));
+}
+
+#[test]
 fn import_sets_it_on_any_model_and_pruning_keeps_it() {
     let scratch = churn();
     train(&scratch, "t.csv --target y --prune none");

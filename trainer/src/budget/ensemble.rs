@@ -12,6 +12,9 @@ use crate::{Error, Trainer};
 
 /// A split that corrects no training row is still worth this share of its gain in impurity.
 const IMPURITY_SHARE: f64 = 0.5;
+/// Rounded shares have about this many steps between a threshold and the nearer of 0 and 1.
+const STEPS_TO_THRESHOLD: f64 = 2.0;
+const MOST_STEPS: f64 = 4096.0;
 
 /// What is cut from an ensemble.
 #[derive(Debug, Clone, Copy)]
@@ -78,7 +81,10 @@ impl<'a> Ensemble<'a> {
             if self.grower.problem.options.is_forest()
                 && self.grower.problem.data.is_classification()
             {
-                tree = tree.voting(&self.grower.problem.data.model_targets());
+                tree = match self.grower.problem.options.threshold {
+                    Some(threshold) => with_rounded_shares(&tree, threshold)?,
+                    None => tree.voting(&self.grower.problem.data.model_targets()),
+                };
             }
             Ok(Grown { tree, narrow_splits: grown.narrow_splits.clone() })
         };
@@ -91,19 +97,31 @@ impl<'a> Ensemble<'a> {
     }
 }
 
-/// Only a leaf's class is stored, so a classifier's splits are ranked mostly by the rows that they
+/// A copy whose shares are multiples of a power of two, so that they take few bits and their sums
+/// never round. Votes would not do: a class that is likeliest in no leaf would meet no threshold.
+fn with_rounded_shares(tree: &Tree, threshold: f64) -> Result<Tree, Error> {
+    let wanted = STEPS_TO_THRESHOLD / threshold.min(1.0 - threshold);
+    let steps = f64::from((wanted.min(MOST_STEPS) as u32).next_power_of_two());
+    let mut rounded = TreeBuilder::new(tree.scores());
+    for (at, node) in tree.nodes().iter().enumerate() {
+        let round = |share: f64| (share * steps).round_ties_even() / steps;
+        let shares = tree.value(at);
+        let shares = shares.chunks(2).map(|own| round(own[1])).flat_map(|own| [1.0 - own, own]);
+        rounded.push(node.clone(), &Vec::from_iter(shares));
+    }
+    rounded.finish()
+}
+
+/// Little but a leaf's class is stored, so a classifier's splits are ranked mostly by the rows that they
 /// put right.
 fn penalties(grower: &Grower, tree: &Tree) -> Result<Penalties, Error> {
     if !grower.problem.data.is_classification() {
         return Ok(Penalties::of(tree));
     }
     let (mut costs, targets) = (TreeBuilder::new(0..1), grower.problem.data.model_targets());
-    // A forest's trees each vote for their likeliest class, whatever the threshold.
-    let options = grower.problem.options;
-    let threshold = options.threshold.filter(|_| !options.is_forest());
     for (at, node) in tree.nodes().iter().enumerate() {
         let shares = tree.value(at);
-        let wrong: f64 = match threshold {
+        let wrong: f64 = match grower.problem.options.threshold {
             Some(least) => {
                 let cost = |class| mistake_cost(Some((1, least)), class);
                 shares.chunks(2).map(|own| (cost(0) * own[1]).min(cost(1) * own[0])).sum()
