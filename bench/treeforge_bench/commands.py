@@ -21,6 +21,7 @@ COMMANDS = {
     "train --boost": f"train DATA {FARE} --boost -o boosted.json",
     "train --max-inputs 4": f"train DATA {FARE} --max-inputs 4 -o OUT",
     "train --max-bytes 4096": "train DATA --target tipped --max-bytes 4096 -o OUT",
+    "train --boost --max-bytes 4096": f"train DATA {FARE} --boost --max-bytes 4096 -o OUT",
     "train, with a date": f"train DATED {FARE} -o OUT",
     "train --boost, 400 columns": "train WIDE --target y --boost -o OUT",
     "train, trees 0..10": f"train DATA {FARE} {FOREST} --tree-range 0..10 -o first.json",
