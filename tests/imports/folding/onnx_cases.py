@@ -161,6 +161,8 @@ def from_boosters(maker: Maker) -> Iterator[Case]:
         2,
         {"categorical_feature": [2]},
     )
+    yield case("lightgbm-binary-array", maker.last("LGBM", 2), 2, zipmap=False)
+    yield case("lightgbm-classes-array", maker.last("LGBM", 3), 3, zipmap=False)
     yield case("lightgbm-gamma", maker.last("LGBM", objective="gamma"))
     yield case("lightgbm-split", maker.last("LGBM", n_estimators=3), split=1)
     forest = maker.last("LGBM", boosting_type="rf", subsample=0.7, subsample_freq=1)

@@ -8,6 +8,10 @@ use crate::{Combine, Curve, Error, Link, Target, Tree, TreeBuilder, ensure, erro
 impl Ensemble {
     /// `Mul` or `Div` by a constant. The product is exact in `f64` or rounded as the graph rounds it.
     pub(super) fn scaled(mut self, by: f64, divides: bool) -> Result<Self, Error> {
+        // LightGBM's converter copies probabilities this way, where there is no `ZipMap`.
+        if by == 1.0 {
+            return Ok(self);
+        }
         let parts = &mut self.model.parts;
         let is_exact = !divides || parts.score_precision == crate::Precision::F32;
         ensure!(
