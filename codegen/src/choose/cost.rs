@@ -102,6 +102,8 @@ pub(super) mod slices {
     /// For each row: to find an input's bucket, and to look up eight sets.
     pub(crate) const RANK: f64 = 2.0;
     pub(crate) const SET_BYTE: f64 = 1.0;
+    /// For each tile: to write the byte of a listed set's member, and to wipe it.
+    pub(crate) const LISTED_MEMBER: f64 = 2.5;
     /// For each row: to add a leaf, and each byte of a leaf that has a term for every score.
     pub(crate) const LEAF: f64 = 0.7;
     pub(crate) const TERM: f64 = 0.04;

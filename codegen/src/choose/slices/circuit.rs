@@ -13,7 +13,8 @@
 //!
 //! A set is a function of the planes of its [source](super::source)'s rank, like any other, and one
 //! category or a run of them takes no more gates than a threshold. Sets that would take many are
-//! looked up eight at a time: the planes of a table's bytes are their slices.
+//! looked up eight at a time: the planes of a table's bytes are their slices. Thousands of sets
+//! are [listed](super::listed) instead.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -22,6 +23,7 @@ use std::rc::Rc;
 use treeforge_model::Side;
 
 use super::MAX_RANKS;
+use super::listed::ListedColumn;
 use super::source::Source;
 use crate::choose::problem::Problem;
 use crate::choose::ranks::Ranks;
@@ -34,6 +36,8 @@ pub(crate) const ALL: usize = 1;
 /// The planes of the column in hand come next, lowest bit first.
 const PLANES: usize = 2;
 const FIRST_FREE: usize = PLANES + 16;
+/// Each test gets a slice of its own if there are this few, since they then fit the nearest cache.
+const MAX_DIRECT_TESTS: usize = 600;
 /// What looking up a set costs.
 const GATES_PER_SET: usize = 7;
 /// The gates of one column's sets each take a slice for a while, and longer ranks take long to wire.
@@ -42,6 +46,8 @@ const MAX_GATED_BITS: usize = 10;
 /// A set takes at most [`GATES_PER_SET`] if a rank has no more bits than this.
 const ALWAYS_GATED_BITS: usize = 5;
 const MAX_TABLE_BYTES: usize = 1 << 20;
+/// A column with so few sets keeps their slices, even where others list theirs.
+const FEW_SETS: usize = 32;
 
 /// The rows that go right are `slices[high + 1] | (slices[high] & slices[low])`.
 #[derive(Clone, Copy, Default)]
@@ -61,6 +67,9 @@ pub(crate) struct Circuit {
     pub(crate) columns: Vec<ColumnCircuit>,
     pub(crate) gates: Vec<Gate>,
     pub(crate) slices: usize,
+    pub(crate) listed: Vec<ListedColumn>,
+    /// Slices from here on are free once every column is done.
+    pub(crate) first_listed_slice: usize,
     /// Whether every test has a slice of its own, so that its `low` is [`NONE`].
     pub(crate) is_direct: bool,
     /// For each of the forest's columns, in its order.
@@ -78,6 +87,8 @@ pub(crate) struct ColumnCircuit {
     pub(crate) first_plane: usize,
     /// Where its gates end, among all.
     pub(crate) gates_end: usize,
+    /// Its position among the listed columns. It then has no bytes and no gates.
+    pub(crate) listed: Option<usize>,
 }
 
 /// The tests of one column. They are the default until it is wired.
@@ -98,24 +109,34 @@ impl Tests {
 
 impl Circuit {
     /// `None` if it would have more than `most_slices`, or a column is past the limits.
-    pub(super) fn new(problem: &Problem, most_direct: usize, most_slices: usize) -> Option<Self> {
+    pub(super) fn new(problem: &Problem, most_slices: usize, may_list: bool) -> Option<Self> {
         let ranks = problem.ranks()?;
-        let mut tests = gather(problem.forest, &ranks, most_slices)?;
-        let is_direct = tests.iter().map(Tests::count).sum::<usize>() <= most_direct;
+        let most_sets = if may_list { usize::MAX } else { most_slices };
+        let mut tests = gather(problem.forest, &ranks, most_sets)?;
+        let is_listed =
+            |tests: &Tests| may_list && matches!(tests, Tests::Sets(sets) if sets.len() > FEW_SETS);
+        let wired = tests.iter().filter(|tests| !is_listed(tests));
+        let is_direct = wired.map(Tests::count).sum::<usize>() <= MAX_DIRECT_TESTS;
         let (mut columns, mut gates, mut slices) = (Vec::new(), Vec::new(), FIRST_FREE);
-        let (mut next, mut table_bytes) = (FIRST_FREE, 0);
+        let (mut next, mut table_bytes, mut listed) = (FIRST_FREE, 0, Vec::new());
         let source = |(own, tests): (&Ranks, &Tests)| match tests {
             Tests::Cuts(_) => Source::new(problem, own, []),
             Tests::Sets(sets) => Source::new(problem, own, sets.keys().map(|members| &**members)),
         };
         let sources: Vec<_> = ranks.iter().zip(&tests).map(source).collect::<Option<_>>()?;
-        let mut each = Vec::from_iter(sources.into_iter().zip(ranks.iter().zip(&mut tests)));
+        let mut each =
+            Vec::from_iter(sources.into_iter().zip(ranks.iter().zip(&mut tests).enumerate()));
         each.sort_by_key(|(source, _)| source.ranks.column.feature);
-        for (source, (own, tests)) in each {
+        for (source, (column, (own, tests))) in each {
             let (mut wiring, mut table) = (Wiring::new(next), Vec::new());
             let (mut bytes, mut first_plane) = (bits(&source.ranks).div_ceil(8), PLANES);
             let count = source.ranks.count();
+            let position = is_listed(tests).then_some(listed.len());
             match tests {
+                _ if position.is_some() => {
+                    listed.push(ListedColumn::new(column, &source.own));
+                    bytes = 0;
+                }
                 Tests::Cuts(cuts) => {
                     wiring.cuts(cuts, bits(own), own.last_at_most(f64::INFINITY), is_direct);
                     bytes = bits(own).div_ceil(8);
@@ -148,13 +169,20 @@ impl Circuit {
                 bytes,
                 first_plane,
                 gates_end: gates.len(),
+                listed: position,
             });
         }
-        Some(Self { columns, gates, slices, is_direct, ranks, tests })
+        let first_listed_slice = next;
+        Some(Self { columns, gates, slices, listed, first_listed_slice, is_direct, ranks, tests })
     }
 
-    pub(crate) fn test(&self, forest: &Forest, split: &Split) -> Test {
-        let column = forest.column_of(split);
+    /// The length of the table that listed sets are looked up in, if there are any.
+    pub(crate) fn listed_table_bytes(&self) -> Option<usize> {
+        self.listed.iter().map(|column| column.n_places().next_power_of_two()).max()
+    }
+
+    /// For a split whose set, if it has one, is not listed.
+    pub(super) fn test(&self, column: usize, split: &Split) -> Test {
         match (&self.tests[column], &split.test) {
             (Tests::Cuts(cuts), &forest::Test::AtMost { threshold, missing }) => {
                 let rank = self.ranks[column].last_at_most(threshold);
@@ -210,7 +238,7 @@ fn tabulate(sets: &mut BTreeMap<Rc<[u32]>, Test>, source: &Source, first: usize)
 }
 
 impl Test {
-    fn direct(slice: usize) -> Self {
+    pub(super) fn direct(slice: usize) -> Self {
         Self { high: slice - 1, low: NONE }
     }
 }

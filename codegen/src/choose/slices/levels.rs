@@ -14,8 +14,8 @@
 //! A *quad* is four tests that the last two planes choose among, which is done in registers. The
 //! earlier planes then choose among the level's quads. The first quad holds levels 0 and 1.
 
-use super::circuit::{Circuit, Test};
-use crate::lower::forest::{Forest, Tree};
+use super::circuit::Test;
+use crate::lower::forest::{Split, Tree};
 
 /// A tree's first quad holds these levels.
 pub(crate) const TOP_LEVELS: usize = 2;
@@ -38,7 +38,7 @@ fn paths(tree: &Tree) -> Vec<usize> {
 }
 
 /// The tests of a tree's quads. Any test will do below a leaf.
-pub(crate) fn tests(forest: &Forest, circuit: &Circuit, tree: &Tree, depth: usize) -> Vec<Test> {
+pub(crate) fn tests(tree: &Tree, depth: usize, test: impl Fn(&Split) -> Test) -> Vec<Test> {
     let mut tests = vec![Test::default(); 1 << depth];
     for (node, path) in tree.nodes.iter().zip(paths(tree)) {
         let Some(split) = &node.split else { continue };
@@ -46,7 +46,7 @@ pub(crate) fn tests(forest: &Forest, circuit: &Circuit, tree: &Tree, depth: usiz
             None => path,
             Some(earlier) => 4 * (path % (1 << earlier)) + (path >> earlier),
         };
-        tests[(1 << node.depth) + within_level] = circuit.test(forest, split);
+        tests[(1 << node.depth) + within_level] = test(split);
     }
     tests
 }

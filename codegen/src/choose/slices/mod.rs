@@ -11,23 +11,25 @@
 
 pub(crate) mod circuit;
 pub(crate) mod levels;
+pub(crate) mod listed;
 mod numbering;
 mod source;
 pub(crate) mod steps;
 
 use super::cost::slices::{
     AVX512_MARGIN, CLEAR_BYTE, DIRECT_QUAD_LOADS, DIRECT_STEP_LOADS, DIRECT_TEST_LOADS, GATE_LOADS,
-    LEAF, LOAD, MARGIN, QUAD_LOADS, RANK, SET_BYTE, STEP_LOADS, TERM, TEST_LOADS, TRANSPOSE,
-    TRANSPOSE_SETUP, TURN,
+    LEAF, LISTED_MEMBER, LOAD, MARGIN, QUAD_LOADS, RANK, SET_BYTE, STEP_LOADS, TERM, TEST_LOADS,
+    TRANSPOSE, TRANSPOSE_SETUP, TURN,
 };
 use super::cost::{Cost, SEARCH_STEP};
 use super::leaf_table::LeafTable;
 use super::problem::Problem;
 use super::symmetric::leaves as symmetric;
-use crate::lower::forest::{Forest, Payload, Tree};
+use crate::lower::forest::{Forest, Payload, Split, Tree};
 use crate::target::{Extension, Target};
 use crate::types::width_of;
-use circuit::Circuit;
+use circuit::{Circuit, Test};
+use listed::GroupSets;
 
 /// The rows of a tile, best first. A slice is then one vector of AVX-512, AVX2 or SSE2.
 const TILE_ROWS: [usize; 3] = [512, 256, 128];
@@ -41,8 +43,6 @@ const MAX_GROUP_TREES: usize = 8;
 const MAX_KEPT_TREES: usize = 16;
 /// Padding deeper trees would make their tables far larger.
 const MAX_LEVELS: usize = 10;
-/// Each test gets a slice of its own if there are this few, since they then fit the nearest cache.
-const MAX_DIRECT_TESTS: usize = 600;
 
 /// How the second stage goes. Levels and symmetric tests each give one of `leaf_bits`.
 #[derive(Clone, Copy)]
@@ -57,6 +57,8 @@ pub(crate) struct Slices {
     pub(crate) tile_rows: usize,
     /// Trees that add to one score and go through the steps together, in order within each score.
     pub(crate) groups: Vec<Vec<usize>>,
+    /// The listed sets of each.
+    pub(crate) group_sets: Vec<GroupSets>,
     /// The trees in a full group.
     pub(crate) group_trees: usize,
     /// The bits of a leaf's number.
@@ -70,6 +72,8 @@ pub(crate) struct Slices {
     turns: (usize, f64),
     /// The transpositions in a tile, between bytes and planes.
     transpositions: usize,
+    /// The most bytes that a tile's look-ups write.
+    listed_members: usize,
     stack_bytes: usize,
     /// The cycles of the work that is done row by row.
     cycles_per_row: f64,
@@ -79,11 +83,18 @@ impl Slices {
     /// `None` without vectors, with derived columns that must be found row by row, or if a tile
     /// would take too much stack.
     pub(super) fn new(problem: &Problem) -> Option<(Self, Cost)> {
+        let kept = Self::plan(problem, false);
+        let is_cramped = kept.as_ref().is_none_or(|(plan, _)| plan.tile_rows < TILE_ROWS[0]);
+        let has_sets = problem.forest.columns.iter().any(|column| column.categories().is_some());
+        let listed = (is_cramped && has_sets).then(|| Self::plan(problem, true)).flatten();
+        kept.into_iter().chain(listed).min_by(|a, b| a.1.tile.total_cmp(&b.1.tile))
+    }
+
+    fn plan(problem: &Problem, may_list_sets: bool) -> Option<(Self, Cost)> {
         let (forest, target) = (problem.forest, problem.target);
         if target.vector_bytes == 0 || forest.most_leaves() > MAX_LEAVES {
             return None;
         }
-        let (groups, group_trees) = groups(forest);
         let fewest_bits = width_of(numbering::span(forest.most_leaves()) as u64 - 1);
         let depth = forest.trees.iter().map(Tree::depth).fold(levels::TOP_LEVELS, usize::max);
         let keeps_payloads = match forest.payload {
@@ -98,7 +109,13 @@ impl Slices {
                 + totals_bytes.max(8)
                 + problem.crossing_bytes?);
         let most_slices = (8 * Target::TILE_BYTES / TILE_ROWS[2]).checked_sub(row_bits)?;
-        let circuit = Circuit::new(problem, MAX_DIRECT_TESTS, most_slices)?;
+        let circuit = Circuit::new(problem, most_slices, may_list_sets)?;
+        let (groups, group_trees) = groups(forest, listed::most_group_trees(forest, &circuit));
+        let group_sets = groups.iter().map(|group| GroupSets::new(forest, &circuit, group));
+        let group_sets = Vec::from_iter(group_sets);
+        let look_ups = || group_sets.iter().flat_map(|group| &group.look_ups);
+        let listed_ends = group_sets.iter().map(|group| group.end_slice);
+        let n_slices = listed_ends.fold(circuit.slices, usize::max);
 
         let [step_loads, quad_loads] = match circuit.is_direct {
             true => [DIRECT_STEP_LOADS, DIRECT_QUAD_LOADS],
@@ -127,13 +144,21 @@ impl Slices {
             Descent::Symmetric => 0,
             _ => (group_trees * leaf_bits).next_power_of_two(),
         };
-        let other_bits =
-            row_bits + scratch.next_power_of_two() + planes + group_trees * 8 * leaf_bytes;
-        let stack_bytes = |rows: usize, slices: usize| rows * (slices + other_bits) / 8;
+        let listed_table = circuit.listed_table_bytes();
+        // Each listed column keeps its rows' places, and a look-up makes a byte of them.
+        let listed_bits = listed_table.map_or(0, |_| 16 * circuit.listed.len() + 8);
+        let other_bits = row_bits
+            + listed_bits
+            + scratch.next_power_of_two()
+            + planes
+            + group_trees * 8 * leaf_bytes;
+        let stack_bytes = |rows: usize, slices: usize| {
+            rows * (slices + other_bits) / 8 + listed_table.unwrap_or(0)
+        };
         let fits = |rows: usize, slices: usize| stack_bytes(rows, slices) <= Target::TILE_BYTES;
-        let tile_rows = TILE_ROWS.into_iter().find(|rows| fits(*rows, circuit.slices))?;
-        let masked = circuit.slices.next_power_of_two() + 1;
-        let room = if fits(tile_rows, masked) { masked } else { circuit.slices + 1 };
+        let tile_rows = TILE_ROWS.into_iter().find(|rows| fits(*rows, n_slices))?;
+        let masked = n_slices.next_power_of_two() + 1;
+        let room = if fits(tile_rows, masked) { masked } else { n_slices + 1 };
 
         let column_cycles = circuit.columns.iter().map(|column| {
             let look_ups = if column.table.is_empty() { 0 } else { column.bytes };
@@ -146,8 +171,12 @@ impl Slices {
             Payload::Answer(_) | Payload::Term(_) => LEAF * leaf_bytes as f64,
         };
         let slices = Self {
-            cycles_per_row: column_cycles.sum::<f64>() + leaf_cycles * forest.trees.len() as f64,
+            cycles_per_row: column_cycles.sum::<f64>()
+                + SET_BYTE * look_ups().count() as f64
+                + leaf_cycles * forest.trees.len() as f64,
+            listed_members: look_ups().map(|look_up| look_up.most_members(&circuit)).sum(),
             transpositions: circuit.columns.iter().map(|column| column.bytes).sum::<usize>()
+                + look_ups().count()
                 + leaf_bytes * forest.trees.len(),
             descent,
             keeps_payloads,
@@ -157,6 +186,7 @@ impl Slices {
             circuit,
             tile_rows,
             groups,
+            group_sets,
             group_trees,
             leaf_bits,
         };
@@ -164,6 +194,20 @@ impl Slices {
         let best = target.extensions.first().copied().filter(|_| forest.trees.len() > 1);
         let tile = slices.cycles_per_row + slices.cycles_per_tile(best) / tile_rows as f64;
         Some((slices, Cost { row: Cost::NEVER, tile }))
+    }
+
+    /// Each group's trees, and what gives the slices that their splits read.
+    pub(crate) fn tests_by_group<'a>(
+        &'a self,
+        forest: &'a Forest,
+    ) -> impl Iterator<Item = (&'a [usize], impl Fn(&Split) -> Test)> {
+        self.groups.iter().zip(&self.group_sets).map(move |(trees, sets)| {
+            let test = move |split: &Split| {
+                let column = forest.column_of(split);
+                sets.test(column, split).unwrap_or_else(|| self.circuit.test(column, split))
+            };
+            (&trees[..], test)
+        })
     }
 
     /// The room for a group's planes: a power of two, so that a mask keeps an index in bounds.
@@ -206,6 +250,7 @@ impl Slices {
         self.turns.0 as f64 * cycles(self.turns.1)
             + self.circuit.gates.len() as f64 * cycles(GATE_LOADS)
             + self.transpositions as f64 * (TRANSPOSE_SETUP + TRANSPOSE * vectors)
+            + self.listed_members as f64 * LISTED_MEMBER
             + self.stack_bytes as f64 * CLEAR_BYTE
     }
 
@@ -224,7 +269,7 @@ impl Slices {
 
 /// Groups of the size that leaves the fewest passes over the rows. A group that is not full takes
 /// one for each tree.
-fn groups(forest: &Forest) -> (Vec<Vec<usize>>, usize) {
+fn groups(forest: &Forest, most_trees: usize) -> (Vec<Vec<usize>>, usize) {
     let score = |tree: &usize| match forest.payload {
         Payload::Term(_) => forest.trees[*tree].score,
         Payload::Answer(_) | Payload::Vector(_) => 0,
@@ -235,6 +280,6 @@ fn groups(forest: &Forest) -> (Vec<Vec<usize>>, usize) {
     let passes = |size: &usize| -> usize {
         scores().map(|trees| trees.len() / size + trees.len() % size).sum()
     };
-    let size = (1..=MAX_GROUP_TREES).min_by_key(passes).unwrap_or(1);
+    let size = (1..=MAX_GROUP_TREES.min(most_trees)).min_by_key(passes).unwrap_or(1);
     (scores().flat_map(|trees| trees.chunks(size)).map(<[_]>::to_vec).collect(), size)
 }

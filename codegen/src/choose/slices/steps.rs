@@ -19,9 +19,9 @@
 //!
 //! `from[j]` is kept in a *slot* only until the splits on either side of it are done.
 
-use super::circuit::{ALL, Circuit, NONE, Test};
+use super::circuit::{ALL, NONE, Test};
 use super::numbering;
-use crate::lower::forest::{Forest, Tree};
+use crate::lower::forest::{Forest, Split, Tree};
 
 /// The slots [`NONE`] and [`ALL`] are constant, as in the circuit.
 const CONSTANT_SLOTS: usize = 2;
@@ -60,9 +60,9 @@ struct Slots {
 /// The steps of a group of trees. The trees take turns, so that a step need not wait for the last.
 pub(crate) fn of_group(
     forest: &Forest,
-    circuit: &Circuit,
     group: &[usize],
     leaf_bits: usize,
+    test: impl Fn(&Split) -> Test,
 ) -> Vec<Step> {
     let mut slots = Slots { readers: vec![0; CONSTANT_SLOTS], free: Vec::new() };
     let mut descents: Vec<_> = group.iter().map(|at| Descent::new(&forest.trees[*at])).collect();
@@ -72,7 +72,7 @@ pub(crate) fn of_group(
         for (position, descent) in descents.iter_mut().enumerate() {
             // A small tree sits out some turns, so that all finish together.
             if (turn + 1) * descent.splits / turns > turn * descent.splits / turns {
-                let step = descent.step(forest, circuit, &mut slots);
+                let step = descent.step(&test, &mut slots);
                 steps.push(Step { plane: position * leaf_bits + step.plane, ..step });
             }
         }
@@ -94,7 +94,7 @@ impl<'a> Descent<'a> {
         Self { tree, splits: leaves - 1, numbers: numbering::numbers(leaves), waiting: vec![root] }
     }
 
-    fn step(&mut self, forest: &Forest, circuit: &Circuit, slots: &mut Slots) -> Step {
+    fn step(&mut self, test: impl Fn(&Split) -> Test, slots: &mut Slots) -> Step {
         let Waiting { node, leaves: [first, end], slots: ends } =
             self.waiting.pop().expect("there is a turn for each split");
         let split = self.tree.nodes[node].split.as_ref().expect("only splits wait");
@@ -115,7 +115,7 @@ impl<'a> Descent<'a> {
             }
         }
         Step {
-            test: circuit.test(forest, split),
+            test: test(split),
             first: ends[0],
             end: ends[1],
             middle: slot,

@@ -61,6 +61,7 @@ impl<'a> Columns<'a> {
         }
     }
 
+    /// `keep` is given each column, and its rows' ranks.
     pub(super) fn fill(
         &self,
         program: &mut Program,
@@ -68,10 +69,12 @@ impl<'a> Columns<'a> {
         words: Words,
         rows: &TileRows,
         slices: &Array,
+        keep: impl Fn(&mut Block, &Expr, &Array),
     ) {
         let buffers = Ranker::buffers(self.ranker.as_ref(), block, words, rows);
         let bytes = block.buffer("bytes", Shape::array(Type::U8, &[words.rows]));
         let slice = |block: &mut Block, column: &Expr| {
+            keep(block, column, &buffers[0]);
             block.each("k", self.byte_counts.at(column), |block, k| {
                 self.narrow(block, column, k, &buffers[0], &bytes);
                 let first = block.bind("first", self.first_planes.at(column) + k * 8);
@@ -139,7 +142,7 @@ impl Tables {
         for column in &circuit.columns {
             starts.push(bits.len() as u64);
             bits.extend(&column.table);
-            strides.push((column.table.len() / column.bytes) as u64);
+            strides.push((column.table.len() / column.bytes.max(1)) as u64);
         }
         (!bits.is_empty()).then(|| Self {
             bits: program.table("rank_bytes", Type::U8, &[], bits),

@@ -23,8 +23,9 @@ pub(super) struct Levels {
 impl Levels {
     pub(super) fn new(program: &mut Program, forest: &Forest, plan: &Slices) -> Self {
         let (mut quads, depth, circuit) = (Vec::new(), plan.leaf_bits, &plan.circuit);
-        for tree in plan.groups.iter().flatten() {
-            for quad in levels::tests(forest, circuit, &forest.trees[*tree], depth).as_chunks().0 {
+        for (group, test) in plan.tests_by_group(forest) {
+            let tests = group.iter().flat_map(|at| levels::tests(&forest.trees[*at], depth, &test));
+            for quad in Vec::from_iter(tests).as_chunks().0 {
                 quads.push(packed(quad.map(|test| test.high), WIDTHS));
                 if !circuit.is_direct {
                     quads.push(packed(quad.map(|test| test.low), WIDTHS));

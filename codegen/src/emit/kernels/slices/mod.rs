@@ -4,6 +4,7 @@ mod columns;
 mod indexes;
 mod leaves;
 mod levels;
+mod listed;
 mod ranks;
 mod steps;
 mod symmetric;
@@ -19,6 +20,7 @@ use crate::types::Type;
 use columns::Columns;
 use leaves::{Leaves, TileLeaves, Totals};
 use levels::Levels;
+use listed::ListedSets;
 use ranks::TileRows;
 use steps::Steps;
 use symmetric::SymmetricPlanes;
@@ -59,6 +61,7 @@ impl<'a> SlicesCode<'a> {
         row_cycles: f64,
     ) -> Self {
         let columns = Columns::new(program, sliced, &plan.circuit, crosses);
+        let listed = ListedSets::new(program, plan);
         let descent = match plan.descent {
             slices::Descent::Symmetric => {
                 Descent::Symmetric(SymmetricPlanes::new(program, forest, plan))
@@ -90,7 +93,10 @@ impl<'a> SlicesCode<'a> {
             block.comment(COLUMNS);
             let slices = words.with_constants(block, "slices", plan.room);
             let rows = TileRows { batch: &batch, start: &start, count: &count };
-            columns.fill(program, block, words, &rows, &slices);
+            let listed = listed.as_ref().map(|listed| (listed, listed.buffers(block, words)));
+            columns.fill(program, block, words, &rows, &slices, |block, column, ranks| {
+                listed.iter().for_each(|(sets, own)| sets.keep(block, column, ranks, own));
+            });
 
             kind.start(block, &totals, &count);
             let scratch = match &descent {
@@ -105,6 +111,7 @@ impl<'a> SlicesCode<'a> {
             let tile = TileLeaves { numbers: &numbers, totals: &totals, kind, count: &count };
             block.each("group", plan.groups.len(), |block, group| {
                 let [first, trees] = leaves.trees(block, group);
+                listed.iter().for_each(|(sets, own)| sets.fill(block, words, group, own, &slices));
                 let buffers = [&slices, &scratch, &planes];
                 match &descent {
                     Descent::Steps(steps) => steps.run(block, words, group, buffers),

@@ -14,7 +14,7 @@ use crate::types::{Type, width_of};
 
 const CACHE_LINE_BYTES: usize = 64;
 /// The rows that one turn of a loop copies. Fewer would leave it bound by its branch.
-const UNROLLED: usize = 4;
+pub(super) const UNROLLED: usize = 4;
 
 /// The rows of a batch that are in a tile. If they are extended, `batch` is a copy of them alone.
 pub(super) struct TileRows<'a> {

@@ -28,8 +28,8 @@ pub(super) struct Steps {
 impl Steps {
     pub(super) fn new(program: &mut Program, forest: &Forest, plan: &Slices) -> Self {
         let (mut table, mut starts, mut slots) = (Vec::new(), vec![0], 0);
-        for group in &plan.groups {
-            for step in steps::of_group(forest, &plan.circuit, group, plan.leaf_bits) {
+        for (group, test) in plan.tests_by_group(forest) {
+            for step in steps::of_group(forest, group, plan.leaf_bits, test) {
                 let steps::Step { first, end, middle, plane, test } = step;
                 table.push(packed([first, end, middle, plane, test.high, test.low], WIDTHS));
                 slots = slots.max(middle + 1);

@@ -23,10 +23,12 @@ pub(super) struct SymmetricPlanes {
 impl SymmetricPlanes {
     pub(super) fn new(program: &mut Program, forest: &Forest, plan: &Slices) -> Self {
         let (mut slices, fields) = (Vec::new(), if plan.circuit.is_direct { 1 } else { 2 });
-        for tree in plan.groups.iter().flatten() {
-            let own =
-                leaves::tests(&forest.trees[*tree]).map(|split| plan.circuit.test(forest, split));
-            for test in own.chain(iter::repeat(Test::default())).take(plan.leaf_bits) {
+        for (group, test) in plan.tests_by_group(forest) {
+            let padded = |tree: &usize| {
+                let own = leaves::tests(&forest.trees[*tree]).map(&test);
+                own.chain(iter::repeat(Test::default())).take(plan.leaf_bits)
+            };
+            for test in group.iter().flat_map(padded) {
                 slices.extend(&[test.high as u64, test.low as u64][..fields]);
             }
         }
