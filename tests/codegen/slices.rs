@@ -77,7 +77,10 @@ fn listed_sets_of_the_only_feature() {
     let stump = |n: u32| {
         let mut tree = TreeBuilder::new(0..1);
         let members = [n % 97, 100 + n % 89, 190 + n % 7];
-        tree.push(Node::split(Split::one_of(0, members, Side::left_if(n % 3 == 0))), &[0.0]);
+        tree.push(
+            Node::split(Split::one_of(0, members, Side::left_if(n.is_multiple_of(3)))),
+            &[0.0],
+        );
         tree.push(Node::leaf(), &[f64::from(n)]);
         tree.push(Node::leaf(), &[0.5]);
         tree.finish().unwrap()
