@@ -23,7 +23,7 @@ use std::rc::Rc;
 use treeforge_model::Side;
 
 use super::MAX_RANKS;
-use super::listed::ListedColumn;
+use super::places::ListedColumn;
 use super::source::Source;
 use crate::choose::problem::Problem;
 use crate::choose::ranks::Ranks;

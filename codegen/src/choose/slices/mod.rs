@@ -13,6 +13,7 @@ pub(crate) mod circuit;
 pub(crate) mod levels;
 pub(crate) mod listed;
 mod numbering;
+mod places;
 mod source;
 pub(crate) mod steps;
 
