@@ -112,8 +112,8 @@ fn with_rounded_shares(tree: &Tree, threshold: f64) -> Result<Tree, Error> {
     rounded.finish()
 }
 
-/// Little but a leaf's class is stored, so a classifier's splits are ranked mostly by the rows that they
-/// put right.
+/// Little but a leaf's class is stored, so a classifier's splits are ranked mostly by the rows
+/// that they put right.
 fn penalties(grower: &Grower, tree: &Tree) -> Result<Penalties, Error> {
     if !grower.problem.data.is_classification() {
         return Ok(Penalties::of(tree));
